@@ -9,7 +9,6 @@ import sys
 
 import lit.formats
 
-config = globals()["config"]
 source = config.holdfast_source_dir
 build = config.holdfast_build_dir
 
