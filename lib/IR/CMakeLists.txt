@@ -1,0 +1,4 @@
+add_holdfast_library(HoldfastIR
+  Contract.cpp
+  Operations.cpp
+)

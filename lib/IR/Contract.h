@@ -1,0 +1,91 @@
+//===- Contract.h - What a front end tells Holdfast -----------------------===//
+//
+// The names that make up the IR contract, and helpers that write them. A front
+// end needs no other header. docs/plugin.md describes the contract in full.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef HOLDFAST_IR_CONTRACT_H
+#define HOLDFAST_IR_CONTRACT_H
+
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/Support/Error.h"
+#include <optional>
+#include <string>
+
+namespace holdfast {
+
+/// A reference is a pointer in this address space. It may hold an immediate.
+inline constexpr unsigned ReferenceAddressSpace = 1;
+
+llvm::PointerType *getReferenceType(llvm::LLVMContext &Context);
+bool isReference(const llvm::Type *Ty);
+/// Whether \p Ty is a reference, or an aggregate or vector with one inside.
+bool holdsReference(const llvm::Type *Ty);
+
+enum class Strategy { Shadow, Statepoint, Arena };
+
+/// The name for \c Function::setGC.
+llvm::StringRef getStrategyName(Strategy S);
+std::optional<Strategy> parseStrategy(llvm::StringRef Name);
+/// The strategy that \p F asks for, if it is one of Holdfast's.
+std::optional<Strategy> getStrategy(const llvm::Function &F);
+
+/// String attributes. Each goes on a function or a call, unless noted.
+namespace attr {
+/// The callee never collects, and leaves the arena's index alone.
+inline constexpr llvm::StringLiteral Leaf = "gc-leaf-function";
+/// On a parameter: the state that holds the arena.
+inline constexpr llvm::StringLiteral State = "holdfast-state";
+/// Arena: the callee roots its own arguments.
+inline constexpr llvm::StringLiteral CalleeRoots = "holdfast-callee-roots";
+/// Arena: the callee leaves the index as it found it.
+inline constexpr llvm::StringLiteral ArenaNeutral = "holdfast-arena-neutral";
+/// On a definition: a helper that is inlined only after roots are placed and
+/// verified, so that its body may hold references as integers.
+inline constexpr llvm::StringLiteral InlineLate = "holdfast-inline-late";
+} // namespace attr
+
+/// The facts of a language, which a module carries as module flags.
+struct Facts {
+  /// The word in a shadow-stack slot that roots nothing.
+  uint64_t EmptySlot = 0;
+  /// Gives each reference a shadow-stack slot of its own, and keeps it there.
+  bool FixedHomes = false;
+  /// The variables that hold the root area's top and end. An empty name stands
+  /// for the runtime's thread-local. Any other is an ordinary global, unless
+  /// the module declares it otherwise.
+  std::string RootTop;
+  std::string RootEnd;
+  /// `void ()`, called when a frame does not fit. It must not return.
+  std::string RootOverflow = "holdfast_root_overflow";
+
+  /// A word with any of these bits set is an immediate.
+  uint64_t ImmediateMask = 7;
+  /// Byte offsets in the state: the arena's address, i32 index and capacity.
+  uint64_t ArenaBaseOffset = 216;
+  uint64_t ArenaIndexOffset = 228;
+  uint64_t ArenaCapacityOffset = 224;
+  /// `void (ptr state, i32 capacity)` makes the arena at least that large. It
+  /// must not collect.
+  std::string ArenaGrow = "holdfast_arena_grow";
+
+  static llvm::Expected<Facts> read(const llvm::Module &M);
+  void write(llvm::Module &M) const;
+};
+
+/// Makes a known immediate from \p Word, an i64 that is already tagged.
+llvm::Value *createBox(llvm::IRBuilderBase &B, llvm::Value *Word);
+/// Compares two references, in a way that cannot sink below a safepoint.
+llvm::Value *createSame(llvm::IRBuilderBase &B, llvm::Value *Left,
+                        llvm::Value *Right);
+/// Keeps \p Reference alive up to this point.
+void createKeepAlive(llvm::IRBuilderBase &B, llvm::Value *Reference);
+/// The top of the shadow stack, as an argument for a call that may collect.
+llvm::Value *createRootTop(llvm::IRBuilderBase &B);
+/// Moves the shadow stack to \p Top, in a function that has no roots itself.
+void createSetRootTop(llvm::IRBuilderBase &B, llvm::Value *Top);
+
+} // namespace holdfast
+
+#endif // HOLDFAST_IR_CONTRACT_H
