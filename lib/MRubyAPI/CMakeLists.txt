@@ -1,0 +1,12 @@
+add_holdfast_library(HoldfastMRubyAPI
+  Check.cpp
+  Effects.cpp
+  Escapes.cpp
+  Fate.cpp
+  Finding.cpp
+  Flow.cpp
+  Growth.cpp
+  Layout.cpp
+  Materialise.cpp
+  Protect.cpp
+  Summaries.cpp)

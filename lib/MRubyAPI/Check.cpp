@@ -1,0 +1,260 @@
+//===- Check.cpp - Find lost roots and arena leaks ------------------------===//
+
+#include "MRubyAPI/Check.h"
+#include "MRubyAPI/Escapes.h"
+#include "MRubyAPI/Fate.h"
+#include "MRubyAPI/Growth.h"
+#include "MRubyAPI/Summaries.h"
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/ScalarEvolution.h"
+#include "llvm/IR/DebugInfo.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/Passes/PassBuilder.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+
+using namespace llvm;
+
+namespace holdfast::mrubyapi {
+namespace {
+
+/// Runs the checks on one function, and puts what they find into words.
+class Checker {
+public:
+  Checker(const Flow &Values, std::vector<Finding> &Findings)
+      : Values(Values), F(Values.function()), Findings(Findings) {}
+
+  void checkValues();
+  void checkLoops(FunctionAnalysisManager &FAM);
+  void reportEscape(StoreInst &Store);
+
+private:
+  void checkValue(Instruction &Origin, Source From, Value *Variable = nullptr);
+  bool isNeededInArena(CallBase &Call) const;
+  void reportLoss(Instruction &Origin, Source From, const Story &Steps);
+  void reportGrowth(const Loop &L, ArrayRef<CallBase *> Calls);
+
+  Remark at(const DebugLoc &Place, const Twine &Text) const;
+  Remark at(const Instruction *I, const Twine &Text) const {
+    return at(I->getDebugLoc(), Text);
+  }
+  Remark noteOrigin(Instruction &Origin, Source From) const;
+  std::string nameOf(Value *Holder) const;
+  Finding &add(Check Kind, Remark Warning);
+
+  const Flow &Values;
+  Function &F;
+  std::vector<Finding> &Findings;
+};
+
+} // namespace
+
+//===-- Wording -----------------------------------------------------------===//
+
+static std::string calleeOf(const Instruction &I) {
+  const Function *Callee = cast<CallBase>(I).getCalledFunction();
+  return Callee ? "'" + sourceName(*Callee) + "'" : "an indirect call";
+}
+
+Remark Checker::at(const DebugLoc &Place, const Twine &Text) const {
+  const DILocation *Location = Place.get();
+  while (Location && Location->getInlinedAt())
+    Location = Location->getInlinedAt();
+  bool IsKnown = Location && Location->getLine();
+  const DIFile *File =
+      IsKnown ? Location->getFile() : F.getSubprogram()->getFile();
+
+  // A file under the working directory is named from there.
+  SmallString<128> Path = File->getFilename(), Here;
+  sys::path::make_absolute(File->getDirectory(), Path);
+  sys::path::remove_dots(Path);
+  if (!sys::fs::current_path(Here))
+    sys::path::replace_path_prefix(Path, (Here + "/").str(), "");
+  return {Path.str().str(),
+          IsKnown ? Location->getLine() : F.getSubprogram()->getLine(),
+          IsKnown ? Location->getColumn() : 0, Text.str()};
+}
+
+/// The variable that \p Holder is in, quoted, or else "a value".
+std::string Checker::nameOf(Value *Holder) const {
+  if (Values.origins().lookup(Holder) == Source::Local)
+    Holder = Values.containerOf(*cast<LoadInst>(Holder));
+  for (Instruction &I : instructions(F))
+    for (DbgVariableRecord &Record : filterDbgVars(I.getDbgRecordRange()))
+      if (Holder && Record.getNumVariableLocationOps() == 1 &&
+          Values.holderOf(Record.getVariableLocationOp(0)) == Holder)
+        return ("'" + Record.getVariable()->getName() + "'").str();
+  return "a value";
+}
+
+Remark Checker::noteOrigin(Instruction &Origin, Source From) const {
+  if (isa<LoadInst>(Origin))
+    return at(&Origin, "it is read here, which does not root it");
+  std::string Callee = calleeOf(Origin);
+  if (From == Source::Removed)
+    return at(&Origin, "it comes from " + Callee + ", with nothing to keep it");
+  if (From == Source::Element || From == Source::Slot)
+    return at(&Origin, "it is read by " + Callee + ", which does not root it");
+  return at(&Origin, "it comes from " + Callee + ", which puts it in the arena");
+}
+
+Finding &Checker::add(Check Kind, Remark Warning) {
+  return Findings.emplace_back(
+      Finding{Kind, sourceName(F), std::move(Warning), {}, {}});
+}
+
+void Checker::reportLoss(Instruction &Origin, Source From, const Story &Steps) {
+  std::string Name = nameOf(Steps.Holder);
+  std::string Where = " in '" + sourceName(F) + "'";
+  Finding &Lost =
+      Steps.Restore
+          ? add(Check::DroppedByRestore,
+                at(Steps.Restore, "this restore drops " + Name +
+                                      ", which is still needed," + Where))
+          : add(Check::UnrootedUse,
+                at(Steps.Use,
+                   Name + " is used after it may have been freed" + Where));
+
+  Lost.Notes.push_back(noteOrigin(Origin, From));
+  if (Steps.Unlink && Steps.Unlink != Steps.Collect)
+    Lost.Notes.push_back(at(
+        Steps.Unlink,
+        (isa<StoreInst>(Steps.Unlink) ? "this store" : calleeOf(*Steps.Unlink)) +
+            " may take it from where it was kept"));
+  if (Steps.Collect)
+    Lost.Notes.push_back(
+        at(Steps.Collect,
+           calleeOf(*Steps.Collect) +
+               (Steps.Unlink == Steps.Collect ? " may unlink it and" : " may") +
+               " free it"));
+  if (Steps.Use == Steps.Collect)
+    Lost.Notes.push_back(at(Steps.Use, "the same call then uses it"));
+  else
+    Lost.Notes.push_back(at(Steps.Use, isa<ReturnInst>(Steps.Use)
+                                           ? "it is returned here"
+                                           : "it is used here"));
+  Lost.Fix = Steps.Restore
+                 ? at(Steps.Restore, "pass it to mrb_gc_protect after the "
+                                     "restore, or make it before the save")
+                 : at(&Origin, "pass it to mrb_gc_protect after this");
+}
+
+void Checker::reportGrowth(const Loop &L, ArrayRef<CallBase *> Calls) {
+  Finding &Leak = add(Check::ArenaGrowth,
+                      at(L.getStartLoc(), "this loop can fill the arena in '" +
+                                              sourceName(F) + "'"));
+  for (CallBase *Call : Calls)
+    Leak.Notes.push_back(
+        at(Call, calleeOf(*Call) + " leaves an entry" +
+                     (Values.effects(*Call).Grows == Growth::IfTrue
+                          ? " when it returns true"
+                          : "") +
+                     ", and a path reaches the next turn with no restore"));
+  Leak.Fix = at(L.getStartLoc(), "call mrb_gc_arena_save before the loop, and "
+                                 "mrb_gc_arena_restore on every turn");
+}
+
+void Checker::reportEscape(StoreInst &Store) {
+  Value *Holder = Values.holderOf(Store.getValueOperand());
+  Finding &Kept =
+      add(Check::Unregistered,
+          at(&Store, nameOf(Holder) + " is kept in " +
+                         describePlace(Store.getPointerOperand()) +
+                         ", which the collector does not scan, in '" +
+                         sourceName(F) + "'"));
+  for (Value *Origin : Values.originsOf(Holder))
+    if (auto *Call = dyn_cast<CallBase>(Origin))
+      Kept.Notes.push_back(at(Call, "it comes from " + calleeOf(*Call)));
+  Kept.Fix = at(&Store, "pass it to mrb_gc_register, or also keep it in an "
+                        "instance variable");
+}
+
+//===-- Checks ------------------------------------------------------------===//
+
+void Checker::checkValue(Instruction &Origin, Source From, Value *Variable) {
+  Fate Outcome = follow(Values, &Origin, From, Variable);
+  if (Outcome.Lost)
+    return reportLoss(Origin, From, *Outcome.Lost);
+  // The VM roots what a method returns, and callers in the module are checked.
+  if (Outcome.ReturnedLoose && Outcome.ReturnedLoose->Restore &&
+      !F.hasLocalLinkage() && !Values.layout().isMethod(F))
+    reportLoss(Origin, From, *Outcome.ReturnedLoose);
+}
+
+void Checker::checkValues() {
+  for (auto [Origin, From] : Values.origins())
+    if (From > Source::Stable && From != Source::Local)
+      checkValue(*cast<Instruction>(Origin), From);
+  for (Instruction &I : instructions(F))
+    if (auto *Call = dyn_cast<CallBase>(&I))
+      for (Use &U : Call->args())
+        if ((Values.effects(*Call).roles(U.getOperandNo()) & SetRemoved) &&
+            Values.localOf(U))
+          checkValue(I, Source::Removed, U);
+}
+
+/// Whether the result goes into a C array, which only the arena can keep.
+bool Checker::isNeededInArena(CallBase &Call) const {
+  return any_of(Values.usesOf(&Call), [&](Use *U) {
+    auto *Store = dyn_cast<StoreInst>(U->getUser());
+    if (!Store || U->getOperandNo() != 0)
+      return false;
+    auto *Element = dyn_cast<GEPOperator>(Store->getPointerOperand());
+    return Element && !Element->hasAllConstantIndices() &&
+           !isInBufferOf("RArray", Element, /*ThroughCallers=*/true);
+  });
+}
+
+void Checker::checkLoops(FunctionAnalysisManager &FAM) {
+  // A fixed arena has 100 entries.
+  constexpr unsigned HarmlessTurns = 32;
+  auto IsShort = [&](const Loop *L) {
+    unsigned Turns = FAM.getResult<ScalarEvolutionAnalysis>(F)
+                         .getSmallConstantMaxTripCount(L);
+    return Turns != 0 && Turns <= HarmlessTurns + 1;
+  };
+
+  LoopInfo &Loops = FAM.getResult<LoopAnalysis>(F);
+  MapVector<const Loop *, SmallVector<CallBase *>> Leaks;
+  for (Instruction &I : instructions(F)) {
+    auto *Call = dyn_cast<CallBase>(&I);
+    if (!Call || !growsArena(Values, *Call) || isNeededInArena(*Call))
+      continue;
+    const Loop *L = Loops.getLoopFor(I.getParent());
+    while (L && (!outlivesTurn(Values, *Call, *L) || IsShort(L)))
+      L = L->getParentLoop();
+    if (L)
+      Leaks[L].push_back(Call);
+  }
+  for (auto &[L, Calls] : Leaks)
+    reportGrowth(*L, Calls);
+}
+
+Expected<std::vector<Finding>> check(Module &M) {
+  std::vector<Finding> Findings;
+  Layout L(M);
+  if (!L)
+    return Findings;
+  if (Error Unsupported = L.verify())
+    return Unsupported;
+
+  FunctionAnalysisManager FAM;
+  PassBuilder().registerFunctionAnalyses(FAM);
+  L.inlineArenaGuards();
+  L.prepare(FAM);
+  Summaries Callees(M, L, FAM);
+  EscapeFinder Escapes(M, Callees);
+  for (Function &F : M) {
+    if (F.isDeclaration() || !F.getSubprogram() || L.isHelper(F))
+      continue;
+    Flow Values(F, Callees);
+    Checker Checks(Values, Findings);
+    Checks.checkValues();
+    Checks.checkLoops(FAM);
+    for (StoreInst *Store : Escapes.find(Values))
+      Checks.reportEscape(*Store);
+  }
+  return Findings;
+}
+
+} // namespace holdfast::mrubyapi

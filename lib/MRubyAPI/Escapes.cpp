@@ -1,0 +1,188 @@
+//===- Escapes.cpp - Values kept where the collector cannot see -----------===//
+
+#include "MRubyAPI/Escapes.h"
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/Demangle/Demangle.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Module.h"
+
+using namespace llvm;
+
+namespace holdfast::mrubyapi {
+
+/// Identifies the global or the struct's field that \p Address is.
+static std::pair<const void *, const Value *> placeOf(const Value *Address) {
+  if (const auto *Global = dyn_cast<GlobalValue>(getUnderlyingObject(Address)))
+    return {Global, nullptr};
+  const auto *GEP = dyn_cast<GEPOperator>(Address);
+  if (!GEP)
+    return {};
+  const Value *Base = GEP->getPointerOperand();
+  if (structOfField(Base) == structOfField(GEP))
+    return placeOf(Base);
+  return {GEP->getSourceElementType(), *std::prev(GEP->idx_end())};
+}
+
+std::string describePlace(const Value *Address) {
+  if (const auto *Global = dyn_cast<GlobalValue>(getUnderlyingObject(Address)))
+    return "the global '" + demangle(Global->getName()) + "'";
+  StringRef Tag = structOfField(Address);
+  return Tag.empty() ? "C memory" : ("a struct '" + Tag + "'").str();
+}
+
+EscapeFinder::EscapeFinder(Module &M, const Summaries &Callees) {
+  for (Function &F : M) {
+    if (Callees.apiName(&F) == "mrb_gc_mark")
+      Marks = !F.use_empty();
+    for (Instruction &I : instructions(F)) {
+      auto *Call = dyn_cast<CallBase>(&I);
+      if (!Call)
+        continue;
+      Effects E = Callees.effectsOf(*Call);
+      for (Use &U : Call->args()) {
+        if (!(E.roles(U.getOperandNo()) & Stored))
+          continue;
+        // Look through mrb_obj_value, for a field that is a pointer.
+        Value *Kept = U;
+        if (auto *Part = dyn_cast<ExtractValueInst>(Kept))
+          Kept = Part->getAggregateOperand();
+        if (auto *Box = dyn_cast<CallBase>(Kept);
+            Box && Callees.apiName(Box->getCalledFunction()) == "mrb_obj_value")
+          Kept = Box->getArgOperand(0);
+        if (auto *Load = dyn_cast<LoadInst>(Kept))
+          Registered.insert(placeOf(Load->getPointerOperand()));
+      }
+    }
+  }
+  Registered.erase({nullptr, nullptr});
+}
+
+/// Whether the collector scans a struct with this tag.
+static bool isScannedStruct(StringRef Tag) {
+  return is_contained({"RBasic", "RObject", "RClass", "RArray", "RString",
+                       "RHash", "RRange", "RProc", "REnv", "RFiber", "RBreak",
+                       "RException", "RData", "mrb_state", "mrb_context",
+                       "mrb_callinfo", "mrb_gc", "mrb_range_edges",
+                       "mrb_shared_array"},
+                      Tag);
+}
+
+static bool isCallOf(const Value *V, ArrayRef<StringRef> Names) {
+  const auto *Call = dyn_cast<CallBase>(V);
+  return Call && Call->getCalledFunction() &&
+         is_contained(Names, sourceName(*Call->getCalledFunction()));
+}
+
+/// Whether the memory at \p Address may outlast the call that writes it.
+static bool isLasting(const Value *Address, unsigned Depth = 3) {
+  SmallVector<const Value *> Bases;
+  getUnderlyingObjects(Address, Bases);
+  return any_of(Bases, [&](const Value *Base) {
+    if (isa<GlobalValue>(Base))
+      return true;
+    if (const auto *Load = dyn_cast<LoadInst>(Base)) {
+      const Value *Pointer = Load->getPointerOperand();
+      StringRef Tag = structOfField(Pointer);
+      // DATA_PTR, mrb->ud, or the 'd' of mrb_get_args.
+      if (isScannedStruct(Tag))
+        return Tag == "RData" || Tag == "mrb_state";
+      if (isa<AllocaInst>(Pointer))
+        return any_of(Pointer->users(), [](const User *U) {
+          return isCallOf(U, {"mrb_get_args"});
+        });
+      return Depth > 0 && isLasting(Pointer, Depth - 1);
+    }
+    if (isa<CallBase>(Base))
+      return !isCallOf(Base, {"mrb_alloca", "mrb_temp_alloc"}) &&
+             none_of(Base->users(), [](const User *U) {
+               return isCallOf(U, {"mrb_free", "free", "operator delete"}) &&
+                      !isa<UnreachableInst>(
+                          cast<Instruction>(U)->getParent()->getTerminator());
+             });
+    const auto *Parameter = dyn_cast<Argument>(Base);
+    if (!Parameter || Depth == 0)
+      return false;
+    const Function *F = Parameter->getParent();
+    if (F->use_empty())
+      return true;
+    return any_of(F->users(), [&](const User *U) {
+      const auto *Call = dyn_cast<CallBase>(U);
+      return Call && Call->getCalledFunction() == F &&
+             isLasting(Call->getArgOperand(Parameter->getArgNo()), Depth - 1);
+    });
+  });
+}
+
+bool EscapeFinder::isUnscanned(const Flow &Values, StoreInst &Store) const {
+  Value *Address = Store.getPointerOperand();
+  if (Registered.contains(placeOf(Address)))
+    return false;
+  if (isa<GlobalValue>(getUnderlyingObject(Address)))
+    return true;
+  StringRef Tag = structOfField(Address);
+  if (Marks || isScannedStruct(Tag) || isInBufferOf("RArray", Address, true) ||
+      (Tag.empty() && !isInBufferOf("RData", Address) &&
+       !isCallOf(getUnderlyingObject(Address), {"mrb_data_get_ptr"})))
+    return false;
+  // An object's data may point back at the object.
+  return !isEquivalent(Values.containerOf(Store),
+                       Values.holderOf(Store.getValueOperand())) &&
+         isLasting(Address);
+}
+
+/// Whether the function also gives \p Holder's object to a container, to
+/// mrb_gc_register or to a write barrier, or makes it the owner of some data.
+static bool isKeptOtherwise(const Flow &Values, Value *Holder) {
+  auto IsSame = [&](const Value *V) {
+    Value *Other = Values.holderOf(V);
+    return Other && (isEquivalent(Other, Holder) ||
+                     is_contained(Values.originsOf(Other), Holder));
+  };
+  for (Instruction &I : instructions(Values.function())) {
+    if (auto *Store = dyn_cast<StoreInst>(&I)) {
+      Value *Address = Store->getPointerOperand();
+      if (structOfField(Address) == "RData" && IsSame(Address))
+        return true;
+      continue;
+    }
+    auto *Call = dyn_cast<CallBase>(&I);
+    if (!Call)
+      continue;
+    if (isCallOf(Call, {"mrb_write_barrier", "mrb_field_write_barrier"}) ||
+        (isCallOf(Call, {"mrb_data_init"}) && IsSame(Call->getArgOperand(0))) ||
+        (Call == Holder && isCallOf(Call, {"mrb_data_object_alloc"})))
+      return true;
+    for (Use &U : Call->args())
+      if ((Values.effects(*Call).roles(U.getOperandNo()) & Stored) && IsSame(U))
+        return true;
+  }
+  return false;
+}
+
+/// Whether \p Stored may be an object that nothing keeps for good.
+static bool mayBeMortal(const Flow &Values, Value *Stored) {
+  return !Values.isInterior(Stored) &&
+         any_of(Values.originsOf(Stored), [&](Value *Origin) {
+           Source From = Values.origins().lookup(Origin);
+           // A stable pointer is a class, or a parameter of unknown type.
+           return From != Source::Immediate && From != Source::Slot &&
+                  (From != Source::Stable ||
+                   Values.layout().carriesValue(Origin));
+         });
+}
+
+SmallVector<StoreInst *> EscapeFinder::find(const Flow &Values) const {
+  SmallVector<StoreInst *> Found;
+  for (Instruction &I : instructions(Values.function())) {
+    auto *Store = dyn_cast<StoreInst>(&I);
+    if (!Store)
+      continue;
+    Value *Holder = Values.holderUsedBy(Store->getOperandUse(0));
+    if (Holder && mayBeMortal(Values, Store->getValueOperand()) &&
+        isUnscanned(Values, *Store) && !isKeptOtherwise(Values, Holder))
+      Found.push_back(Store);
+  }
+  return Found;
+}
+
+} // namespace holdfast::mrubyapi

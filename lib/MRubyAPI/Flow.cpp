@@ -1,0 +1,400 @@
+//===- Flow.cpp - The values of one function and their liveness -----------===//
+
+#include "MRubyAPI/Flow.h"
+#include "MRubyAPI/Summaries.h"
+#include "llvm/ADT/PostOrderIterator.h"
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/PatternMatch.h"
+
+using namespace llvm;
+using namespace llvm::PatternMatch;
+
+namespace holdfast::mrubyapi {
+
+Flow::Flow(Function &F, const Summaries &Callees)
+    : F(F), L(Callees.layout()), DT(F) {
+  for (Instruction &I : instructions(F))
+    if (auto *Call = dyn_cast<CallBase>(&I))
+      Calls[Call] = Callees.effectsOf(*Call);
+
+  for (Argument &A : F.args())
+    if (L.carriesValue(&A) || A.getType()->isPointerTy()) {
+      Origins[&A] = Source::Stable;
+      Holders[&A] = &A;
+    }
+
+  ReversePostOrderTraversal<Function *> Order(&F);
+  for (bool Changed = true; std::exchange(Changed, false);)
+    for (BasicBlock *BB : Order)
+      for (Instruction &I : *BB)
+        Changed |= updateHolder(I);
+
+  for (Instruction &I : instructions(F)) {
+    Source From = sourceOf(I);
+    if (From == Source::ArenaIndex)
+      Saves.push_back(&I);
+    else if (From != Source::None && holderOf(&I) == &I)
+      Origins[&I] = From;
+    for (Use &U : I.operands())
+      if (Value *Holder = holderUsedBy(U))
+        Uses[Holder].push_back(&U);
+  }
+}
+
+//===-- Holders -----------------------------------------------------------===//
+
+/// Whether \p Address is among the arguments on the VM's stack.
+bool Flow::isMethodArgument(const Value *Address) const {
+  SmallVector<const Value *> Bases;
+  getUnderlyingObjects(Address, Bases);
+  return all_of(Bases, [&](const Value *Base) {
+    if (const auto *Call = dyn_cast<CallBase>(Base))
+      return Call->getCalledOperand()->getName().contains("mrb_get_argv");
+    const auto *Load = dyn_cast<LoadInst>(Base);
+    if (!Load || !isa<AllocaInst>(Load->getPointerOperand()))
+      return false;
+    return any_of(Load->getPointerOperand()->uses(), [&](const Use &U) {
+      const auto *Call = dyn_cast<CallBase>(U.getUser());
+      return Call && (effects(*Call).roles(U.getOperandNo()) & SetRooted);
+    });
+  });
+}
+
+Source Flow::sourceOfLoad(LoadInst &Load) const {
+  Value *Address = Load.getPointerOperand();
+  if (L.isArenaIndex(Address))
+    return Source::ArenaIndex;
+  if (L.isException(Address))
+    return Source::Slot;
+  if (!L.carriesValue(&Load))
+    return Source::None;
+  if (localOf(Address))
+    return Source::Local;
+  if (isInBufferOf("RArray", Address, /*ThroughCallers=*/true))
+    return Source::Element;
+  return isMethodArgument(Address) ? Source::Stable : Source::Slot;
+}
+
+Source Flow::sourceOf(Instruction &I) const {
+  if (auto *Load = dyn_cast<LoadInst>(&I))
+    return sourceOfLoad(*Load);
+  auto *Call = dyn_cast<CallBase>(&I);
+  if (!Call || Call->getType()->isVoidTy())
+    return Source::None;
+  Source Result = effects(*Call).Result;
+  if (Result == Source::Argument || Result == Source::None)
+    // Such as mrb_obj_value of a pointer that we do not follow.
+    return L.carriesValue(Call) ? Source::Slot : Source::None;
+  return Result;
+}
+
+Value *Flow::derivedFrom(const Value *V) const {
+  const auto *I = dyn_cast<Instruction>(V);
+  if (!I)
+    return nullptr;
+  switch (I->getOpcode()) {
+  case Instruction::GetElementPtr:
+  case Instruction::IntToPtr:
+  case Instruction::PtrToInt:
+  case Instruction::Freeze:
+    return I->getOperand(0);
+  case Instruction::And: {
+    // NaN boxing masks the tag off an address.
+    constexpr unsigned AddressBits = 44;
+    const auto *Mask = dyn_cast<ConstantInt>(I->getOperand(1));
+    return Mask && Mask->getValue().popcount() >= AddressBits
+               ? I->getOperand(0)
+               : nullptr;
+  }
+  case Instruction::ExtractValue:
+    return cast<ExtractValueInst>(I)->getIndices()[0] == 0 ? I->getOperand(0)
+                                                           : nullptr;
+  case Instruction::InsertValue:
+    return I->getOperand(cast<InsertValueInst>(I)->getIndices()[0] == 0);
+  case Instruction::Load: {
+    Value *Address = I->getOperand(0);
+    bool IsBuffer = I->getType()->isPointerTy() && !L.carriesValue(I) &&
+                    is_contained({"RArray", "RString", "RData", "REnv"},
+                                 structOfField(Address));
+    return IsBuffer && !localOf(Address) ? Address : nullptr;
+  }
+  case Instruction::Call:
+  case Instruction::Invoke: {
+    const Effects &E = effects(*cast<CallBase>(I));
+    std::optional<unsigned> Index = E.find(Subject);
+    return E.Result == Source::Argument && Index ? I->getOperand(*Index)
+                                                 : nullptr;
+  }
+  default:
+    return nullptr;
+  }
+}
+
+/// Recomputes the holder of \p I, and returns whether it changed.
+bool Flow::updateHolder(Instruction &I) {
+  Value *Holder = nullptr;
+  if (isa<PHINode, SelectInst>(I)) {
+    if (holderOf(&I) == &I)
+      return false;
+    // Inputs not yet visited are taken to agree; a later round finds out.
+    bool Untracked = false;
+    for (Value *Input : drop_begin(I.operand_values(), isa<SelectInst>(I))) {
+      if (Value *Other = holderOf(Input))
+        Holder = !Holder || Holder == Other ? Other : &I;
+      else
+        Untracked |= !isa<Instruction>(Input) || Holders.contains(Input);
+    }
+    if (Holder && Untracked)
+      Holder = &I;
+  } else if (isa<AllocaInst>(I)) {
+    Holder = &I;
+  } else {
+    if (Value *Base = derivedFrom(&I))
+      Holder = holderOf(Base);
+    if (!Holder && !is_contained({Source::None, Source::ArenaIndex}, //
+                                 sourceOf(I)))
+      Holder = &I;
+  }
+  auto [Entry, IsNew] = Holders.try_emplace(&I, Holder);
+  return std::exchange(Entry->second, Holder) != Holder || IsNew;
+}
+
+bool Flow::isInterior(const Value *V) const {
+  SmallVector<const Value *> Work = {V};
+  SmallPtrSet<const Value *, 8> Seen;
+  while (!Work.empty()) {
+    V = Work.pop_back_val();
+    if (!holderOf(V) || !Seen.insert(V).second)
+      continue;
+    const auto *Call = dyn_cast<CallBase>(V);
+    if (Call && effects(*Call).Interior)
+      return true;
+    if (isa<PHINode, SelectInst>(V))
+      append_range(Work, cast<User>(V)->operand_values());
+    else if (holderOf(V) != V && isa<GetElementPtrInst, LoadInst>(V))
+      return true;
+    else if (holderOf(V) != V)
+      Work.push_back(derivedFrom(V));
+  }
+  return false;
+}
+
+SmallVector<Value *, 4> Flow::originsOf(const Value *V) const {
+  SmallVector<Value *, 4> Found;
+  SmallVector<const Value *> Work = {V};
+  SmallPtrSet<const Value *, 8> Seen;
+  while (!Work.empty()) {
+    Value *Holder = holderOf(Work.pop_back_val());
+    if (!Holder || !Seen.insert(Holder).second)
+      continue;
+    if (isa<PHINode, SelectInst>(Holder))
+      append_range(Work, cast<User>(Holder)->operand_values());
+    else if (Origins.contains(Holder))
+      Found.push_back(Holder);
+  }
+  return Found;
+}
+
+//===-- Containers --------------------------------------------------------===//
+
+Value *Flow::containerOf(const Instruction &I) const {
+  const Value *Container = getLoadStorePointerOperand(&I);
+  if (const auto *Call = dyn_cast<CallBase>(&I))
+    if (std::optional<unsigned> Index = effects(*Call).find(Subject))
+      Container = Call->getArgOperand(*Index);
+  if (!Container)
+    return nullptr;
+  Value *Holder = holderOf(Container);
+  return Holder ? Holder : const_cast<Value *>(Container);
+}
+
+bool Flow::isPrivate(const Value *Container) const {
+  if (!Container ||
+      Origins.lookup(const_cast<Value *>(Container)) != Source::Fresh)
+    return false;
+  return none_of(usesOf(Container), [&](const Use *U) {
+    if (const auto *Call = dyn_cast<CallBase>(U->getUser()))
+      return (effects(*Call).roles(U->getOperandNo()) & Published) != 0;
+    return isa<StoreInst>(U->getUser()) && U->getOperandNo() == 0;
+  });
+}
+
+//===-- Liveness ----------------------------------------------------------===//
+
+Value *Flow::holderUsedBy(const Use &U) const {
+  Value *Holder = holderOf(U.get());
+  if (!Holder)
+    return nullptr;
+  // The first word of an unboxed value may also be used as the integer it is.
+  const auto *I = cast<Instruction>(U.getUser());
+  bool IsWordOnly = L.valueWords().size() > 1 && U->getType()->isIntegerTy();
+  bool Needs = false;
+  if (isa<PHINode, SelectInst>(I))
+    Needs = holderOf(I) == I;
+  else if (isa<LoadInst>(I))
+    Needs = true;
+  else if (isa<StoreInst>(I))
+    Needs = !IsWordOnly || L.carriesValue(I);
+  else if (isa<ReturnInst>(I))
+    Needs = !IsWordOnly;
+  else if (const auto *Call = dyn_cast<CallBase>(I))
+    Needs = Call->isArgOperand(&U) && !Call->isLifetimeStartOrEnd() &&
+            L.mayPassValue(U);
+  return Needs ? Holder : nullptr;
+}
+
+ArrayRef<Use *> Flow::usesOf(const Value *Holder) const {
+  auto Found = Uses.find(Holder);
+  return Found == Uses.end() ? ArrayRef<Use *>() : Found->second;
+}
+
+const SmallPtrSetImpl<BasicBlock *> &
+Flow::liveBlocks(const Value *Holder) const {
+  auto [Entry, IsNew] = LiveIn.try_emplace(Holder);
+  auto &Blocks = Entry->second;
+  if (!IsNew)
+    return Blocks;
+
+  const auto *Definition = dyn_cast<Instruction>(Holder);
+  SmallVector<BasicBlock *> Work;
+  for (Use *U : usesOf(Holder)) {
+    auto *User = cast<Instruction>(U->getUser());
+    auto *Phi = dyn_cast<PHINode>(User);
+    Work.push_back(Phi ? Phi->getIncomingBlock(*U) : User->getParent());
+  }
+  while (!Work.empty()) {
+    BasicBlock *BB = Work.pop_back_val();
+    if ((!Definition || Definition->getParent() != BB) &&
+        Blocks.insert(BB).second)
+      append_range(Work, predecessors(BB));
+  }
+  return Blocks;
+}
+
+bool Flow::isLiveIn(const Value *Holder, const BasicBlock *BB) const {
+  return liveBlocks(Holder).contains(BB);
+}
+
+bool Flow::isLiveAfter(const Value *Holder, const Instruction *I) const {
+  const BasicBlock *BB = I->getParent();
+  if (!DT.dominates(Holder, I))
+    return false;
+  for (const Use *U : usesOf(Holder)) {
+    const auto *User = cast<Instruction>(U->getUser());
+    const auto *Phi = dyn_cast<PHINode>(User);
+    if (Phi ? Phi->getIncomingBlock(*U) == BB
+            : User->getParent() == BB && I->comesBefore(User))
+      return true;
+  }
+  return any_of(successors(BB),
+                [&](const BasicBlock *To) { return isLiveIn(Holder, To); });
+}
+
+SmallVector<CallBase *> Flow::callsDuring(Value *Holder) const {
+  SmallVector<BasicBlock *> Blocks(liveBlocks(Holder).begin(),
+                                   liveBlocks(Holder).end());
+  if (auto *Definition = dyn_cast<Instruction>(Holder))
+    Blocks.push_back(Definition->getParent());
+  SmallVector<CallBase *> Found;
+  for (BasicBlock *BB : Blocks)
+    for (Instruction &I : *BB)
+      if (auto *Call = dyn_cast<CallBase>(&I); Call && Call != Holder)
+        if (isLiveAfter(Holder, Call) || any_of(Call->args(), [&](Use &U) {
+              return holderUsedBy(U) == Holder;
+            }))
+          Found.push_back(Call);
+  return Found;
+}
+
+//===-- The arena ---------------------------------------------------------===//
+
+uint64_t Flow::saveBit(const Value *Index) const {
+  const auto *Found = find(Saves, Index);
+  return Found == Saves.end() ? 0 : uint64_t(1) << (Found - Saves.begin()) % 64;
+}
+
+Value *Flow::restoredIndex(const Instruction &I) const {
+  if (const auto *Store = dyn_cast<StoreInst>(&I))
+    return L.isArenaIndex(Store->getPointerOperand()) ? Store->getOperand(0)
+                                                      : nullptr;
+  if (const auto *Call = dyn_cast<CallBase>(&I))
+    if (std::optional<unsigned> Index = effects(*Call).find(RestoredTo))
+      return Call->getArgOperand(*Index);
+  return nullptr;
+}
+
+//===-- Branches ----------------------------------------------------------===//
+
+/// Decodes mruby's type tests: mrb_nil_p, mrb_test, mrb_immediate_p, and so on.
+const Value *Flow::noObjectIf(const Value *Condition, bool Holds) const {
+  constexpr uint64_t TagBits = 7, TypeField = 0xff, LastImmediateType = 6;
+  const Value *X;
+  if (match(Condition, m_Not(m_Value(X))))
+    return noObjectIf(X, !Holds);
+  if (match(Condition, m_ZExtOrSExt(m_Value(X))) ||
+      match(Condition, m_Trunc(m_Value(X))) ||
+      match(Condition, m_Intrinsic<Intrinsic::expect>(m_Value(X))))
+    return noObjectIf(X, Holds);
+  if (isa<CallBase>(Condition))
+    return Holds ? nullptr : Condition;
+
+  const auto *Compare = dyn_cast<ICmpInst>(Condition);
+  if (!Compare || !Compare->isEquality())
+    return nullptr;
+  const Value *Tested = Compare->getOperand(0);
+  uint64_t With = 0, Mask = 0;
+  if (!isa<ConstantPointerNull>(Compare->getOperand(1)) &&
+      !match(Compare->getOperand(1), m_ConstantInt(With)))
+    return nullptr;
+  bool Equal = Holds == (Compare->getPredicate() == CmpInst::ICMP_EQ);
+  bool IsImmediateType = Equal && With <= LastImmediateType;
+
+  if (holderOf(Tested))
+    return Equal ? holderOf(Tested) : nullptr;
+  if (match(Tested, m_And(m_Load(m_Value(X)), m_SpecificInt(TypeField))))
+    return IsImmediateType ? holderOf(X) : nullptr;
+  if (match(Tested, m_And(m_Value(X), m_ConstantInt(Mask))))
+    return (Equal ? With & TagBits : With == 0 && Mask <= TagBits) ? holderOf(X)
+                                                                   : nullptr;
+  if (match(Tested, m_ExtractValue<1>(m_Value(X))))
+    return IsImmediateType ? holderOf(X) : nullptr;
+  if (const auto *Call = dyn_cast<CallBase>(Tested))
+    if (Call->getCalledOperand()->getName().contains("mrb_type"))
+      return IsImmediateType ? holderOf(Call->getArgOperand(0)) : nullptr;
+  return With == 0 ? noObjectIf(Tested, !Equal) : nullptr;
+}
+
+/// The value of \p V in \p BB after entering it from \p From.
+static const Value *resolve(const Value *V, const BasicBlock *BB,
+                            const BasicBlock *From) {
+  const auto *Phi = dyn_cast<PHINode>(V);
+  return Phi && From && Phi->getParent() == BB
+             ? Phi->getIncomingValueForBlock(From)
+             : V;
+}
+
+SmallVector<Edge, 2> Flow::edges(BasicBlock *BB, const BasicBlock *From) const {
+  Instruction *Exit = BB->getTerminator();
+  if (auto *Branch = dyn_cast<BranchInst>(Exit);
+      Branch && Branch->isConditional()) {
+    const Value *Condition = resolve(Branch->getCondition(), BB, From);
+    if (const auto *Known = dyn_cast<ConstantInt>(Condition))
+      return {{Branch->getSuccessor(Known->isZero()), nullptr}};
+    return {{Branch->getSuccessor(0), noObjectIf(Condition, true)},
+            {Branch->getSuccessor(1), noObjectIf(Condition, false)}};
+  }
+  // Clang leaves a scope that has cleanups through a switch on a constant.
+  if (auto *Switch = dyn_cast<SwitchInst>(Exit))
+    if (const auto *Known =
+            dyn_cast<ConstantInt>(resolve(Switch->getCondition(), BB, From)))
+      return {{Switch->findCaseValue(Known)->getCaseSuccessor(), nullptr}};
+
+  SmallVector<Edge, 2> All;
+  for (BasicBlock *To : successors(BB))
+    All.push_back({To, nullptr});
+  return All;
+}
+
+} // namespace holdfast::mrubyapi

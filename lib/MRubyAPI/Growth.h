@@ -1,0 +1,27 @@
+//===- Growth.h - Follow one arena entry along every path -------*- C++ -*-===//
+
+#ifndef HOLDFAST_MRUBYAPI_GROWTH_H
+#define HOLDFAST_MRUBYAPI_GROWTH_H
+
+#include "MRubyAPI/Flow.h"
+
+namespace llvm {
+class Loop;
+} // namespace llvm
+
+namespace holdfast::mrubyapi {
+
+/// Whether \p Call may leave an entry in the arena.
+bool growsArena(const Flow &Values, const llvm::CallBase &Call);
+
+/// Whether the entry that \p Call leaves can still be there at a return.
+bool outlivesFunction(const Flow &Values, llvm::CallBase &Call);
+
+/// Whether the entry that \p Call leaves can still be there when the next turn
+/// of \p L runs \p Call again.
+bool outlivesTurn(const Flow &Values, llvm::CallBase &Call,
+                  const llvm::Loop &L);
+
+} // namespace holdfast::mrubyapi
+
+#endif // HOLDFAST_MRUBYAPI_GROWTH_H

@@ -1,0 +1,282 @@
+//===- Layout.cpp - Find mruby's values in Clang's IR ---------------------===//
+
+#include "MRubyAPI/Layout.h"
+#include "llvm/Demangle/Demangle.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/Transforms/Scalar/SROA.h"
+#include "llvm/Transforms/Utils/Cloning.h"
+#include "llvm/Transforms/Utils/Local.h"
+
+using namespace llvm;
+
+namespace holdfast::mrubyapi {
+
+static constexpr StringLiteral HelperPrefix = "holdfast_mrb_";
+
+std::string sourceName(const Function &F) {
+  std::string Name = F.getName().str();
+  ItaniumPartialDemangler Demangler;
+  if (Demangler.partialDemangle(Name.c_str()) || !Demangler.isFunction())
+    return Name;
+  std::unique_ptr<char, decltype(&free)> Base(
+      Demangler.getFunctionBaseName(nullptr, nullptr), free);
+  return Base.get();
+}
+
+StringRef structOfField(const Value *Address) {
+  // An anonymous struct or union belongs to the struct around it.
+  while (const auto *GEP = dyn_cast<GEPOperator>(Address)) {
+    auto *Struct = dyn_cast<StructType>(GEP->getSourceElementType());
+    if (Struct && Struct->hasName() && GEP->getNumIndices() > 1) {
+      StringRef Tag = Struct->getName().split('.').second.split('.').first;
+      if (Tag != "anon" && !Tag.starts_with("mrb_value"))
+        return Tag;
+    }
+    Address = GEP->getPointerOperand();
+  }
+  return "";
+}
+
+bool isInBufferOf(StringRef Tag, const Value *Address, bool ThroughCallers) {
+  SmallVector<const Value *> Work = {Address};
+  SmallPtrSet<const Value *, 8> Seen;
+  while (!Work.empty()) {
+    const Value *V = Work.pop_back_val();
+    if (!Seen.insert(V).second)
+      continue;
+    const auto *Load = dyn_cast<LoadInst>(V);
+    if (structOfField(Load ? Load->getPointerOperand() : V) == Tag)
+      return true;
+    if (const auto *GEP = dyn_cast<GEPOperator>(V)) {
+      Work.push_back(GEP->getPointerOperand());
+    } else if (isa<PHINode, SelectInst>(V)) {
+      append_range(Work, cast<User>(V)->operand_values());
+    } else if (const auto *A = dyn_cast<Argument>(V); A && ThroughCallers) {
+      for (const User *U : A->getParent()->users())
+        if (const auto *Call = dyn_cast<CallBase>(U))
+          if (Call->getCalledFunction() == A->getParent())
+            Work.push_back(Call->getArgOperand(A->getArgNo()));
+    }
+  }
+  return false;
+}
+
+static bool isEquivalent(const Value *A, const Value *B, unsigned Depth) {
+  if (A == B)
+    return true;
+  const auto *X = dyn_cast<Instruction>(A), *Y = dyn_cast<Instruction>(B);
+  if (!X || !Y || Depth == 0 || isa<AllocaInst>(X) ||
+      !X->isSameOperationAs(Y, Instruction::CompareIgnoringAlignment))
+    return false;
+  if (const auto *Call = dyn_cast<CallBase>(X)) {
+    // Macros repeat these calls, and each gives the same result every time.
+    const Function *Callee = Call->getCalledFunction();
+    if (!Callee || !(Callee->getName().contains("mrb_val_union") ||
+                     Callee->getName().contains("mrb_intern") ||
+                     Callee->getName().contains("mrb_symbol_value") ||
+                     Callee->getName().contains("mrb_fixnum_value")))
+      return false;
+  }
+  return all_of(zip(X->operand_values(), Y->operand_values()), [&](auto Pair) {
+    return isEquivalent(std::get<0>(Pair), std::get<1>(Pair), Depth - 1);
+  });
+}
+
+bool isEquivalent(const Value *A, const Value *B) {
+  constexpr unsigned DeepestMacro = 12;
+  return isEquivalent(A, B, DeepestMacro);
+}
+
+Layout::Field Layout::Field::readBy(const Function *Probe) {
+  Field Result;
+  for (const Instruction &I : instructions(Probe)) {
+    if (const auto *GEP = dyn_cast<GetElementPtrInst>(&I))
+      Result = {GEP->getSourceElementType(), *std::prev(GEP->idx_end())};
+    else if (const auto *Call = dyn_cast<CallBase>(&I))
+      if (const Function *Callee = Call->getCalledFunction())
+        if (!Callee->isDeclaration())
+          return readBy(Callee);
+  }
+  return Result;
+}
+
+bool Layout::Field::matches(const Value *Address) const {
+  const auto *GEP = dyn_cast<GEPOperator>(Address);
+  return GEP && GEP->getSourceElementType() == Struct &&
+         GEP->getNumIndices() == 2 && GEP->getOperand(2) == Index;
+}
+
+Layout::Layout(Module &M)
+    : M(M), MarkKind(M.getContext().getMDKindID("holdfast.mrb_value")) {
+  for (Function &F : M)
+    if (isHelper(F))
+      Helpers[sourceName(F)] = &F;
+
+  const Function *Probe = helper("probe_value");
+  if (!Probe)
+    return;
+  append_range(Words, Probe->getFunctionType()->params());
+  // Its first local is the parameter, unless the target passes it in memory.
+  if (const auto *Local = dyn_cast<AllocaInst>(&*inst_begin(Probe)))
+    ValueType = dyn_cast<StructType>(Local->getAllocatedType());
+  ArenaIndex = Field::readBy(helper("probe_arena"));
+  Exception = Field::readBy(helper("probe_exception"));
+}
+
+Error Layout::verify() const {
+  if (ValueType && !Words.empty() && Words[0]->isIntegerTy(64) &&
+      (Words.size() == 1 || Words[1]->isIntegerTy(32)) &&
+      M.getDataLayout().getPointerSizeInBits() == 64)
+    return Error::success();
+  return createStringError("mruby-roots does not support this form of "
+                           "mrb_value on " +
+                           M.getTargetTriple().str());
+}
+
+bool Layout::isMethod(const Function &F) const {
+  return F.arg_size() == 1 + Words.size() &&
+         F.getArg(0)->getType()->isPointerTy() && carriesValue(F.getArg(1)) &&
+         !F.getReturnType()->isVoidTy();
+}
+
+Function *Layout::helper(const Twine &Name) const {
+  return Helpers.lookup((HelperPrefix + Name).str());
+}
+
+bool Layout::isHelper(const Function &F) const {
+  return F.hasLocalLinkage() && F.getName().contains(HelperPrefix);
+}
+
+bool Layout::carriesValue(const Value *V) const {
+  if (const auto *I = dyn_cast<Instruction>(V))
+    return I->hasMetadata(MarkKind);
+  return ValueParameters.contains(V);
+}
+
+bool Layout::mayPassValue(const Use &Word) const {
+  if (Words.size() == 1 || Word->getType()->isPointerTy())
+    return true;
+  const auto *Call = cast<CallBase>(Word.getUser());
+  unsigned Next = Word.getOperandNo() + 1;
+  return Next < Call->arg_size() &&
+         Call->getArgOperand(Next)->getType() == Words[1];
+}
+
+/// Whether the types on the way to \p Address show a value to start there.
+bool Layout::isValueAddress(const Value *Address) const {
+  auto StartsWithValue = [&](Type *T) {
+    while (T != ValueType && T->isArrayTy())
+      T = T->getArrayElementType();
+    // Clang passes an unboxed value by treating it as a struct of its words.
+    auto *Struct = dyn_cast<StructType>(T);
+    return T == ValueType || (Struct && Struct->isLiteral() &&
+                              Struct->elements() == ArrayRef(Words));
+  };
+  if (const auto *Local = dyn_cast<AllocaInst>(Address))
+    return StartsWithValue(Local->getAllocatedType());
+  if (const auto *Global = dyn_cast<GlobalVariable>(Address))
+    return StartsWithValue(Global->getValueType());
+  const auto *GEP = dyn_cast<GEPOperator>(Address);
+  return GEP && (StartsWithValue(GEP->getResultElementType()) ||
+                 (StartsWithValue(GEP->getSourceElementType()) &&
+                  GEP->hasAllZeroIndices()));
+}
+
+void Layout::mark(Instruction *I) {
+  I->setMetadata(MarkKind, MDNode::get(M.getContext(), {}));
+}
+
+/// Replaces the copy of a value with a load and a store of each of its words.
+void Layout::splitCopy(CallInst &Call) {
+  auto &Copy = cast<MemCpyInst>(Call);
+  IRBuilder<> B(&Copy);
+  uint64_t Offset = 0;
+  for (Type *Word : Words) {
+    auto At = [&](Value *Base) {
+      return Offset ? B.CreateConstGEP1_64(B.getInt8Ty(), Base, Offset) : Base;
+    };
+    LoadInst *Load = B.CreateAlignedLoad(Word, At(Copy.getRawSource()),
+                                         Copy.getSourceAlign().valueOrOne(),
+                                         Copy.isVolatile());
+    StoreInst *Store = B.CreateAlignedStore(Load, At(Copy.getRawDest()),
+                                            Copy.getDestAlign().valueOrOne(),
+                                            Copy.isVolatile());
+    if (Offset == 0) {
+      mark(Load);
+      mark(Store);
+    }
+    Offset += M.getDataLayout().getTypeAllocSize(Word);
+  }
+  Copy.eraseFromParent();
+}
+
+void Layout::markValues(Function &F) {
+  const DataLayout &DL = M.getDataLayout();
+  auto IsWord = [&](Type *T) { return T == Words[0] || T->isPointerTy(); };
+  for (Instruction &I : make_early_inc_range(instructions(F))) {
+    if (auto *Copy = dyn_cast<MemCpyInst>(&I)) {
+      auto *Size = dyn_cast<ConstantInt>(Copy->getLength());
+      if (Size && Size->equalsInt(DL.getTypeAllocSize(ValueType)) &&
+          (isValueAddress(Copy->getRawDest()) ||
+           isValueAddress(Copy->getRawSource())))
+        splitCopy(*Copy);
+    } else if (auto *Load = dyn_cast<LoadInst>(&I)) {
+      if (IsWord(Load->getType()) && isValueAddress(Load->getPointerOperand()))
+        mark(Load);
+    } else if (auto *Store = dyn_cast<StoreInst>(&I)) {
+      Value *Word = Store->getValueOperand();
+      if (!IsWord(Word->getType()) ||
+          !isValueAddress(Store->getPointerOperand()))
+        continue;
+      mark(Store);
+      if (auto *Part = dyn_cast<ExtractValueInst>(Word))
+        Word = Part->getAggregateOperand();
+      if (auto *Call = dyn_cast<CallBase>(Word))
+        mark(Call);
+      else if (isa<Argument>(Word))
+        ValueParameters.insert(Word);
+    }
+  }
+}
+
+void Layout::prepare(FunctionAnalysisManager &FAM) {
+  for (Function &F : M) {
+    if (F.isDeclaration() || isHelper(F))
+      continue;
+    removeUnreachableBlocks(F);
+    markValues(F);
+    FAM.invalidate(F, PreservedAnalyses::none());
+    SROAPass(SROAOptions::PreserveCFG).run(F, FAM);
+    FAM.invalidate(F, PreservedAnalyses::none());
+  }
+}
+
+void Layout::inlineArenaGuards() {
+  constexpr unsigned LargestGuard = 40;
+  auto IsGuard = [&](const Function &F) {
+    if (F.getInstructionCount() > LargestGuard || isHelper(F) ||
+        F.getName().contains("mrb_gc_arena_"))
+      return false;
+    return count_if(instructions(F), [&](const Instruction &I) {
+             if (const auto *Call = dyn_cast<CallBase>(&I))
+               return Call->getCalledOperand()->getName().contains(
+                   "mrb_gc_arena_");
+             return isArenaIndex(&I);
+           }) == 1;
+  };
+  for (Function &F : M) {
+    if (!IsGuard(F))
+      continue;
+    for (User *U : make_early_inc_range(F.users())) {
+      auto *Call = dyn_cast<CallBase>(U);
+      InlineFunctionInfo Info;
+      if (Call && Call->getCalledFunction() == &F && Call->getFunction() != &F)
+        InlineFunction(*Call, Info, /*MergeAttributes=*/false, nullptr,
+                       /*InsertLifetime=*/false);
+    }
+  }
+}
+
+} // namespace holdfast::mrubyapi

@@ -1,0 +1,98 @@
+//===- Layout.h - Find mruby's values in Clang's IR -------------*- C++ -*-===//
+//
+// Only the IR that Clang has just emitted says which words are mrb_values.
+// Layout notes them, and then puts each function in SSA form. It follows a
+// value by its first word, which under every boxing holds the object's address.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef HOLDFAST_MRUBYAPI_LAYOUT_H
+#define HOLDFAST_MRUBYAPI_LAYOUT_H
+
+#include "llvm/ADT/DenseSet.h"
+#include "llvm/ADT/StringMap.h"
+#include "llvm/IR/Instructions.h"
+#include "llvm/IR/PassManager.h"
+
+namespace holdfast::mrubyapi {
+
+/// The unqualified name that \p F has in its source.
+std::string sourceName(const llvm::Function &F);
+
+/// The tag of the C struct that \p Address is a field of, or "".
+llvm::StringRef structOfField(const llvm::Value *Address);
+
+/// Whether \p Address is in the buffer of a \p Tag, such as "RArray". With
+/// \p ThroughCallers, a parameter is if any call in the module passes one.
+bool isInBufferOf(llvm::StringRef Tag, const llvm::Value *Address,
+                  bool ThroughCallers = false);
+
+/// Whether \p A and \p B are computed alike from the same variables.
+bool isEquivalent(const llvm::Value *A, const llvm::Value *B);
+
+class Layout {
+public:
+  /// Reads the probes that runtime/mruby-roots compiled into \p M.
+  explicit Layout(llvm::Module &M);
+
+  /// False if the module was not compiled with mruby.h and the probes.
+  explicit operator bool() const { return helper("probe_value"); }
+
+  /// Fails if the target passes values in a way that we cannot follow.
+  llvm::Error verify() const;
+
+  /// The function holdfast_mrb_<Name>, or null.
+  llvm::Function *helper(const llvm::Twine &Name) const;
+  bool isHelper(const llvm::Function &F) const;
+
+  /// Marks the values in every function and promotes locals to registers.
+  void prepare(llvm::FunctionAnalysisManager &FAM);
+
+  /// Inlines small functions that only save or only restore the arena, such as
+  /// a C++ guard's constructor and destructor. Call it before prepare.
+  void inlineArenaGuards();
+
+  llvm::StructType *valueType() const { return ValueType; }
+  /// The types of the words in which a value is passed.
+  llvm::ArrayRef<llvm::Type *> valueWords() const { return Words; }
+
+  /// Whether \p V loads, stores, returns or is a parameter that holds a value.
+  bool carriesValue(const llvm::Value *V) const;
+  /// Whether \p Word is a call's argument that may start a value.
+  bool mayPassValue(const llvm::Use &Word) const;
+
+  /// Whether \p F has the type of a method, mrb_func_t.
+  bool isMethod(const llvm::Function &F) const;
+
+  bool isArenaIndex(const llvm::Value *Address) const {
+    return ArenaIndex.matches(Address);
+  }
+  bool isException(const llvm::Value *Address) const {
+    return Exception.matches(Address);
+  }
+
+private:
+  struct Field {
+    llvm::Type *Struct = nullptr;
+    const llvm::Value *Index = nullptr;
+    static Field readBy(const llvm::Function *Probe);
+    bool matches(const llvm::Value *Address) const;
+  };
+
+  bool isValueAddress(const llvm::Value *Address) const;
+  void markValues(llvm::Function &F);
+  void splitCopy(llvm::CallInst &Copy);
+  void mark(llvm::Instruction *I);
+
+  llvm::Module &M;
+  llvm::StringMap<llvm::Function *> Helpers;
+  llvm::StructType *ValueType = nullptr;
+  llvm::SmallVector<llvm::Type *, 2> Words;
+  Field ArenaIndex, Exception;
+  llvm::DenseSet<const llvm::Value *> ValueParameters;
+  unsigned MarkKind;
+};
+
+} // namespace holdfast::mrubyapi
+
+#endif // HOLDFAST_MRUBYAPI_LAYOUT_H

@@ -1,0 +1,192 @@
+//===- Materialise.cpp - Compute what a root is made from -----------------===//
+
+#include "MRubyAPI/Materialise.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/Module.h"
+
+using namespace llvm;
+
+namespace holdfast::mrubyapi {
+
+Materialiser::Materialiser(const Flow &Values)
+    : Values(Values), L(Values.layout()), F(Values.function()),
+      Null(ConstantPointerNull::get(PointerType::getUnqual(F.getContext()))) {
+  for (Instruction &I : instructions(F)) {
+    if (auto *Store = dyn_cast<StoreInst>(&I)) {
+      AllocaInst *Local = Values.localOf(Store->getPointerOperand());
+      if (Local && Store->getAlign() >= alignof(void *) &&
+          (L.carriesValue(Store) ||
+           Values.holderUsedBy(Store->getOperandUse(0))))
+        Writes[Local].push_back(Store);
+    } else if (auto *Call = dyn_cast<CallBase>(&I)) {
+      for (Use &U : Call->args()) {
+        unsigned Roles = Values.effects(*Call).roles(U.getOperandNo());
+        auto *Local = dyn_cast<AllocaInst>(U);
+        if (Roles & State)
+          States.insert(U);
+        if ((Roles & SetUnrooted) && Local && !Local->isArrayAllocation() &&
+            Local->getAllocatedType() == L.valueType())
+          Writes[Local].push_back(Call);
+      }
+    } else if (auto *GEP = dyn_cast<GetElementPtrInst>(&I)) {
+      if (structOfField(GEP) == "mrb_state" &&
+          !isa<GEPOperator>(GEP->getPointerOperand()))
+        States.insert(GEP->getPointerOperand());
+    }
+  }
+  // A method need not show its state to anything that we know.
+  if (States.empty() && L.isMethod(F) && F.hasAddressTaken())
+    States.insert(F.getArg(0));
+}
+
+void Materialiser::insertAfter(IRBuilder<> &B, Value *V) const {
+  if (auto *I = dyn_cast<Instruction>(V))
+    B.SetInsertPoint(*I->getInsertionPointAfterDef());
+  else
+    B.SetInsertPointPastAllocas(&F);
+  // A call that can be inlined must have a location.
+  if (DISubprogram *Scope = F.getSubprogram())
+    B.SetCurrentDebugLocation(DILocation::get(F.getContext(), 0, 0, Scope));
+}
+
+Value *Materialiser::objectAt(IRBuilder<> &B, Value *Address) const {
+  return B.CreateCall(L.helper("object"), Address);
+}
+
+Value *Materialiser::objectOfOrigin(Value *Origin) {
+  IRBuilder<> B(F.getContext());
+  insertAfter(B, Origin);
+  if (!L.carriesValue(Origin)) {
+    bool IsObject = Origin->getType()->isPointerTy() &&
+                    !Values.isInterior(Origin);
+    return IsObject ? Origin : Null;
+  }
+  if (auto *Load = dyn_cast<LoadInst>(Origin))
+    return objectAt(B, Load->getPointerOperand());
+
+  AllocaInst *Spill = IRBuilder<>(&F.getEntryBlock().front())
+                          .CreateAlloca(L.valueType());
+  B.CreateStore(Origin, Spill);
+  if (auto *Word = dyn_cast<Argument>(Origin);
+      Word && L.valueWords().size() > 1)
+    B.CreateStore(F.getArg(Word->getArgNo() + 1),
+                  B.CreateConstGEP1_32(Word->getType(), Spill, 1));
+  return objectAt(B, Spill);
+}
+
+Value *Materialiser::objectOf(Value *Holder) {
+  // The caller keeps a parameter, which if a pointer may be anything.
+  auto Input = [&](Value *V) -> Value * {
+    Value *From = Values.holderOf(V);
+    return From && !isa<Argument, AllocaInst>(From) ? objectOf(From) : Null;
+  };
+  if (Value *Known = Objects.lookup(Holder))
+    return Known;
+
+  IRBuilder<> B(F.getContext());
+  Value *Object;
+  if (auto *Phi = dyn_cast<PHINode>(Holder)) {
+    B.SetInsertPoint(Phi);
+    PHINode *Twin = B.CreatePHI(Null->getType(), Phi->getNumIncomingValues());
+    Objects[Holder] = Object = Twin;
+    for (Use &U : Phi->incoming_values())
+      Twin->addIncoming(Input(U), Phi->getIncomingBlock(U));
+  } else if (auto *Select = dyn_cast<SelectInst>(Holder)) {
+    Value *IfTrue = Input(Select->getTrueValue());
+    Value *IfFalse = Input(Select->getFalseValue());
+    insertAfter(B, Select);
+    Object = B.CreateSelect(Select->getCondition(), IfTrue, IfFalse);
+  } else {
+    Object = objectOfOrigin(Holder);
+  }
+  return Objects[Holder] = Object;
+}
+
+std::pair<Value *, Value *> Materialiser::mirrorOf(AllocaInst &Local) {
+  if (auto Found = Mirrors.find(&Local); Found != Mirrors.end())
+    return Found->second;
+
+  IRBuilder<> B(F.getContext());
+  insertAfter(B, &Local);
+  const DataLayout &DL = F.getDataLayout();
+  AllocaInst *Mirror =
+      B.CreateAlloca(Local.getAllocatedType(), Local.getArraySize());
+  Mirror->setAlignment(std::max(Local.getAlign(), Align(alignof(void *))));
+  Value *Bytes =
+      B.CreateMul(B.CreateZExt(Local.getArraySize(), B.getInt64Ty()),
+                  B.getInt64(DL.getTypeAllocSize(Local.getAllocatedType())));
+  B.CreateMemSet(Mirror, B.getInt8(0), Bytes, Mirror->getAlign());
+
+  bool IsCleared = false;
+  for (Instruction *Write : writesOf(Local)) {
+    if (auto *Store = dyn_cast<StoreInst>(Write)) {
+      Value *Holder = Values.holderUsedBy(Store->getOperandUse(0));
+      Value *Object = Holder && !isa<Argument, AllocaInst>(Holder)
+                          ? objectOf(Holder)
+                          : Null;
+      insertAfter(B, Store);
+      Value *Offset =
+          B.CreatePtrDiff(B.getInt8Ty(), Store->getPointerOperand(), &Local);
+      B.CreateStore(Object, B.CreatePtrAdd(Mirror, Offset));
+      continue;
+    }
+    // The callee may not set the variable, so it starts out as nil.
+    if (!std::exchange(IsCleared, true))
+      clearAtBirth(Local, Bytes);
+    insertAfter(B, Write);
+    B.CreateStore(objectAt(B, &Local), Mirror);
+  }
+  return Mirrors[&Local] = {Mirror, Bytes};
+}
+
+void Materialiser::clearAtBirth(AllocaInst &Local, Value *Bytes) const {
+  SmallVector<Value *> Births = {&Local};
+  for (User *U : Local.users())
+    if (auto *Marker = dyn_cast<LifetimeIntrinsic>(U))
+      if (Marker->getIntrinsicID() == Intrinsic::lifetime_start)
+        Births.push_back(Marker);
+  IRBuilder<> B(F.getContext());
+  for (Value *Birth : drop_begin(Births, Births.size() > 1)) {
+    insertAfter(B, Birth);
+    B.CreateMemSet(&Local, B.getInt8(0), Bytes, Local.getAlign());
+  }
+}
+
+/// \p V itself if it is available at \p At, or else a copy of the load of a
+/// global or of a parameter's field that it is. Otherwise null.
+Value *Materialiser::recompute(Value *V, Instruction &At) const {
+  if (Values.dominators().dominates(V, &At))
+    return V;
+  auto *Load = dyn_cast<LoadInst>(V);
+  if (!Load)
+    return nullptr;
+  APInt Offset(64, 0);
+  Value *Base = Load->getPointerOperand()->stripAndAccumulateConstantOffsets(
+      F.getDataLayout(), Offset, /*AllowNonInbounds=*/false);
+  auto *Parameter = dyn_cast<Argument>(Base);
+  if (!isa<GlobalVariable>(Base) &&
+      !(Parameter && Parameter->getDereferenceableBytes()))
+    return nullptr;
+  IRBuilder<> B(&At);
+  return B.CreateLoad(V->getType(), B.CreatePtrAdd(Base, B.getInt(Offset)));
+}
+
+Value *Materialiser::stateAt(Instruction &I) {
+  // One state's object must never be put in another's arena.
+  if (count_if(States, IsaPred<Argument>) > 1 ||
+      count_if(States, [](Value *State) {
+        auto *Call = dyn_cast<CallBase>(State);
+        return Call && Call->getCalledOperand()->getName().contains("mrb_open");
+      }) > 1)
+    return nullptr;
+  if (auto *Call = dyn_cast<CallBase>(&I))
+    if (std::optional<unsigned> Index = Values.effects(*Call).find(State))
+      return Call->getArgOperand(*Index);
+  for (Value *Candidate : States)
+    if (Value *Available = recompute(Candidate, I))
+      return Available;
+  return nullptr;
+}
+
+} // namespace holdfast::mrubyapi

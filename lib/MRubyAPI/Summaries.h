@@ -1,0 +1,56 @@
+//===- Summaries.h - The effects of every call in a module ------*- C++ -*-===//
+//
+// The table describes mruby's API. A function that the module defines is
+// summarised from its body, callees first. Any other call may do anything.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef HOLDFAST_MRUBYAPI_SUMMARIES_H
+#define HOLDFAST_MRUBYAPI_SUMMARIES_H
+
+#include "MRubyAPI/Flow.h"
+
+namespace llvm {
+class TargetLibraryInfo;
+} // namespace llvm
+
+namespace holdfast::mrubyapi {
+
+class Summaries {
+public:
+  /// \p M must have been prepared by \p L.
+  Summaries(llvm::Module &M, const Layout &L,
+            llvm::FunctionAnalysisManager &FAM);
+
+  const Layout &layout() const { return L; }
+  Effects effectsOf(const llvm::CallBase &Call) const;
+
+  /// The name in the table of \p F, or "" if it is not part of mruby's API.
+  llvm::StringRef apiName(const llvm::Function *F) const;
+
+private:
+  Effects effectsOfUnknown(const llvm::CallBase &Call) const;
+
+  const Layout &L;
+  const llvm::TargetLibraryInfo *Library = nullptr;
+  llvm::DenseMap<const llvm::Function *, std::string> APINames;
+  llvm::DenseMap<const llvm::Function *, Effects> Defined;
+};
+
+/// What the body of a function shows a call of it to do.
+Effects summarise(const Flow &Values);
+
+/// Prints the table's row, if any, and the summary of each defined function.
+class EffectsPrinterPass : public llvm::PassInfoMixin<EffectsPrinterPass> {
+public:
+  explicit EffectsPrinterPass(llvm::raw_ostream &OS) : OS(OS) {}
+  llvm::PreservedAnalyses run(llvm::Module &M, llvm::ModuleAnalysisManager &AM);
+  static bool isRequired() { return true; }
+
+private:
+  llvm::raw_ostream &OS;
+};
+
+} // namespace holdfast::mrubyapi
+
+#endif // HOLDFAST_MRUBYAPI_SUMMARIES_H

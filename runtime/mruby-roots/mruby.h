@@ -1,0 +1,213 @@
+/*===- mruby.h - mruby's header, then the helpers of protected code -------===*\
+|*
+|* With this folder first on the include path, each file that uses mruby gets
+|* these helpers, compiled against that mruby's own headers. Their presence
+|* turns the protection pass on. It calls those that it needs and deletes the
+|* rest, so protected code links with no library of ours.
+|*
+|* A rule is off when its helpers are absent.
+|*
+\*===----------------------------------------------------------------------===*/
+
+#ifndef HOLDFAST_MRUBY_H
+#define HOLDFAST_MRUBY_H
+
+#pragma clang system_header
+
+#include_next <mruby.h>
+
+/* An amalgamated mruby.h has no other headers beside it. */
+#ifndef MRUBY_ARRAY_H
+#include <mruby/array.h>
+#include <mruby/hash.h>
+#include <mruby/variable.h>
+#endif
+
+#include "probes.h"
+
+/*--- Holding a function's own values for the length of one call ------------*/
+
+HOLDFAST_HELPER void *holdfast_mrb_object(const mrb_value *value) {
+  return mrb_immediate_p(*value) ? NULL : mrb_ptr(*value);
+}
+
+HOLDFAST_HELPER int holdfast_mrb_top(mrb_state *mrb) {
+  return mrb ? mrb->gc.arena_idx : 0;
+}
+
+/* Growing the arena may itself collect, before the object is in it. */
+static __attribute__((noinline, cold)) void
+holdfast_mrb_grow_and_hold(mrb_state *mrb, void *object) {
+#ifndef MRB_GC_FIXED_ARENA
+  mrb_bool disabled = mrb->gc.disabled;
+  int capacity = mrb->gc.arena_capa * 2;
+  void *arena;
+  mrb->gc.disabled = TRUE;
+  arena = mrb_realloc_simple(mrb, mrb->gc.arena, capacity * sizeof(void *));
+  mrb->gc.disabled = disabled;
+  if (arena) {
+    mrb->gc.arena = (struct RBasic **)arena;
+    mrb->gc.arena_capa = capacity;
+  }
+#endif
+  /* This raises the proper error if there is still no room. */
+  mrb_gc_protect(mrb, mrb_obj_value(object));
+}
+
+HOLDFAST_HELPER void holdfast_mrb_hold(mrb_state *mrb, void *object) {
+  if (!object || !mrb)
+    return;
+#ifdef MRB_GC_FIXED_ARENA
+  if (mrb->gc.arena_idx < MRB_GC_ARENA_SIZE)
+#else
+  if (mrb->gc.arena_idx < mrb->gc.arena_capa)
+#endif
+    mrb->gc.arena[mrb->gc.arena_idx++] = (struct RBasic *)object;
+  else
+    holdfast_mrb_grow_and_hold(mrb, object);
+}
+
+HOLDFAST_HELPER void holdfast_mrb_hold_all(mrb_state *mrb, void **objects,
+                                           size_t bytes) {
+  size_t i;
+  for (i = 0; i < bytes / sizeof(void *); i++)
+    holdfast_mrb_hold(mrb, objects[i]);
+}
+
+/* Takes the entries [begin, end) out of the arena, and keeps those that the
+   call left above them. Vacated entries are cleared, since an index that the
+   callee saved could uncover them again. */
+HOLDFAST_HELPER void holdfast_mrb_release(mrb_state *mrb, int begin, int end) {
+  int top, i;
+  if (begin == end || mrb->gc.arena_idx <= begin)
+    return;
+  top = mrb->gc.arena_idx;
+  for (i = end; i < top; i++)
+    mrb->gc.arena[begin++] = mrb->gc.arena[i];
+  mrb->gc.arena[top - 1] = NULL;
+  mrb->gc.arena_idx = begin;
+}
+
+#ifndef HOLDFAST_NO_KEEP_REMOVED
+HOLDFAST_HELPER void holdfast_mrb_rule_keep_removed(void) {}
+#endif
+
+#ifndef HOLDFAST_NO_READ_ROOTS
+HOLDFAST_HELPER void holdfast_mrb_rule_read_roots(void) {}
+#endif
+
+/*--- Keeping overwritten values until the enclosing restore -----------------*/
+
+#ifndef HOLDFAST_NO_KEEP_OVERWRITTEN
+
+HOLDFAST_HELPER void holdfast_mrb_keep(mrb_state *mrb, const mrb_value *slot) {
+  holdfast_mrb_hold(mrb, holdfast_mrb_object(slot));
+}
+
+/* The space past an Array's length holds no values. */
+HOLDFAST_HELPER void holdfast_mrb_keep_element(mrb_state *mrb,
+                                               const mrb_value *slot,
+                                               struct RArray *array) {
+  if (slot >= ARY_PTR(array) && slot < ARY_PTR(array) + ARY_LEN(array))
+    holdfast_mrb_keep(mrb, slot);
+}
+
+/* A long range is copied, and so takes one entry of the arena. */
+static void holdfast_mrb_keep_range(mrb_state *mrb, mrb_value array,
+                                    mrb_int first, mrb_int count) {
+  const mrb_int long_range = 8;
+  mrb_int length = RARRAY_LEN(array);
+  if (first < 0)
+    first += length;
+  if (first < 0 || first >= length)
+    return;
+  if (count > length - first)
+    count = length - first;
+  if (count > long_range)
+    mrb_ary_new_from_values(mrb, count, RARRAY_PTR(array) + first);
+  else
+    for (; count > 0; count--)
+      holdfast_mrb_keep(mrb, RARRAY_PTR(array) + first++);
+}
+
+/* HOLDFAST_BEFORE(f) is called before each call of f, with as many of that
+   call's arguments as it declares. */
+#define HOLDFAST_BEFORE(name) HOLDFAST_HELPER void holdfast_mrb_before_##name
+
+HOLDFAST_BEFORE(mrb_ary_set)(mrb_state *mrb, mrb_value array, mrb_int index) {
+  holdfast_mrb_keep_range(mrb, array, index, 1);
+}
+
+HOLDFAST_BEFORE(mrb_ary_splice)
+(mrb_state *mrb, mrb_value array, mrb_int first, mrb_int count) {
+  holdfast_mrb_keep_range(mrb, array, first, count);
+}
+
+HOLDFAST_BEFORE(mrb_ary_resize)(mrb_state *mrb, mrb_value array, mrb_int size) {
+  if (size >= 0)
+    holdfast_mrb_keep_range(mrb, array, size, MRB_INT_MAX);
+}
+
+HOLDFAST_BEFORE(mrb_ary_clear)(mrb_state *mrb, mrb_value array) {
+  holdfast_mrb_keep_range(mrb, array, 0, MRB_INT_MAX);
+}
+
+HOLDFAST_BEFORE(mrb_ary_replace)(mrb_state *mrb, mrb_value array) {
+  holdfast_mrb_keep_range(mrb, array, 0, MRB_INT_MAX);
+}
+
+HOLDFAST_BEFORE(mrb_hash_set)(mrb_state *mrb, mrb_value hash, mrb_value key) {
+  if (!mrb_hash_empty_p(mrb, hash)) {
+    mrb_value old = mrb_hash_fetch(mrb, hash, key, mrb_nil_value());
+    holdfast_mrb_keep(mrb, &old);
+  }
+}
+
+HOLDFAST_BEFORE(mrb_hash_clear)(mrb_state *mrb, mrb_value hash) {
+  if (!mrb_hash_empty_p(mrb, hash)) {
+    mrb_hash_keys(mrb, hash);
+    mrb_hash_values(mrb, hash);
+  }
+}
+
+HOLDFAST_BEFORE(mrb_hash_merge)(mrb_state *mrb, mrb_value hash) {
+  if (!mrb_hash_empty_p(mrb, hash))
+    mrb_hash_values(mrb, hash);
+}
+
+HOLDFAST_BEFORE(mrb_iv_set)(mrb_state *mrb, mrb_value object, mrb_sym name) {
+  mrb_value old = mrb_iv_get(mrb, object, name);
+  holdfast_mrb_keep(mrb, &old);
+}
+
+HOLDFAST_BEFORE(mrb_obj_iv_set)
+(mrb_state *mrb, struct RObject *object, mrb_sym name) {
+  mrb_value old = mrb_obj_iv_get(mrb, object, name);
+  holdfast_mrb_keep(mrb, &old);
+}
+
+/* A module keeps its constants among its instance variables. */
+HOLDFAST_BEFORE(mrb_const_set)(mrb_state *mrb, mrb_value module, mrb_sym name) {
+  holdfast_mrb_before_mrb_iv_set(mrb, module, name);
+}
+
+HOLDFAST_BEFORE(mrb_cv_set)(mrb_state *mrb, mrb_value module, mrb_sym name) {
+  if (mrb_cv_defined(mrb, module, name)) {
+    mrb_value old = mrb_cv_get(mrb, module, name);
+    holdfast_mrb_keep(mrb, &old);
+  }
+}
+
+HOLDFAST_BEFORE(mrb_gv_set)(mrb_state *mrb, mrb_sym name) {
+  mrb_value old = mrb_gv_get(mrb, name);
+  holdfast_mrb_keep(mrb, &old);
+}
+
+HOLDFAST_BEFORE(mrb_gv_remove)(mrb_state *mrb, mrb_sym name) {
+  holdfast_mrb_before_mrb_gv_set(mrb, name);
+}
+
+#undef HOLDFAST_BEFORE
+#endif /* HOLDFAST_NO_KEEP_OVERWRITTEN */
+
+#endif /* HOLDFAST_MRUBY_H */

@@ -1,0 +1,8 @@
+add_holdfast_tool(mruby-roots
+  mruby-roots.cpp
+  Units.cpp
+  LINK HoldfastMRubyAPI)
+# The plugin loads only into the Clang of the LLVM that it was built with.
+file(CONFIGURE OUTPUT ClangPath.h CONTENT
+  "#define HOLDFAST_CLANG \"${LLVM_TOOLS_BINARY_DIR}/clang\"\n")
+target_include_directories(mruby-roots PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
