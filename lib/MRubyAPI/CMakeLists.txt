@@ -9,4 +9,5 @@ add_holdfast_library(HoldfastMRubyAPI
   Layout.cpp
   Materialise.cpp
   Protect.cpp
+  States.cpp
   Summaries.cpp)

@@ -1,6 +1,7 @@
 //===- Effects.cpp - What a call does to mruby's values -------------------===//
 
 #include "MRubyAPI/Effects.h"
+#include "MRubyAPI/Layout.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"
 #include "llvm/IR/Type.h"
@@ -12,6 +13,7 @@ namespace holdfast::mrubyapi {
 namespace {
 
 struct Row {
+  bool Before3;
   StringRef Parameters;
   Hazard Worst;
   Source Result;
@@ -22,24 +24,27 @@ struct Row {
 
 } // namespace
 
-static const Row *findRow(StringRef Name) {
-  static const Row Rows[] = {
+static constexpr Row Rows[] = {
 #define Part(SOURCE) SOURCE
-#define API(PARAMETERS, HAZARD, RESULT, GROWTH, NAMES)                         \
-  {PARAMETERS,     Hazard::HAZARD,                                             \
-   Source::RESULT, StringRef(#RESULT).starts_with("Part"),                     \
-   Growth::GROWTH, NAMES},
+#define ROW(BEFORE_3, PARAMETERS, HAZARD, RESULT, SPELLING, GROWTH, NAMES)     \
+  {BEFORE_3,           PARAMETERS,     Hazard::HAZARD, Source::RESULT,         \
+   (SPELLING)[0] == 'P', Growth::GROWTH, NAMES},
+#define API(P, H, R, G, NAMES) ROW(false, P, H, R, #R, G, NAMES)
+#define API_BEFORE_3(P, H, R, G, NAMES) ROW(true, P, H, R, #R, G, NAMES)
 #include "MRubyAPI/Effects.def"
-#undef Part
-  };
-  static const StringMap<const Row *> ByName = [] {
+};
+
+static const Row *findRow(StringRef Name, bool Before3) {
+  auto Index = [](bool WithOldRows) {
     StringMap<const Row *> Map;
     for (const Row &R : Rows)
-      for (StringRef Each : split(R.Names, ' '))
-        Map[Each] = &R;
+      if (WithOldRows || !R.Before3)
+        for (StringRef Each : split(R.Names, ' '))
+          Map[Each] = &R;
     return Map;
-  }();
-  return Name.consume_front("mrb_") ? ByName.lookup(Name) : nullptr;
+  };
+  static const StringMap<const Row *> ByName[] = {Index(false), Index(true)};
+  return Name.consume_front("mrb_") ? ByName[Before3].lookup(Name) : nullptr;
 }
 
 static unsigned rolesOfLetter(char Letter) {
@@ -79,11 +84,13 @@ static unsigned rolesOfLetter(char Letter) {
   }
 }
 
-bool isAPI(StringRef Name) { return findRow(Name); }
+bool isAPI(StringRef Name, const Layout &L) {
+  return findRow(Name, L.isBefore3());
+}
 
 Effects effectsOfAPI(StringRef Name, ArrayRef<Type *> Types,
-                     unsigned ValueWords) {
-  const Row &R = *findRow(Name);
+                     const Layout &L) {
+  const Row &R = *findRow(Name, L.isBefore3());
   Effects E;
   E.Worst = R.Worst;
   E.Grows = R.Grows;
@@ -98,9 +105,8 @@ Effects effectsOfAPI(StringRef Name, ArrayRef<Type *> Types,
       Letters = Letters.substr(1);
     E.Arguments.push_back(rolesOfLetter(Letter));
     // An unboxed value is a word and then its type tag.
-    if (ValueWords == 2 && !StringRef("-ki").contains(Letter) &&
-        Types[I]->isIntegerTy(64) && I + 1 < Types.size() &&
-        Types[I + 1]->isIntegerTy(32)) {
+    if (L.valueWords().size() == 2 && !StringRef("-ki").contains(Letter) &&
+        Types.drop_front(I).take_front(2) == L.valueWords()) {
       E.Arguments.push_back(0);
       ++I;
     }
@@ -129,7 +135,7 @@ void Effects::print(raw_ostream &OS) const {
   static const char *const Sources[] = {
       "none",    "immediate", "stable",  "slot",     "fresh",       "rooted",
       "unknown", "element",   "removed", "argument", "arena-index", "local"};
-  static const char *const Growths[] = {"no", "if-true", "yes"};
+  static const char *const Growths[] = {"no", "sometimes", "if-true", "yes"};
   OS << Hazards[static_cast<int>(Worst)]
      << " result=" << Sources[static_cast<int>(Result)]
      << " grows=" << Growths[static_cast<int>(Grows)];

@@ -19,6 +19,8 @@ class Type;
 
 namespace holdfast::mrubyapi {
 
+class Layout;
+
 /// The worst that a call may do. Each level includes those before it.
 enum class Hazard {
   None,
@@ -46,7 +48,12 @@ enum class Source {
 };
 
 /// Whether a call leaves entries in the arena.
-enum class Growth { None, IfTrue, Always };
+enum class Growth {
+  None,
+  Sometimes, ///< On some paths through a function of the module.
+  IfTrue,    ///< When it returns true.
+  Always,
+};
 
 /// What a call does with an argument, or with the values that it points to.
 enum Role : unsigned {
@@ -91,12 +98,11 @@ struct Effects {
 };
 
 /// Whether the table of mruby's API has a row for the C function \p Name.
-bool isAPI(llvm::StringRef Name);
+bool isAPI(llvm::StringRef Name, const Layout &L);
 
-/// The table's effects for a call of \p Name with IR arguments of \p Types,
-/// where an mrb_value is passed in \p ValueWords arguments.
+/// The table's effects for a call of \p Name with IR arguments of \p Types.
 Effects effectsOfAPI(llvm::StringRef Name, llvm::ArrayRef<llvm::Type *> Types,
-                     unsigned ValueWords);
+                     const Layout &L);
 
 } // namespace holdfast::mrubyapi
 

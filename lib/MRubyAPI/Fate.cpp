@@ -30,10 +30,12 @@ struct Path {
   bool InArena = false;
   /// The saves made since it entered the arena. Restoring these keeps it.
   uint64_t SavesAbove = 0;
+  /// The pointer parameter that it has been written through.
+  Argument *Output = nullptr;
   Story Steps;
 
   auto key() const {
-    return std::tie(Block, From, Standing, InArena, SavesAbove, Cells);
+    return std::tie(Block, From, Standing, InArena, SavesAbove, Output, Cells);
   }
   bool operator<(const Path &Other) const { return key() < Other.key(); }
   bool holds(const Value *Holder) const {
@@ -62,6 +64,7 @@ private:
   bool stepStore(Path &P, StoreInst &Store);
   bool stepCall(Path &P, CallBase &Call);
   void stepRestore(Path &P, Instruction &Restore, const Value *Index);
+  void stepReturn(Path &P, ReturnInst &Return);
   bool lose(Path &P, Instruction &Use, Value *Holder);
 
   Path start(Value *Variable) const;
@@ -70,7 +73,7 @@ private:
   Cell cellAt(const Value *Address) const;
   bool isContainer(const Value *V) const;
   Link afterUnlinkBy(CallBase &Call) const;
-  Link afterOverwriteBy(StoreInst &Store) const;
+  Link afterWriteTo(Value *Address) const;
   bool mayRunRuby(CallBase &Call) const;
 
   const Flow &Values;
@@ -142,7 +145,7 @@ void Walk::cross(const Path &P, const Edge &E) {
       Next.Cells.push_back({&Phi, 0});
   }
   sort(Next.Cells);
-  if (!Next.Cells.empty() && Seen.insert(Next).second)
+  if ((Next.Output || !Next.Cells.empty()) && Seen.insert(Next).second)
     Work.push_back(std::move(Next));
 }
 
@@ -187,15 +190,22 @@ bool Walk::step(Path &P, Instruction &I) {
              return P.holds(Values.holderUsedBy(U));
            }))
     P.Cells.push_back({&I, 0});
-  else if (isa<ReturnInst>(I) && I.getNumOperands() && !P.InArena &&
-           P.Standing == Link::Loose && !Result.ReturnedLoose)
-    if (Value *Holder = Values.holderUsedBy(I.getOperandUse(0));
-        P.holds(Holder)) {
-      Result.ReturnedLoose = P.Steps;
-      Result.ReturnedLoose->Use = &I;
-      Result.ReturnedLoose->Holder = Holder;
-    }
+  else if (auto *Return = dyn_cast<ReturnInst>(&I))
+    stepReturn(P, *Return);
   return true;
+}
+
+void Walk::stepReturn(Path &P, ReturnInst &Return) {
+  if (P.InArena || P.Standing < Link::Loose)
+    return;
+  if (P.Output)
+    Result.LooseOutputs.insert(P.Output);
+  if (Result.ReturnedLoose || !Return.getNumOperands())
+    return;
+  P.Steps.Use = &Return;
+  P.Steps.Holder = Values.holderUsedBy(Return.getOperandUse(0));
+  if (P.holds(P.Steps.Holder))
+    Result.ReturnedLoose = P.Steps;
 }
 
 void Walk::stepRestore(Path &P, Instruction &Restore, const Value *Index) {
@@ -231,16 +241,20 @@ bool Walk::isContainer(const Value *V) const {
   return Container && isEquivalent(V, Container);
 }
 
-Link Walk::afterOverwriteBy(StoreInst &Store) const {
-  Value *Address = Store.getPointerOperand();
+static bool isOnVMStack(const Value *Address) {
+  return isInBufferOf("mrb_callinfo", Address) ||
+         isInBufferOf("mrb_context", Address);
+}
+
+Link Walk::afterWriteTo(Value *Address) const {
   auto *Load = dyn_cast_or_null<LoadInst>(Read);
   if (Load && isEquivalent(Address, Load->getPointerOperand()))
     return Link::Loose;
   // Another element may be this one, and a new length may cut it off.
-  return From == Source::Element && isContainer(Address) &&
-                 isInBufferOf("RArray", Address, /*ThroughCallers=*/true)
-             ? Link::Exposed
-             : Link::Linked;
+  if (From == Source::Element && isContainer(Address) &&
+      isInBufferOf("RArray", Address, /*ThroughCallers=*/true))
+    return Link::Exposed;
+  return Link::Linked;
 }
 
 bool Walk::stepStore(Path &P, StoreInst &Store) {
@@ -258,12 +272,12 @@ bool Walk::stepStore(Path &P, StoreInst &Store) {
   }
   if (!StoresIt) {
     if (P.Standing < Link::Loose)
-      weaken(P, afterOverwriteBy(Store), Store);
+      weaken(P, afterWriteTo(Address), Store);
     return true;
   }
   if (auto *Output = dyn_cast<Argument>(Address->stripPointerCasts());
       Output && structOfField(Address).empty()) {
-    Result.Outputs.push_back({Output, !P.InArena && P.Standing == Link::Loose});
+    P.Output = Output;
     return true;
   }
   Result.IsStored = true;
@@ -284,8 +298,13 @@ static bool areDistinctKeys(const Value *A, const Value *B) {
 
 Link Walk::afterUnlinkBy(CallBase &Call) const {
   const Effects &E = Values.effects(Call);
+  // Moving a run of registers may overwrite any of them.
+  auto *Load = dyn_cast_or_null<LoadInst>(Read);
+  bool IsRegister = Load && isOnVMStack(Load->getPointerOperand());
   if (none_of(Call.args(), [&](Use &U) {
-        return (E.roles(U.getOperandNo()) & Unlinked) && isContainer(U);
+        return (E.roles(U.getOperandNo()) & Unlinked) &&
+               (IsRegister ? isOnVMStack(U)
+                           : isContainer(U) && (From == Source::Element || !Load));
       }))
     return Link::Linked;
 
@@ -352,7 +371,7 @@ bool Walk::stepCall(Path &P, CallBase &Call) {
   // Running out of memory is too remote a danger for a value that is only
   // perhaps unlinked, or is on its way into a container.
   bool Remote = Before != Link::Loose || Passed;
-  if (!P.InArena && P.Standing != Link::Linked && !(Roles & Protected) &&
+  if (!P.InArena && P.Standing != Link::Linked && !E.find(Protected) &&
       Worst >= (Remote ? Hazard::Allocates : Hazard::Mallocs)) {
     if (Roles & (Before == Link::Linked ? UsedAfterRuby : UsedLate)) {
       P.Steps.Collect = &Call;

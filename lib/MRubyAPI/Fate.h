@@ -29,9 +29,8 @@ struct Fate {
   std::optional<Story> ReturnedLoose;
   /// Whether some path puts it where the collector finds it.
   bool IsStored = false;
-  /// The pointer parameters that it is written through, and whether with
-  /// nothing to keep it.
-  llvm::SmallVector<std::pair<llvm::Argument *, bool>, 1> Outputs;
+  /// The pointer parameters through which it is returned in that state.
+  llvm::SmallPtrSet<llvm::Argument *, 2> LooseOutputs;
 };
 
 /// Follows the value that \p Origin defines as if it came from \p From. If

@@ -41,6 +41,17 @@ Flow::Flow(Function &F, const Summaries &Callees)
       if (Value *Holder = holderUsedBy(U))
         Uses[Holder].push_back(&U);
   }
+
+  // A local whose address is in another, such as a closure, is used with it.
+  for (Instruction &I : instructions(F))
+    if (auto *Store = dyn_cast<StoreInst>(&I)) {
+      AllocaInst *Inner = localOf(Store->getValueOperand());
+      AllocaInst *Outer = localOf(Store->getPointerOperand());
+      if (Inner && Outer && Inner != Outer)
+        for (Use *U : SmallVector<Use *>(usesOf(Outer)))
+          if (DT.dominates(Inner, *U))
+            Uses[Inner].push_back(U);
+    }
 }
 
 //===-- Holders -----------------------------------------------------------===//
@@ -302,7 +313,7 @@ SmallVector<CallBase *> Flow::callsDuring(Value *Holder) const {
     for (Instruction &I : *BB)
       if (auto *Call = dyn_cast<CallBase>(&I); Call && Call != Holder)
         if (isLiveAfter(Holder, Call) || any_of(Call->args(), [&](Use &U) {
-              return holderUsedBy(U) == Holder;
+              return is_contained(usesOf(Holder), &U);
             }))
           Found.push_back(Call);
   return Found;

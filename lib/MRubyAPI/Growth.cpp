@@ -1,7 +1,10 @@
 //===- Growth.cpp - Follow one arena entry along every path ---------------===//
 
 #include "MRubyAPI/Growth.h"
+#include "llvm/ADT/DepthFirstIterator.h"
+#include "llvm/Analysis/ConstantFolding.h"
 #include "llvm/Analysis/LoopInfo.h"
+#include "llvm/IR/InstIterator.h"
 #include <set>
 
 using namespace llvm;
@@ -80,12 +83,79 @@ static bool survives(const Flow &Values, CallBase &Call, const Loop *L) {
   return false;
 }
 
-bool outlivesFunction(const Flow &Values, CallBase &Call) {
-  return survives(Values, Call, nullptr);
+/// Whether the function may return what \p Call does.
+static bool isReturned(const Flow &Values, CallBase &Call) {
+  return any_of(Values.function(), [&](BasicBlock &BB) {
+    auto *Return = dyn_cast<ReturnInst>(BB.getTerminator());
+    Value *Result = Return ? Return->getReturnValue() : nullptr;
+    auto *Phi = dyn_cast_or_null<PHINode>(Result);
+    return Result == &Call ||
+           (Phi && is_contained(Phi->incoming_values(), &Call)) ||
+           is_contained(Values.originsOf(Result), &Call);
+  });
+}
+
+Growth growthOf(const Flow &Values) {
+  // Growth that is conditional twice over is not passed on. It is mostly a
+  // rare case, and would put every loop in a large program under suspicion.
+  Growth Worst = Growth::None;
+  df_iterator_default_set<BasicBlock *> Growing;
+  for (Instruction &I : instructions(Values.function())) {
+    auto *Call = dyn_cast<CallBase>(&I);
+    if (!Call || !growsArena(Values, *Call) || !survives(Values, *Call, nullptr))
+      continue;
+    Growth Grows = Values.effects(*Call).Grows;
+    if (Grows == Growth::Always) {
+      Growing.insert(I.getParent());
+      Worst = std::max(Worst, Growth::Sometimes);
+    }
+    if (isReturned(Values, *Call))
+      Worst = std::max(Worst, Grows);
+  }
+  if (Growing.empty())
+    return Worst;
+  bool CanAvoid =
+      any_of(depth_first_ext(&Values.function(), Growing),
+             [](BasicBlock *BB) { return isa<ReturnInst>(BB->getTerminator()); });
+  return CanAvoid ? Worst : Growth::Always;
+}
+
+/// The value of \p V just after \p Store, if that alone decides it.
+static Constant *valueAfter(Value *V, StoreInst &Store) {
+  auto *I = dyn_cast<Instruction>(V);
+  if (auto *Load = dyn_cast_or_null<LoadInst>(I))
+    return isEquivalent(Load->getPointerOperand(), Store.getPointerOperand())
+               ? dyn_cast<Constant>(Store.getValueOperand())
+               : nullptr;
+  if (!isa_and_present<CastInst, CmpInst, BinaryOperator>(I))
+    return dyn_cast<Constant>(V);
+  SmallVector<Constant *> Operands;
+  for (Value *Operand : I->operands())
+    if (!Operands.emplace_back(valueAfter(Operand, Store)))
+      return nullptr;
+  return ConstantFoldInstOperands(I, Operands, I->getDataLayout());
+}
+
+/// Macros such as MRB_ENSURE wrap a block in a loop whose step ends it.
+static bool runsOnce(const Flow &Values, const Loop &L) {
+  BasicBlock *Latch = L.getLoopLatch(), *Header = L.getHeader();
+  auto *Step = Latch ? dyn_cast_or_null<StoreInst>(
+                           Latch->getTerminator()->getPrevNode())
+                     : nullptr;
+  auto *Test = dyn_cast<BranchInst>(Header->getTerminator());
+  if (!Step || !Test || !Test->isConditional())
+    return false;
+  Constant *Holds = valueAfter(Test->getCondition(), *Step);
+  if (!Holds)
+    return false;
+  BasicBlock *Next = Test->getSuccessor(Holds->isNullValue());
+  return !L.contains(Next) ||
+         none_of(Values.edges(Next, Header),
+                 [&](const Edge &E) { return L.contains(E.To); });
 }
 
 bool outlivesTurn(const Flow &Values, CallBase &Call, const Loop &L) {
-  return survives(Values, Call, &L);
+  return !runsOnce(Values, L) && survives(Values, Call, &L);
 }
 
 } // namespace holdfast::mrubyapi

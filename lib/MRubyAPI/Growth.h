@@ -14,8 +14,8 @@ namespace holdfast::mrubyapi {
 /// Whether \p Call may leave an entry in the arena.
 bool growsArena(const Flow &Values, const llvm::CallBase &Call);
 
-/// Whether the entry that \p Call leaves can still be there at a return.
-bool outlivesFunction(const Flow &Values, llvm::CallBase &Call);
+/// Whether a call of the function leaves entries in the arena.
+Growth growthOf(const Flow &Values);
 
 /// Whether the entry that \p Call leaves can still be there when the next turn
 /// of \p L runs \p Call again.

@@ -64,6 +64,8 @@ bool isInBufferOf(StringRef Tag, const Value *Address, bool ThroughCallers) {
 }
 
 static bool isEquivalent(const Value *A, const Value *B, unsigned Depth) {
+  A = A->stripPointerCasts();
+  B = B->stripPointerCasts();
   if (A == B)
     return true;
   const auto *X = dyn_cast<Instruction>(A), *Y = dyn_cast<Instruction>(B);
@@ -121,13 +123,14 @@ Layout::Layout(Module &M)
   // Its first local is the parameter, unless the target passes it in memory.
   if (const auto *Local = dyn_cast<AllocaInst>(&*inst_begin(Probe)))
     ValueType = dyn_cast<StructType>(Local->getAllocatedType());
+  Before3 = helper("probe_before_3");
   ArenaIndex = Field::readBy(helper("probe_arena"));
   Exception = Field::readBy(helper("probe_exception"));
 }
 
 Error Layout::verify() const {
   if (ValueType && !Words.empty() && Words[0]->isIntegerTy(64) &&
-      (Words.size() == 1 || Words[1]->isIntegerTy(32)) &&
+      (Words.size() == 1 || Words[1]->isIntegerTy()) &&
       M.getDataLayout().getPointerSizeInBits() == 64)
     return Error::success();
   return createStringError("mruby-roots does not support this form of "
@@ -212,6 +215,14 @@ void Layout::splitCopy(CallInst &Call) {
   Copy.eraseFromParent();
 }
 
+/// The name of the type that \p Store writes, or "" without strict aliasing.
+static StringRef aliasTypeOf(const StoreInst &Store) {
+  const MDNode *Tag = Store.getMetadata(LLVMContext::MD_tbaa);
+  const auto *Type = Tag ? dyn_cast<MDNode>(Tag->getOperand(1)) : nullptr;
+  const auto *Name = Type ? dyn_cast<MDString>(Type->getOperand(0)) : nullptr;
+  return Name ? Name->getString() : "";
+}
+
 void Layout::markValues(Function &F) {
   const DataLayout &DL = M.getDataLayout();
   auto IsWord = [&](Type *T) { return T == Words[0] || T->isPointerTy(); };
@@ -227,6 +238,8 @@ void Layout::markValues(Function &F) {
         mark(Load);
     } else if (auto *Store = dyn_cast<StoreInst>(&I)) {
       Value *Word = Store->getValueOperand();
+      if (isa<Argument>(Word) && aliasTypeOf(*Store) == "p1 _ZTS9mrb_state")
+        StateParameters.insert(Word);
       if (!IsWord(Word->getType()) ||
           !isValueAddress(Store->getPointerOperand()))
         continue;

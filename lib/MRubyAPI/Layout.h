@@ -52,6 +52,7 @@ public:
   /// a C++ guard's constructor and destructor. Call it before prepare.
   void inlineArenaGuards();
 
+  bool isBefore3() const { return Before3; }
   llvm::StructType *valueType() const { return ValueType; }
   /// The types of the words in which a value is passed.
   llvm::ArrayRef<llvm::Type *> valueWords() const { return Words; }
@@ -63,6 +64,11 @@ public:
 
   /// Whether \p F has the type of a method, mrb_func_t.
   bool isMethod(const llvm::Function &F) const;
+
+  /// Whether \p A is declared `mrb_state *`, as far as the IR still tells.
+  bool isDeclaredState(const llvm::Argument &A) const {
+    return StateParameters.contains(&A) || A.getName() == "mrb";
+  }
 
   bool isArenaIndex(const llvm::Value *Address) const {
     return ArenaIndex.matches(Address);
@@ -89,8 +95,9 @@ private:
   llvm::StructType *ValueType = nullptr;
   llvm::SmallVector<llvm::Type *, 2> Words;
   Field ArenaIndex, Exception;
-  llvm::DenseSet<const llvm::Value *> ValueParameters;
+  llvm::DenseSet<const llvm::Value *> ValueParameters, StateParameters;
   unsigned MarkKind;
+  bool Before3 = false;
 };
 
 } // namespace holdfast::mrubyapi

@@ -1,4 +1,4 @@
-//===- Materialise.cpp - Compute what a root is made from -----------------===//
+//===- Materialise.cpp - Compute the address of a value's object --------===//
 
 #include "MRubyAPI/Materialise.h"
 #include "llvm/IR/InstIterator.h"
@@ -23,21 +23,12 @@ Materialiser::Materialiser(const Flow &Values)
       for (Use &U : Call->args()) {
         unsigned Roles = Values.effects(*Call).roles(U.getOperandNo());
         auto *Local = dyn_cast<AllocaInst>(U);
-        if (Roles & State)
-          States.insert(U);
         if ((Roles & SetUnrooted) && Local && !Local->isArrayAllocation() &&
             Local->getAllocatedType() == L.valueType())
           Writes[Local].push_back(Call);
       }
-    } else if (auto *GEP = dyn_cast<GetElementPtrInst>(&I)) {
-      if (structOfField(GEP) == "mrb_state" &&
-          !isa<GEPOperator>(GEP->getPointerOperand()))
-        States.insert(GEP->getPointerOperand());
     }
   }
-  // A method need not show its state to anything that we know.
-  if (States.empty() && L.isMethod(F) && F.hasAddressTaken())
-    States.insert(F.getArg(0));
 }
 
 void Materialiser::insertAfter(IRBuilder<> &B, Value *V) const {
@@ -54,14 +45,16 @@ Value *Materialiser::objectAt(IRBuilder<> &B, Value *Address) const {
   return B.CreateCall(L.helper("object"), Address);
 }
 
+bool Materialiser::isObject(const Value *Origin) const {
+  return L.carriesValue(Origin) ||
+         (Origin->getType()->isPointerTy() && !Values.isInterior(Origin));
+}
+
 Value *Materialiser::objectOfOrigin(Value *Origin) {
   IRBuilder<> B(F.getContext());
   insertAfter(B, Origin);
-  if (!L.carriesValue(Origin)) {
-    bool IsObject = Origin->getType()->isPointerTy() &&
-                    !Values.isInterior(Origin);
-    return IsObject ? Origin : Null;
-  }
+  if (!L.carriesValue(Origin))
+    return isObject(Origin) ? Origin : Null;
   if (auto *Load = dyn_cast<LoadInst>(Origin))
     return objectAt(B, Load->getPointerOperand());
 
@@ -151,42 +144,6 @@ void Materialiser::clearAtBirth(AllocaInst &Local, Value *Bytes) const {
     insertAfter(B, Birth);
     B.CreateMemSet(&Local, B.getInt8(0), Bytes, Local.getAlign());
   }
-}
-
-/// \p V itself if it is available at \p At, or else a copy of the load of a
-/// global or of a parameter's field that it is. Otherwise null.
-Value *Materialiser::recompute(Value *V, Instruction &At) const {
-  if (Values.dominators().dominates(V, &At))
-    return V;
-  auto *Load = dyn_cast<LoadInst>(V);
-  if (!Load)
-    return nullptr;
-  APInt Offset(64, 0);
-  Value *Base = Load->getPointerOperand()->stripAndAccumulateConstantOffsets(
-      F.getDataLayout(), Offset, /*AllowNonInbounds=*/false);
-  auto *Parameter = dyn_cast<Argument>(Base);
-  if (!isa<GlobalVariable>(Base) &&
-      !(Parameter && Parameter->getDereferenceableBytes()))
-    return nullptr;
-  IRBuilder<> B(&At);
-  return B.CreateLoad(V->getType(), B.CreatePtrAdd(Base, B.getInt(Offset)));
-}
-
-Value *Materialiser::stateAt(Instruction &I) {
-  // One state's object must never be put in another's arena.
-  if (count_if(States, IsaPred<Argument>) > 1 ||
-      count_if(States, [](Value *State) {
-        auto *Call = dyn_cast<CallBase>(State);
-        return Call && Call->getCalledOperand()->getName().contains("mrb_open");
-      }) > 1)
-    return nullptr;
-  if (auto *Call = dyn_cast<CallBase>(&I))
-    if (std::optional<unsigned> Index = Values.effects(*Call).find(State))
-      return Call->getArgOperand(*Index);
-  for (Value *Candidate : States)
-    if (Value *Available = recompute(Candidate, I))
-      return Available;
-  return nullptr;
 }
 
 } // namespace holdfast::mrubyapi

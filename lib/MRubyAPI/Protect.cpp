@@ -3,7 +3,7 @@
 #include "MRubyAPI/Protect.h"
 #include "MRubyAPI/Fate.h"
 #include "MRubyAPI/Materialise.h"
-#include "MRubyAPI/Summaries.h"
+#include "MRubyAPI/States.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/IR/DiagnosticInfo.h"
@@ -20,9 +20,9 @@ namespace {
 /// Decides what one function must root, and then changes it.
 class Protector {
 public:
-  Protector(Function &F, const Summaries &Callees)
+  Protector(Function &F, const Summaries &Callees, const StatePlaces &Places)
       : F(F), Callees(Callees), L(Callees.layout()), Values(F, Callees),
-        Objects(Values), KeepRemoved(L.helper("rule_keep_removed")),
+        Objects(Values), States(Values, Places), KeepRemoved(L.helper("rule_keep_removed")),
         ReadRoots(L.helper("rule_read_roots")) {}
 
   void run();
@@ -48,6 +48,7 @@ private:
   const Layout &L;
   Flow Values;
   Materialiser Objects;
+  StateFinder States;
   bool KeepRemoved, ReadRoots;
 
   SmallVector<Instruction *> Restores;
@@ -80,6 +81,8 @@ bool Protector::outlivesRestore(Value *Holder, Value *Origin) const {
 
 bool Protector::needsRoot(Value *Holder) const {
   return any_of(Values.originsOf(Holder), [&](Value *Origin) {
+    if (!Objects.isObject(Origin))
+      return false;
     switch (Values.origins().lookup(Origin)) {
     case Source::Removed:
       return KeepRemoved;
@@ -87,6 +90,10 @@ bool Protector::needsRoot(Value *Holder) const {
     case Source::Unknown:
     case Source::Element:
       return ReadRoots;
+    case Source::Immediate: // A number may be too large for a word.
+      if (Values.effects(*cast<CallBase>(Origin)).Worst < Hazard::Allocates)
+        return false;
+      [[fallthrough]];
     case Source::Fresh:
     case Source::Rooted:
       return ReadRoots && outlivesRestore(Holder, Origin);
@@ -102,7 +109,12 @@ bool Protector::needsMirror(AllocaInst &Local) const {
   return any_of(Objects.writesOf(Local), [&](Instruction *Write) {
     auto *Store = dyn_cast<StoreInst>(Write);
     if (!Store)
-      return ReadRoots || KeepRemoved;
+      return any_of(Local.uses(), [&](Use &U) {
+        if (U.getUser() != Write)
+          return false;
+        const Effects &E = Values.effects(*cast<CallBase>(Write));
+        return E.roles(U.getOperandNo()) & SetRemoved ? KeepRemoved : ReadRoots;
+      });
     Value *Stored = Store->getValueOperand();
     if (needsRoot(Values.holderOf(Stored)))
       return true;
@@ -177,7 +189,7 @@ Function *Protector::keeperOf(CallBase &Call) const {
 //===-- Changing the function ---------------------------------------------===//
 
 Value *Protector::stateAt(Instruction &I) {
-  Value *State = Objects.stateAt(I);
+  Value *State = States.at(I);
   if (!State && !std::exchange(Warned, true))
     F.getContext().diagnose(DiagnosticInfoUnsupported(
         F,
@@ -188,7 +200,12 @@ Value *Protector::stateAt(Instruction &I) {
 }
 
 void Protector::hold(CallBase &Call, ArrayRef<Value *> Holders) {
-  Value *State = stateAt(Call);
+  // What was read from C memory most likely has an owner, so is not worth a
+  // warning.
+  bool HasOwner = all_of(Holders, [&](Value *Holder) {
+    return Values.origins().lookup(Holder) == Source::Slot;
+  });
+  Value *State = HasOwner ? States.at(Call) : stateAt(Call);
   if (!State)
     return;
   IRBuilder<> B(&Call);
@@ -329,9 +346,10 @@ PreservedAnalyses ProtectPass::run(Module &M, ModuleAnalysisManager &AM) {
       splitInvokeEdges(F);
     L.prepare(FAM);
     Summaries Callees(M, L, FAM);
+    StatePlaces Places(M, Callees);
     for (Function &F : M)
       if (!F.isDeclaration() && !L.isHelper(F))
-        Protector(F, Callees).run();
+        Protector(F, Callees, Places).run();
   }
   FAM.clear();
   eraseUnusedHelpers(M, L);

@@ -7,6 +7,8 @@
 #include "llvm/ADT/SCCIterator.h"
 #include "llvm/Analysis/CallGraph.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
@@ -48,14 +50,6 @@ static void summariseCalls(const Flow &Values, Effects &E) {
                                     ? Callee.Worst
                                     : std::min(Callee.Worst, Hazard::Raises));
     E.Closes |= Callee.Closes;
-    // A predicate is taken to pass on the answer of the comparison in it.
-    Growth Grows = F.getReturnType()->isIntegerTy() &&
-                           F.getReturnType()->getIntegerBitWidth() <= 32
-                       ? Callee.Grows
-                       : Growth::Always;
-    if (Grows > E.Grows && growsArena(Values, *Call) &&
-        outlivesFunction(Values, *Call))
-      E.Grows = Grows;
   }
   for (Instruction *Save : Values.saves())
     E.SavesOuter |= any_of(Save->users(), [&](User *U) {
@@ -79,7 +73,9 @@ static void summariseParameters(const Flow &Values, Effects &E) {
       }
     } else if (auto *Store = dyn_cast<StoreInst>(&I)) {
       Add(Store->getValueOperand(), Published);
-      if (isInBufferOf("RArray", Store->getPointerOperand()))
+      if (isInBufferOf("RArray", Store->getPointerOperand()) ||
+          (Values.layout().carriesValue(Store) &&
+           structOfField(Store->getPointerOperand()).empty()))
         Add(Store->getPointerOperand(), Unlinked);
     } else if (structOfField(&I) == "mrb_state" &&
                isa<Argument>(I.getOperand(0))) {
@@ -173,8 +169,7 @@ static void summariseOutputs(const Flow &Values, Effects &E) {
     for (Value *Origin : Values.originsOf(Store->getValueOperand())) {
       Source From = Values.origins().lookup(Origin);
       if (From > Source::Stable && From != Source::Local &&
-          is_contained(follow(Values, Origin, From).Outputs,
-                       std::pair(Output, true)))
+          follow(Values, Origin, From).LooseOutputs.contains(Output))
         E.Arguments[Output->getArgNo()] |= SetRemoved;
     }
   }
@@ -183,6 +178,7 @@ static void summariseOutputs(const Flow &Values, Effects &E) {
 Effects summarise(const Flow &Values) {
   Effects E;
   E.Arguments.resize(Values.function().arg_size());
+  E.Grows = growthOf(Values);
   summariseCalls(Values, E);
   summariseParameters(Values, E);
   summariseResult(Values, E);
@@ -195,15 +191,28 @@ Effects summarise(const Flow &Values) {
 Summaries::Summaries(Module &M, const Layout &L, FunctionAnalysisManager &FAM)
     : L(L) {
   for (Function &F : M) {
-    if (std::string Name = sourceName(F); isAPI(Name))
+    if (std::string Name = sourceName(F); isAPI(Name, L))
       APINames[&F] = Name;
     if (!Library && !F.isDeclaration())
       Library = &FAM.getResult<TargetLibraryAnalysis>(F);
   }
 
+  // Debug information has the names of the symbols that MRB_SYM stands for.
+  for (const DICompileUnit *Unit : M.debug_compile_units())
+    for (const DICompositeType *Enum : Unit->getEnumTypes())
+      for (const DINode *Element : Enum->getElements())
+        if (const auto *Symbol = dyn_cast<DIEnumerator>(Element))
+          if (Symbol->getName().starts_with("MRB_SYM__"))
+            HiddenSymbols.insert(Symbol->getValue().getZExtValue());
+
   // Recursive functions start from no effects, and gain them round by round.
   constexpr unsigned MostRounds = 8;
   CallGraph Graph(M);
+  for (Function &F : M)
+    for (Instruction &I : instructions(F))
+      if (auto *Call = dyn_cast<CallBase>(&I))
+        if (const Function *Body = protectedBody(*Call))
+          Graph[&F]->addCalledFunction(nullptr, Graph[Body]);
   for (auto Group = scc_begin(&Graph); !Group.isAtEnd(); ++Group) {
     SmallVector<Function *> Functions;
     for (CallGraphNode *Node : *Group)
@@ -218,6 +227,9 @@ Summaries::Summaries(Module &M, const Layout &L, FunctionAnalysisManager &FAM)
       Changed = false;
       for (Function *F : Functions) {
         Effects Summary = summarise(Flow(*F, *this));
+        // One rare leak in a tree walker would show in all of its loops.
+        if (Group.hasCycle() && Summary.Grows == Growth::Sometimes)
+          Summary.Grows = Growth::None;
         Changed |= Group.hasCycle() && !(Summary == Defined[F]);
         Defined[F] = std::move(Summary);
       }
@@ -233,15 +245,29 @@ StringRef Summaries::apiName(const Function *F) const {
   return Found == APINames.end() ? StringRef() : Found->second;
 }
 
-Effects Summaries::effectsOfUnknown(const CallBase &Call) const {
+/// Whether \p Call is of the C or C++ library, and does not call back. The C
+/// library declares most of its functions nothrow.
+bool Summaries::isLibraryCall(const CallBase &Call) const {
   const Function *Callee = Call.getCalledFunction();
-  bool TakesCallback = any_of(Call.args(), IsaPred<Function>);
+  static const StringRef StandardPrefixes[] = {"_ZSt", "_ZNS", "_ZNKS",
+                                               "__cxa_"};
   LibFunc Known;
+  return Callee && Callee->isDeclaration() &&
+         none_of(Call.args(), IsaPred<Function>) &&
+         (Library->getLibFunc(*Callee, Known) ||
+          any_of(StandardPrefixes, [&](StringRef Prefix) {
+            return Callee->getName().starts_with(Prefix);
+          }) ||
+          (Callee->doesNotThrow() && !Callee->getName().starts_with("_Z")));
+}
+
+Effects Summaries::effectsOfUnknown(const CallBase &Call) const {
   Effects E;
+  if (isa<MemIntrinsic>(Call))
+    E.Arguments = {Unlinked};
   if (isa<IntrinsicInst>(Call) || Call.isInlineAsm() ||
-      Call.hasFnAttr(Attribute::ReturnsTwice) ||
-      Call.onlyReadsMemory() ||
-      (Callee && !TakesCallback && Library->getLibFunc(*Callee, Known)))
+      Call.hasFnAttr(Attribute::ReturnsTwice) || Call.onlyReadsMemory() ||
+      isLibraryCall(Call))
     return E;
 
   E.Worst = Hazard::RunsRuby;
@@ -251,19 +277,51 @@ Effects Summaries::effectsOfUnknown(const CallBase &Call) const {
       E.Arguments[U.getOperandNo()] |= SetUnrooted;
   if (L.carriesValue(&Call)) {
     E.Result = Source::Unknown;
-    E.Grows = Growth::Always;
+    E.Grows = Call.isIndirectCall() ? Growth::None : Growth::Sometimes;
+  }
+  return E;
+}
+
+/// The function that \p Call runs under mrb_protect_error, or null.
+const Function *Summaries::protectedBody(const CallBase &Call) const {
+  return apiName(Call.getCalledFunction()) == "mrb_protect_error"
+             ? dyn_cast<Function>(Call.getArgOperand(1))
+             : nullptr;
+}
+
+/// Whether Ruby code cannot name the variable \p Symbol, since it has no '@'.
+bool Summaries::isHiddenName(const Value *Symbol) const {
+  if (const auto *Number = dyn_cast<ConstantInt>(Symbol))
+    return HiddenSymbols.contains(Number->getZExtValue());
+  const auto *Call = dyn_cast<CallBase>(Symbol);
+  StringRef Name;
+  return Call && apiName(Call->getCalledFunction()).starts_with("mrb_intern") &&
+         getConstantStringInfo(Call->getArgOperand(1), Name) &&
+         !Name.starts_with("@");
+}
+
+Effects Summaries::effectsOfAPICall(const CallBase &Call) const {
+  StringRef Name = apiName(Call.getCalledFunction());
+  SmallVector<Type *> Types;
+  for (const Use &U : Call.args())
+    Types.push_back(U->getType());
+  Effects E = effectsOfAPI(Name, Types, L);
+
+  if (Name.ends_with("_iv_get") &&
+      isHiddenName(Call.getArgOperand(Call.arg_size() - 1)))
+    E.Result = Source::Slot;
+  if (auto Body = Defined.find(protectedBody(Call)); Body != Defined.end()) {
+    E.Worst = std::max(Body->second.Worst, Hazard::Allocates);
+    if (Body->second.Result <= Source::Immediate)
+      E.Grows = Growth::None;
   }
   return E;
 }
 
 Effects Summaries::effectsOf(const CallBase &Call) const {
   const Function *Callee = Call.getCalledFunction();
-  if (StringRef Name = apiName(Callee); !Name.empty()) {
-    SmallVector<Type *> Types;
-    for (const Use &U : Call.args())
-      Types.push_back(U->getType());
-    return effectsOfAPI(Name, Types, L.valueWords().size());
-  }
+  if (APINames.contains(Callee))
+    return effectsOfAPICall(Call);
   auto Found = Defined.find(Callee);
   return Found != Defined.end() ? Found->second : effectsOfUnknown(Call);
 }
@@ -285,7 +343,7 @@ PreservedAnalyses EffectsPrinterPass::run(Module &M,
     summarise(Flow(F, Callees)).print(OS);
     if (StringRef Name = Callees.apiName(&F); !Name.empty()) {
       OS << "; table: ";
-      effectsOfAPI(Name, F.getFunctionType()->params(), L.valueWords().size())
+      effectsOfAPI(Name, F.getFunctionType()->params(), L)
           .print(OS);
     }
     OS << '\n';

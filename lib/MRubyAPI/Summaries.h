@@ -29,12 +29,17 @@ public:
   llvm::StringRef apiName(const llvm::Function *F) const;
 
 private:
+  Effects effectsOfAPICall(const llvm::CallBase &Call) const;
   Effects effectsOfUnknown(const llvm::CallBase &Call) const;
+  bool isLibraryCall(const llvm::CallBase &Call) const;
+  bool isHiddenName(const llvm::Value *Symbol) const;
+  const llvm::Function *protectedBody(const llvm::CallBase &Call) const;
 
   const Layout &L;
   const llvm::TargetLibraryInfo *Library = nullptr;
   llvm::DenseMap<const llvm::Function *, std::string> APINames;
   llvm::DenseMap<const llvm::Function *, Effects> Defined;
+  llvm::DenseSet<uint64_t> HiddenSymbols;
 };
 
 /// What the body of a function shows a call of it to do.

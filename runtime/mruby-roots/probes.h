@@ -13,6 +13,10 @@
 
 HOLDFAST_HELPER void holdfast_mrb_probe_value(mrb_value value) { (void)value; }
 
+#if !defined(MRUBY_RELEASE_MAJOR) || MRUBY_RELEASE_MAJOR < 3
+HOLDFAST_HELPER void holdfast_mrb_probe_before_3(void) {}
+#endif
+
 HOLDFAST_HELPER int holdfast_mrb_probe_arena(mrb_state *mrb) {
   return mrb_gc_arena_save(mrb);
 }

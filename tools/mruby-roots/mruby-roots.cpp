@@ -69,6 +69,7 @@ static ExitCode compile(bool IsCxx, ArrayRef<const char *> Given) {
   SmallVector<const char *> Arguments = {
       IsCxx ? HOLDFAST_CLANG "++" : HOLDFAST_CLANG,
       "--start-no-unused-arguments", Plugin.c_str(), Headers.c_str(),
+      "-fno-discard-value-names", // A parameter named `mrb` is a state.
       "--end-no-unused-arguments"};
   for (const char *Argument : Given)
     Arguments.push_back(

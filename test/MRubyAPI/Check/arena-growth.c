@@ -1,0 +1,125 @@
+// RUN: %{verify} %s %{flags}
+// RUN: %{verify} %s %{flags} -xc++
+
+#include <mruby.h>
+#include <mruby/array.h>
+#include <mruby/error.h>
+#include <mruby/hash.h>
+
+void no_restore(mrb_state *mrb, mrb_value list, int count) {
+  while (count--) // finds: arena-growth
+    mrb_ary_push(mrb, list, mrb_ary_new(mrb));
+}
+
+void restore_after_the_loop(mrb_state *mrb, mrb_value block, int count) {
+  int arena = mrb_gc_arena_save(mrb);
+  while (count--) // finds: arena-growth
+    mrb_yield(mrb, block, block);
+  mrb_gc_arena_restore(mrb, arena);
+}
+
+void restore_skipped(mrb_state *mrb, mrb_value list, int count) {
+  int arena = mrb_gc_arena_save(mrb);
+  while (count--) { // finds: arena-growth
+    mrb_ary_push(mrb, list, mrb_ary_new(mrb));
+    if (count % 2)
+      continue;
+    mrb_gc_arena_restore(mrb, arena);
+  }
+}
+
+void save_too_late(mrb_state *mrb, int count) {
+  while (count--) { // finds: arena-growth
+    mrb_ary_new(mrb);
+    int arena = mrb_gc_arena_save(mrb);
+    mrb_gc_arena_restore(mrb, arena);
+  }
+}
+
+void restored(mrb_state *mrb, mrb_value list, int count) {
+  while (count--) {
+    int arena = mrb_gc_arena_save(mrb);
+    mrb_ary_push(mrb, list, mrb_ary_new(mrb));
+    mrb_gc_arena_restore(mrb, arena);
+  }
+}
+
+// A true result may be an object, and so leaves an entry. A false one is not.
+int all_equal(mrb_state *mrb, mrb_value *values, int count) {
+  while (count--) // finds: arena-growth
+    if (!mrb_equal(mrb, values[0], values[count]))
+      return 0;
+  return 1;
+}
+
+int any_equal(mrb_state *mrb, mrb_value *values, int count) {
+  while (count--)
+    if (mrb_equal(mrb, values[0], values[count]))
+      return 1;
+  return 0;
+}
+
+int any_true(mrb_state *mrb, mrb_value block, int count) {
+  while (count--)
+    if (mrb_test(mrb_yield(mrb, block, block)))
+      return 1;
+  return 0;
+}
+
+mrb_value made_once(mrb_state *mrb, int count) {
+  mrb_value list = mrb_nil_value();
+  while (count--) {
+    if (mrb_nil_p(list))
+      list = mrb_ary_new(mrb);
+    mrb_ary_push(mrb, list, mrb_fixnum_value(count));
+  }
+  return list;
+}
+
+void few_turns(mrb_state *mrb, mrb_value list) {
+  for (int i = 0; i < 4; i++)
+    mrb_ary_push(mrb, list, mrb_ary_new(mrb));
+}
+
+void few_turns_many_times(mrb_state *mrb, mrb_value list) {
+  for (int n = 0; n < 1000; n++) // finds: arena-growth
+    for (int i = 0; i < 4; i++)
+      mrb_ary_push(mrb, list, mrb_ary_new(mrb));
+}
+
+void one_turn(mrb_state *mrb, mrb_func_t body, mrb_value data) {
+  for (mrb_bool done = FALSE; !done; done = TRUE)
+    mrb_protect(mrb, body, data, &done);
+}
+
+void roots_of_a_c_array(mrb_state *mrb, mrb_value *arguments, int count) {
+  for (int i = 0; i < count; i++)
+    arguments[i] = mrb_ary_new(mrb);
+}
+
+static void append(mrb_state *mrb, mrb_value list) {
+  mrb_ary_push(mrb, list, mrb_ary_new(mrb));
+}
+
+static void append_cleanly(mrb_state *mrb, mrb_value list) {
+  int arena = mrb_gc_arena_save(mrb);
+  append(mrb, list);
+  mrb_gc_arena_restore(mrb, arena);
+}
+
+void through_helpers(mrb_state *mrb, mrb_value list, int count) {
+  for (int i = 0; i < count; i++) // finds: arena-growth
+    append(mrb, list);
+  for (int i = 0; i < count; i++)
+    append_cleanly(mrb, list);
+}
+
+void protects(mrb_state *mrb, mrb_value list) {
+  while (RARRAY_LEN(list) > 0) // finds: arena-growth
+    mrb_gc_protect(mrb, mrb_ary_pop(mrb, list));
+}
+
+void default_proc(mrb_state *mrb, mrb_value hash, int count) {
+  while (count--) // finds: arena-growth
+    mrb_hash_get(mrb, hash, mrb_fixnum_value(count));
+}

@@ -1,0 +1,71 @@
+// A value that the API has just unlinked survives a collection.
+//
+// RUN: %{host}
+// RUN: mruby-roots cc -O0 %{flags} %s %{link} && %t | FileCheck %s -DIS=alive
+// RUN: mruby-roots cc -O2 --no-read-roots --no-keep-overwritten %{flags} %s \
+// RUN:   %{link} && %t | FileCheck %s -DIS=alive
+// RUN: mruby-roots cc -O2 --no-keep-removed %{flags} %s %{link}
+// RUN: %t | FileCheck %s -DIS=freed
+
+#include "host.h"
+
+// CHECK: pop: [[IS]]
+static void pop(mrb_state *mrb, mrb_value array) {
+  mrb_value value = mrb_ary_pop(mrb, array);
+  mrb_full_gc(mrb);
+  report(value);
+}
+
+// CHECK: shift: [[IS]]
+static void shift(mrb_state *mrb, mrb_value array) {
+  mrb_value value = mrb_ary_shift(mrb, array);
+  mrb_full_gc(mrb);
+  report(value);
+}
+
+// CHECK: hash delete: [[IS]]
+static void hash_delete(mrb_state *mrb, mrb_value hash) {
+  mrb_value value = mrb_hash_delete_key(mrb, hash, key());
+  mrb_full_gc(mrb);
+  report(value);
+}
+
+static mrb_value take(mrb_state *mrb, mrb_value array) {
+  return mrb_ary_pop(mrb, array);
+}
+
+// CHECK: through a helper: [[IS]]
+static void through_helper(mrb_state *mrb, mrb_value array) {
+  mrb_value value = take(mrb, array);
+  mrb_full_gc(mrb);
+  report(value);
+}
+
+// CHECK: in a C array: [[IS]]
+static void in_c_array(mrb_state *mrb, mrb_value array) {
+  mrb_value values[RARRAY_LEN(array)];
+  for (mrb_int i = 0; RARRAY_LEN(array) > 0; i++)
+    values[i] = mrb_ary_pop(mrb, array);
+  mrb_full_gc(mrb);
+  report(values[0]); // NOLINT: the Array is not empty.
+}
+
+// A caller in another file may not have been protected.
+mrb_value exported_take(mrb_state *mrb, mrb_value array) {
+  return mrb_ary_pop(mrb, array);
+}
+
+// CHECK: returned: [[IS]]
+static void returned(mrb_state *mrb, mrb_value array) {
+  exported_take(mrb, array);
+  collect_and_report(mrb);
+}
+
+void fixture(mrb_state *mrb) {
+  with_element(mrb, "pop", pop);
+  with_element(mrb, "shift", shift);
+  with_hash_value(mrb, "hash delete", hash_delete);
+  with_element(mrb, "through a helper", through_helper);
+  with_long_array(mrb, "in a C array", in_c_array);
+  with_element(mrb, "returned", returned);
+}
