@@ -1,4 +1,7 @@
 add_holdfast_library(HoldfastIR
   Contract.cpp
+  Diagnostics.cpp
+  Lowered.cpp
   Operations.cpp
+  Strategies.cpp
 )

@@ -1,0 +1,6 @@
+add_holdfast_library(HoldfastDriver
+  Compile.cpp
+  Output.cpp
+  Passes.cpp
+  LINK HoldfastTransforms HoldfastVerify
+)

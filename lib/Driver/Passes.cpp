@@ -1,0 +1,152 @@
+//===- Passes.cpp - Holdfast in LLVM's pass manager -----------------------===//
+
+#include "Driver/Passes.h"
+#include "IR/Lowered.h"
+#include "IR/Strategies.h"
+#include "Verify/Verify.h"
+#include "llvm/Passes/PassBuilder.h"
+#include "llvm/Transforms/Utils/Cloning.h"
+
+using namespace llvm;
+
+namespace holdfast {
+namespace {
+
+template <Error (*Run)(Module &)> Error checkAnd(Module &M) {
+  if (Error E = checkInput(M))
+    return E;
+  return Run(M);
+}
+
+Error print(Module &M) { return printRoots(M, errs()); }
+
+template <Strategy S> Error lowerOnly(Module &M) {
+  return checkAndLower(M, {S});
+}
+
+struct ModuleAction {
+  StringLiteral Name;
+  Error (*Run)(Module &);
+  bool Changes = true;
+};
+
+constexpr ModuleAction Prepare = {"holdfast-prepare", checkAnd<prepareModule>};
+constexpr ModuleAction Actions[] = {
+    Prepare,
+    {"holdfast-lower", [](Module &M) { return checkAndLower(M, {}); }},
+    {"holdfast-shadow-stack", lowerOnly<Strategy::Shadow>},
+    {"holdfast-statepoints", lowerOnly<Strategy::Statepoint>},
+    {"holdfast-arena-protect", lowerOnly<Strategy::Arena>},
+    {"holdfast-convert<gcroot>", checkAnd<convertToGCRoots>},
+    {"holdfast-convert<statepoint>", checkAnd<convertToStatepoints>},
+    {"holdfast-verify", [](Module &M) { return verifyRoots(M); }, false},
+    {"print<holdfast-roots>", checkAnd<print>, false},
+};
+
+struct HoldfastPass : PassInfoMixin<HoldfastPass> {
+  explicit HoldfastPass(ModuleAction Action) : Action(Action) {}
+
+  PreservedAnalyses run(Module &M, ModuleAnalysisManager &) const {
+    // After an error, each later pass would only report it again.
+    if (M.getContext().getDiagHandlerPtr()->HasErrors)
+      return PreservedAnalyses::all();
+    if (Error E = Action.Run(M))
+      M.getContext().emitError(toString(std::move(E)));
+    return Action.Changes ? PreservedAnalyses::none()
+                          : PreservedAnalyses::all();
+  }
+  void printPipeline(raw_ostream &OS,
+                     function_ref<StringRef(StringRef)>) const {
+    OS << Action.Name;
+  }
+  static bool isRequired() { return true; }
+
+  ModuleAction Action;
+};
+
+struct HoldfastFoldPass : PassInfoMixin<HoldfastFoldPass> {
+  static constexpr StringLiteral Name = "holdfast-fold";
+
+  static PreservedAnalyses run(Function &F, FunctionAnalysisManager &) {
+    if (F.getContext().getDiagHandlerPtr()->HasErrors || !foldOperations(F))
+      return PreservedAnalyses::all();
+    return PreservedAnalyses::allInSet<CFGAnalyses>();
+  }
+  static void printPipeline(raw_ostream &OS,
+                            function_ref<StringRef(StringRef)>) {
+    OS << Name;
+  }
+};
+
+} // namespace
+
+void initialize() {
+  registerStrategies();
+  registerStackMapPrinter();
+}
+
+void registerPasses(PassBuilder &PB) {
+  using Elements = ArrayRef<PassBuilder::PipelineElement>;
+  PB.registerPipelineParsingCallback(
+      [](StringRef Name, ModulePassManager &Passes, Elements) {
+        for (const ModuleAction &Action : Actions)
+          if (Name == Action.Name) {
+            Passes.addPass(HoldfastPass(Action));
+            return true;
+          }
+        return false;
+      });
+  PB.registerPipelineParsingCallback(
+      [](StringRef Name, FunctionPassManager &Passes, Elements) {
+        if (Name == HoldfastFoldPass::Name)
+          Passes.addPass(HoldfastFoldPass());
+        return Name == HoldfastFoldPass::Name;
+      });
+  PB.registerPipelineStartEPCallback(
+      [](ModulePassManager &Passes, OptimizationLevel) {
+        Passes.addPass(HoldfastPass(Prepare));
+      });
+  PB.registerPeepholeEPCallback(
+      [](FunctionPassManager &Passes, OptimizationLevel) {
+        Passes.addPass(HoldfastFoldPass());
+      });
+}
+
+Error checkAndLower(Module &M, const LowerOptions &Options) {
+  if (Error E = checkInput(M))
+    return E;
+  return lowerModule(M, Options);
+}
+
+void inlineLateHelpers(Module &M) {
+  SmallVector<Function *> Helpers;
+  for (Function &F : M)
+    if (!F.isDeclaration() && F.hasFnAttribute(attr::InlineLate))
+      Helpers.push_back(&F);
+
+  // Each helper is taken once, which ends recursion. What it calls is either
+  // inlined into it already, or is inlined later wherever it has gone.
+  for (Function *Helper : Helpers) {
+    SmallVector<CallBase *> Calls;
+    for (Use &U : Helper->uses())
+      if (auto *Call = dyn_cast<CallBase>(U.getUser()))
+        if (Call->isCallee(&U) && Call->getCalledFunction() &&
+            Call->getFunction() != Helper &&
+            !Call->getAttributes().hasFnAttr(Attribute::NoInline))
+          Calls.push_back(Call);
+    for (CallBase *Call : Calls) {
+      InlineFunctionInfo Info;
+      InlineFunction(*Call, Info);
+    }
+    if (Helper->use_empty() && Helper->isDiscardableIfUnused())
+      Helper->eraseFromParent();
+  }
+}
+
+bool needsLowering(const Module &M) {
+  return any_of(M, [](const Function &F) {
+    return !F.isDeclaration() && getStrategy(F) && !getLoweredStrategy(F);
+  });
+}
+
+} // namespace holdfast

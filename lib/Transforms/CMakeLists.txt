@@ -1,0 +1,20 @@
+add_holdfast_library(HoldfastTransforms
+  Aggregates.cpp
+  Arena.cpp
+  ControlFlow.cpp
+  DerivedPointers.cpp
+  FrameBuilder.cpp
+  GCRoots.cpp
+  Helpers.cpp
+  ImportGCRoots.cpp
+  ImportStatepoints.cpp
+  Lower.cpp
+  MemoryRoots.cpp
+  Operations.cpp
+  Reports.cpp
+  Rewriting.cpp
+  ShadowStack.cpp
+  StackMaps.cpp
+  Statepoints.cpp
+  LINK HoldfastAnalysis
+)

@@ -1,0 +1,75 @@
+//===- Canonical.h - The form in which roots are placed -------------------===//
+//
+// In canonical form, whatever is live across a safepoint is a scalar base
+// reference, or lies in an alloca that is registered whole.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef HOLDFAST_TRANSFORMS_CANONICAL_H
+#define HOLDFAST_TRANSFORMS_CANONICAL_H
+
+#include "Analysis/Liveness.h"
+#include "IR/Contract.h"
+#include "llvm/IR/Instructions.h"
+
+namespace holdfast {
+
+/// What the lowering of every function in a module shares.
+struct LoweringContext {
+  Facts Language;
+  CallEffects Effects;
+
+  /// The reference that roots nothing.
+  llvm::Constant *getEmpty(llvm::LLVMContext &Context) const;
+};
+
+/// Removes unreachable blocks, gathers the static allocas at the entry, and
+/// gives each invoke successors of its own, without phis.
+void canonicalizeControlFlow(llvm::Function &F);
+
+/// Where execution resumes after \p Call: one point, or two for an invoke.
+llvm::SmallVector<llvm::Instruction *, 2> getPointsAfter(llvm::CallBase &Call);
+
+/// Whether execution cannot go on from \p Point.
+bool isDeadEnd(const llvm::Instruction *Point);
+
+/// Replaces explicit statepoints with the calls that they wrap.
+void importStatepoints(llvm::Function &F);
+
+/// Replaces llvm.gcroot slots with SSA references, or else with allocas of
+/// reference type. With \p ReferencesOnly, slots of plain pointers stay.
+void importGCRoots(llvm::Function &F, const LoweringContext &Context,
+                   bool ReferencesOnly);
+
+/// Carries structs, arrays and vectors that hold references as scalars.
+void splitAggregates(llvm::Function &F);
+
+/// Recomputes each derived pointer that is live across a safepoint from its
+/// base, where it is used.
+void rebaseDerivedPointers(llvm::Function &F, const LoweringContext &Context);
+
+/// Turns the allocas that hold references into SSA values, where possible.
+void promoteReferenceAllocas(llvm::Function &F);
+
+/// Moves the references that are live across a call that \p Selects into
+/// allocas, for the length of that call.
+void demoteAcross(llvm::Function &F, const LoweringContext &Context,
+                  llvm::function_ref<bool(const llvm::CallBase &)> Selects);
+
+/// Makes every alloca that holds references safe to scan for the whole call,
+/// and returns them.
+llvm::Expected<llvm::SmallVector<llvm::AllocaInst *>>
+initializeMemoryRoots(llvm::Function &F, const LoweringContext &Context);
+
+/// For a collector that cannot be shown an alloca: loads the references in each
+/// before every safepoint in its lifetime, and holds them across the call.
+void holdAllocaContents(llvm::Function &F, const LoweringContext &Context);
+
+/// Makes \p V live across \p Call, until \c releaseHolds.
+void holdAcross(llvm::CallBase &Call, llvm::Value *V);
+bool isHold(const llvm::Instruction &I);
+void releaseHolds(llvm::Function &F);
+
+} // namespace holdfast
+
+#endif // HOLDFAST_TRANSFORMS_CANONICAL_H

@@ -1,0 +1,365 @@
+//===- Lower.cpp - The order of the steps ---------------------------------===//
+//
+// Every form of input is imported as SSA references, brought into canonical
+// form, analysed, and handed to its strategy's lowering. docs/architecture.md
+// gives the reasons.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Analysis/ReferenceKinds.h"
+#include "IR/Diagnostics.h"
+#include "IR/Lowered.h"
+#include "IR/Operations.h"
+#include "Transforms/Lowerings.h"
+#include "Transforms/Reports.h"
+#include "Transforms/StackMaps.h"
+#include "Transforms/Transforms.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/Transforms/Utils/Cloning.h"
+
+using namespace llvm;
+
+namespace holdfast {
+
+Constant *LoweringContext::getEmpty(LLVMContext &Context) const {
+  return ConstantExpr::getIntToPtr(
+      ConstantInt::get(Type::getInt64Ty(Context), Language.EmptySlot),
+      getReferenceType(Context));
+}
+
+namespace {
+
+bool awaitsLowering(const Function &F) {
+  return getStrategy(F) && !getLoweredStrategy(F);
+}
+
+using FunctionAction = function_ref<Error(Function &, const LoweringContext &)>;
+
+/// Imports explicit statepoints, which hide their callees from the analysis of
+/// call effects, and then applies \p Action to each definition that has a
+/// strategy.
+Error forEachDefinition(Module &M, FunctionAction Action,
+                        std::optional<Strategy> Only = std::nullopt) {
+  SmallVector<Function *> Functions;
+  for (Function &F : M)
+    if (!F.isDeclaration() && awaitsLowering(F) &&
+        (!Only || getStrategy(F) == Only))
+      Functions.push_back(&F);
+  Expected<Facts> Language = Facts::read(M);
+  if (!Language || Functions.empty())
+    return Language.takeError();
+
+  for (Function *F : Functions)
+    importStatepoints(*F);
+  LoweringContext Context{std::move(*Language), CallEffects(M)};
+  Error Problems = Error::success();
+  for (Function *F : Functions)
+    Problems = joinErrors(std::move(Problems), Action(*F, Context));
+  return Problems;
+}
+
+SmallVector<CallBase *> findSafepoints(Function &F,
+                                       const CallEffects &Effects) {
+  SmallVector<CallBase *> Calls;
+  for (Instruction &I : instructions(F))
+    if (Effects.isSafepoint(I))
+      Calls.push_back(cast<CallBase>(&I));
+  return Calls;
+}
+
+/// Gives each byval parameter that holds references an alloca to be rooted in.
+void copyByValParameters(Function &F) {
+  for (Argument &A : F.args()) {
+    if (!A.hasByValAttr() || !holdsReference(A.getParamByValType()))
+      continue;
+    IRBuilder<> B(&*F.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
+    AllocaInst *Copy =
+        B.CreateAlloca(A.getParamByValType(), nullptr, A.getName());
+    Copy->setAlignment(
+        std::max(Copy->getAlign(), A.getParamAlign().valueOrOne()));
+    A.replaceAllUsesWith(Copy);
+    B.CreateMemCpy(Copy, Copy->getAlign(), &A, A.getParamAlign(),
+                   *Copy->getAllocationSize(F.getDataLayout()));
+  }
+}
+
+void holdArguments(ArrayRef<CallBase *> Safepoints) {
+  for (CallBase *Call : Safepoints)
+    if (!Call->isMustTailCall() && !calleeRootsArguments(*Call))
+      for (Value *Argument : Call->args())
+        if (!isa<Constant>(Argument) && holdsReference(Argument->getType()))
+          holdAcross(*Call, Argument);
+}
+
+void exposeBases(Function &F, const LoweringContext &Context) {
+  splitAggregates(F);
+  rebaseDerivedPointers(F, Context);
+}
+
+/// Brings \p F into canonical form, and returns the allocas to register.
+Expected<SmallVector<AllocaInst *>>
+canonicalize(Function &F, const LoweringContext &Context) {
+  Strategy S = *getStrategy(F);
+  canonicalizeControlFlow(F);
+  importGCRoots(F, Context, /*ReferencesOnly=*/false);
+  promoteReferenceAllocas(F);
+  SmallVector<CallBase *> Safepoints = findSafepoints(F, Context.Effects);
+  if (Safepoints.empty())
+    return SmallVector<AllocaInst *>();
+
+  copyByValParameters(F);
+  if (S == Strategy::Arena)
+    holdArguments(Safepoints);
+  exposeBases(F, Context);
+  // Relocating on the way to a landing pad would take the pad's own value.
+  demoteAcross(F, Context, [&](const CallBase &Call) {
+    return Call.hasFnAttr(Attribute::ReturnsTwice) ||
+           (S == Strategy::Statepoint && isa<InvokeInst>(Call));
+  });
+  if (S == Strategy::Arena)
+    holdAllocaContents(F, Context);
+  Expected<SmallVector<AllocaInst *>> MemoryRoots =
+      initializeMemoryRoots(F, Context);
+  if (MemoryRoots && S == Strategy::Arena)
+    MemoryRoots->clear();
+  return MemoryRoots;
+}
+
+Liveness findLiveBases(Function &F, const LoweringContext &Context) {
+  ReferenceKinds Kinds(F);
+  return {F, Context.Effects, [&](const Value *V) { return Kinds.isBase(V); }};
+}
+
+/// What is known of a function's roots before any are placed.
+struct FunctionRoots {
+  SmallVector<AllocaInst *> InMemory;
+  Liveness Live;
+  /// Statepoints need none.
+  std::optional<RootPlan> Plan;
+
+  const RootPlan *getPlan() const { return Plan ? &*Plan : nullptr; }
+};
+
+constexpr RootPolicy GCRootPolicy = {/*ClearsDeadSlots=*/true,
+                                     /*SpillsWhenCold=*/false,
+                                     /*PushesOnEntry=*/true};
+
+Expected<FunctionRoots> analyze(Function &F, const LoweringContext &Context,
+                                const LowerOptions &Options) {
+  Expected<SmallVector<AllocaInst *>> InMemory = canonicalize(F, Context);
+  if (!InMemory)
+    return InMemory.takeError();
+  if (!Options.PlaceRoots)
+    InMemory->clear();
+
+  Strategy S = *getStrategy(F);
+  bool FixedHomes = S == Strategy::Shadow && Context.Language.FixedHomes &&
+                    !Options.UseLLVMShadowStack;
+  ReferenceKinds Kinds(F);
+  auto IsTracked = [&](const Value *V) {
+    return Options.PlaceRoots &&
+           (FixedHomes ? Kinds.isWhole(V) : Kinds.isBase(V));
+  };
+  FunctionRoots Roots{std::move(*InMemory),
+                      Liveness(F, Context.Effects, IsTracked), std::nullopt};
+  if (S == Strategy::Statepoint)
+    return Roots;
+
+  RootPolicy Policy;
+  if (S == Strategy::Arena) {
+    Policy.ClearsDeadSlots = false;
+    Policy.SpareSlots = 1;
+  } else if (Options.UseLLVMShadowStack) {
+    Policy = GCRootPolicy;
+  } else {
+    Policy.PushesOnEntry = !Roots.InMemory.empty();
+  }
+  Roots.Plan = FixedHomes ? planFixedHomes(F, Roots.Live)
+                          : planRoots(F, Roots.Live, Policy);
+  return Roots;
+}
+
+/// Drops what the optimiser has learnt that rooting makes false: that a
+/// function leaves memory alone, or returns the very address that it was given.
+void dropInvalidatedAttributes(Function &F, const Liveness &Live) {
+  F.removeFnAttr(Attribute::Memory);
+  for (Argument &A : F.args())
+    if (isReference(A.getType()))
+      A.removeAttr(Attribute::Returned);
+  for (const Safepoint &S : Live.safepoints())
+    for (Use &Argument : S.Call->args())
+      if (isReference(Argument->getType()) &&
+          S.Call->paramHasAttr(Argument.getOperandNo(), Attribute::Returned)) {
+        S.Call->removeParamAttr(Argument.getOperandNo(), Attribute::Returned);
+        if (Function *Callee = S.Call->getCalledFunction())
+          Callee->removeParamAttr(Argument.getOperandNo(), Attribute::Returned);
+      }
+}
+
+void markLowered(Function &F) {
+  F.addFnAttr(LoweredAttr, F.getGC());
+  if (getStrategy(F) != Strategy::Statepoint || F.isDeclaration())
+    F.clearGC();
+}
+
+Error lowerToLLVMShadowStack(Function &F, const LoweringContext &Context,
+                             const FunctionRoots &Roots) {
+  if (!Roots.InMemory.empty())
+    return createErrorAt(*Roots.InMemory.front(),
+                         "LLVM's shadow stack cannot hold this alloca");
+  lowerToGCRoots(F, Context, *Roots.Plan);
+  lowerOperations(F);
+  F.setGC("shadow-stack");
+  return Error::success();
+}
+
+Error lowerFunction(Function &F, const LoweringContext &Context,
+                    const LowerOptions &Options) {
+  Expected<FunctionRoots> Roots = analyze(F, Context, Options);
+  if (!Roots)
+    return Roots.takeError();
+  remarkOnRoots(F, Roots->Live, Roots->getPlan());
+  dropInvalidatedAttributes(F, Roots->Live);
+
+  switch (*getStrategy(F)) {
+  case Strategy::Shadow:
+    if (Options.UseLLVMShadowStack)
+      return lowerToLLVMShadowStack(F, Context, *Roots);
+    if (Error E = lowerToShadowStack(F, Context, *Roots->Plan, Roots->InMemory))
+      return E;
+    break;
+  case Strategy::Statepoint:
+    lowerToStatepoints(F, Roots->Live, Roots->InMemory);
+    addStackMapConstructors(*F.getParent());
+    break;
+  case Strategy::Arena:
+    if (Error E = lowerToArena(F, Context, *Roots->Plan))
+      return E;
+    releaseHolds(F);
+    break;
+  }
+  lowerOperations(F);
+  markLowered(F);
+  return Error::success();
+}
+
+/// Keeps the optimiser from taking away what the lowering of \p F relies on.
+void shield(Function &F, const LoweringContext &Context) {
+  // A function without a strategy would take this one's on inlining it, but not
+  // its state or its place on the root stack.
+  for (User *U : F.users())
+    if (auto *Call = dyn_cast<CallBase>(U))
+      if (Call->getCalledFunction() == &F && !Call->getFunction()->hasGC())
+        Call->setIsNoInline();
+
+  auto IsState = [](Instruction &I) {
+    return getOperationCalled(&I) == Operation::State;
+  };
+  if (findSafepoints(F, Context.Effects).empty() ||
+      any_of(F.getEntryBlock(), IsState))
+    return;
+  IRBuilder<> B(&*F.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
+  for (Argument &A : F.args())
+    if (F.getAttributes().hasParamAttr(A.getArgNo(), attr::State))
+      createOperation(B, Operation::State, &A);
+}
+
+/// Says whether the optimiser must not turn references into integers.
+void setNonIntegral(Module &M, bool NonIntegral) {
+  constexpr StringLiteral Clause = "-ni:1";
+  StringRef Layout = M.getDataLayoutStr();
+  if (NonIntegral && !Layout.contains("ni:"))
+    M.setDataLayout(((Layout.empty() ? "e" : Layout) + Clause).str());
+  else if (!NonIntegral && Layout.consume_back(Clause))
+    M.setDataLayout(Layout == "e" ? "" : Layout.str());
+}
+
+} // namespace
+
+Error prepareModule(Module &M) {
+  for (Function &F : M) {
+    if (std::optional<Operation> Op = getOperation(F))
+      declareOperation(M, *Op);
+    if (F.hasFnAttribute(attr::InlineLate)) {
+      F.removeFnAttr(Attribute::AlwaysInline);
+      F.addFnAttr(Attribute::NoInline);
+    }
+  }
+  return forEachDefinition(M, [&](Function &F, const LoweringContext &Context) {
+    setNonIntegral(M, true);
+    importGCRoots(F, Context, /*ReferencesOnly=*/true);
+    shield(F, Context);
+    return Error::success();
+  });
+}
+
+Error lowerModule(Module &M, const LowerOptions &Options) {
+  auto Lower = [&](Function &F, const LoweringContext &Context) {
+    return lowerFunction(F, Context, Options);
+  };
+  if (Error E = forEachDefinition(M, Lower, Options.Only))
+    return E;
+
+  for (Function &F : M) {
+    if (!getStrategy(F))
+      lowerOperations(F);
+    else if (F.isDeclaration())
+      markLowered(F);
+  }
+  for (Function &F : make_early_inc_range(M))
+    if (getOperation(F) && F.use_empty())
+      F.eraseFromParent();
+  if (none_of(M, awaitsLowering) && any_of(M, getLoweredStrategy))
+    setNonIntegral(M, false);
+  return Error::success();
+}
+
+Error printRoots(const Module &M, raw_ostream &OS) {
+  std::unique_ptr<Module> Copy = CloneModule(M);
+  return forEachDefinition(
+      *Copy, [&](Function &F, const LoweringContext &Context) {
+        Expected<FunctionRoots> Roots = analyze(F, Context, {});
+        if (!Roots)
+          return Roots.takeError();
+        printRoots(F, Roots->Live, Roots->getPlan(), OS);
+        for (AllocaInst *Alloca : Roots->InMemory) {
+          OS << "  throughout: the references in ";
+          Alloca->printAsOperand(OS, /*PrintType=*/false);
+          OS << '\n';
+        }
+        return Error(Error::success());
+      });
+}
+
+/// Applies \p Convert to each function, with what is live across its
+/// safepoints.
+static Error convertModule(
+    Module &M,
+    function_ref<void(Function &, const LoweringContext &, const Liveness &)>
+        Convert) {
+  return forEachDefinition(M, [&](Function &F, const LoweringContext &Context) {
+    canonicalizeControlFlow(F);
+    promoteReferenceAllocas(F);
+    exposeBases(F, Context);
+    Convert(F, Context, findLiveBases(F, Context));
+    return Error::success();
+  });
+}
+
+Error convertToGCRoots(Module &M) {
+  return convertModule(
+      M, [](Function &F, const LoweringContext &Context, const Liveness &Live) {
+        lowerToGCRoots(F, Context, planRoots(F, Live, GCRootPolicy));
+        for (Instruction &I : instructions(F))
+          I.setMetadata(RootMetadata, nullptr);
+      });
+}
+
+Error convertToStatepoints(Module &M) {
+  return convertModule(
+      M, [](Function &F, const LoweringContext &, const Liveness &Live) {
+        wrapInStatepoints(F, Live);
+      });
+}
+
+} // namespace holdfast

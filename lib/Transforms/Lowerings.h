@@ -1,0 +1,49 @@
+//===- Lowerings.h - The ways out -----------------------------------------===//
+//
+// Each takes a function in canonical form.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef HOLDFAST_TRANSFORMS_LOWERINGS_H
+#define HOLDFAST_TRANSFORMS_LOWERINGS_H
+
+#include "Analysis/RootPlan.h"
+#include "Transforms/Canonical.h"
+
+namespace holdfast {
+
+llvm::Error lowerToShadowStack(llvm::Function &F,
+                               const LoweringContext &Context,
+                               const RootPlan &Plan,
+                               llvm::ArrayRef<llvm::AllocaInst *> MemoryRoots);
+
+llvm::Error lowerToArena(llvm::Function &F, const LoweringContext &Context,
+                         const RootPlan &Plan);
+
+/// Makes the plan's slots llvm.gcroot slots. The plan must push on entry and
+/// spill nothing.
+void lowerToGCRoots(llvm::Function &F, const LoweringContext &Context,
+                    const RootPlan &Plan);
+
+/// Nothing may be live across an invoke.
+void lowerToStatepoints(llvm::Function &F, const Liveness &Live,
+                        llvm::ArrayRef<llvm::AllocaInst *> MemoryRoots);
+
+/// Wraps the calls that a front end easily could, for import to undo.
+void wrapInStatepoints(llvm::Function &F, const Liveness &Live);
+
+/// Replaces the operations that are left once a lowering has taken its own.
+void lowerOperations(llvm::Function &F);
+
+/// Adds an empty internal function to \p M.
+llvm::Function *createHelper(llvm::Module &M, const llvm::Twine &Name,
+                             llvm::FunctionType *Type);
+
+/// Makes \p Call go through a new function, which takes the callee after the
+/// arguments. Returns the new call, and the one that the new function makes.
+std::pair<llvm::CallBase *, llvm::CallInst *>
+callThroughThunk(llvm::CallBase &Call, const llvm::Twine &Name);
+
+} // namespace holdfast
+
+#endif // HOLDFAST_TRANSFORMS_LOWERINGS_H

@@ -1,0 +1,197 @@
+//===- MemoryRoots.cpp - References that stay in allocas ------------------===//
+
+#include "Analysis/ReferenceKinds.h"
+#include "IR/Diagnostics.h"
+#include "IR/Lowered.h"
+#include "Transforms/Canonical.h"
+#include "Transforms/Rewriting.h"
+#include "llvm/ADT/SetVector.h"
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/Dominators.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+#include "llvm/Transforms/Utils/PromoteMemToReg.h"
+
+using namespace llvm;
+
+namespace holdfast {
+
+/// A run of up to this many references is emptied without a loop.
+static constexpr uint64_t MaxUnrolledFields = 32;
+
+static SmallVector<AllocaInst *> findReferenceAllocas(Function &F) {
+  SmallVector<AllocaInst *> Allocas;
+  for (Instruction &I : F.getEntryBlock())
+    if (auto *Alloca = dyn_cast<AllocaInst>(&I))
+      if (holdsReference(Alloca->getAllocatedType()))
+        Allocas.push_back(Alloca);
+  return Allocas;
+}
+
+static SmallVector<IntrinsicInst *> findMarkers(AllocaInst &Alloca,
+                                                Intrinsic::ID Kind) {
+  SmallVector<IntrinsicInst *> Markers;
+  for (User *U : Alloca.users())
+    if (auto *Marker = dyn_cast<IntrinsicInst>(U))
+      if (Marker->getIntrinsicID() == Kind)
+        Markers.push_back(Marker);
+  return Markers;
+}
+
+static Value *createFieldAddress(IRBuilderBase &B, AllocaInst &Alloca,
+                                 const FieldRun &Run, Value *Index) {
+  return B.CreatePtrAdd(&Alloca,
+                        B.CreateAdd(B.CreateMul(Index, B.getInt64(Run.Stride)),
+                                    B.getInt64(Run.Offset)));
+}
+
+void promoteReferenceAllocas(Function &F) {
+  // A variable in memory keeps its latest value through a longjmp.
+  if (F.callsFunctionThatReturnsTwice())
+    return;
+  SmallVector<AllocaInst *> Allocas = findReferenceAllocas(F);
+  erase_if(Allocas, [](AllocaInst *A) { return !isAllocaPromotable(A); });
+  if (Allocas.empty())
+    return;
+  DominatorTree Dominators(F);
+  PromoteMemToReg(Allocas, Dominators);
+}
+
+void demoteAcross(Function &F, const LoweringContext &Context,
+                  function_ref<bool(const CallBase &)> Selects) {
+  if (none_of(instructions(F), [&](Instruction &I) {
+        return isa<CallBase>(I) && Selects(cast<CallBase>(I));
+      }))
+    return;
+  ReferenceKinds Kinds(F);
+  Liveness Live(F, Context.Effects, [&](const Value *V) {
+    return Context.Language.FixedHomes ? Kinds.isWhole(V) : Kinds.isBase(V);
+  });
+  Type *Reference = getReferenceType(F.getContext());
+  auto CreateAlloca = [&] {
+    return IRBuilder<>(&F.getEntryBlock().front())
+        .CreateAlloca(Reference, nullptr, "spill");
+  };
+
+  Reloads Reloaded;
+  SmallVector<AllocaInst *> Shared;
+  for (const Safepoint &S : Live.safepoints()) {
+    if (!Selects(*S.Call))
+      continue;
+    // A call that returns again needs its values until the function ends.
+    bool Lasts = S.Call->hasFnAttr(Attribute::ReturnsTwice);
+    for (auto [Index, Root] : enumerate(S.Live)) {
+      if (!Lasts && Index == Shared.size())
+        Shared.push_back(CreateAlloca());
+      AllocaInst *Home = Lasts ? CreateAlloca() : Shared[Index];
+      IRBuilder<>(S.Call).CreateStore(Root.V, Home, /*isVolatile=*/true);
+      for (Instruction *After : getPointsAfter(*S.Call)) {
+        IRBuilder<> B(After);
+        Reloaded.add(Root.V, B.CreateLoad(Reference, Home, /*isVolatile=*/true,
+                                          Root.V->getName()));
+        if (!Lasts)
+          B.CreateStore(Context.getEmpty(F.getContext()), Home);
+      }
+    }
+  }
+  Reloaded.apply(F);
+}
+
+void holdAllocaContents(Function &F, const LoweringContext &Context) {
+  for (AllocaInst *Alloca : findReferenceAllocas(F)) {
+    SmallVector<Instruction *> Pending;
+    append_range(Pending, findMarkers(*Alloca, Intrinsic::lifetime_start));
+    if (Pending.empty())
+      Pending.push_back(Alloca);
+    SmallPtrSet<Instruction *, 8> Ends(
+        from_range, findMarkers(*Alloca, Intrinsic::lifetime_end));
+
+    SetVector<CallBase *> Calls;
+    SmallPtrSet<BasicBlock *, 8> Seen;
+    while (!Pending.empty())
+      for (Instruction *I = Pending.pop_back_val(); I && !Ends.contains(I);
+           I = I->getNextNode()) {
+        if (Context.Effects.isSafepoint(*I))
+          Calls.insert(cast<CallBase>(I));
+        if (I->isTerminator())
+          for (BasicBlock *Succ : successors(I))
+            if (Seen.insert(Succ).second)
+              Pending.push_back(&Succ->front());
+      }
+
+    SmallVector<FieldRun, 1> Runs = getFieldRuns(*Alloca);
+    for (CallBase *Call : Calls) {
+      if (Call->isMustTailCall())
+        continue;
+      IRBuilder<> B(Call);
+      for (const FieldRun &Run : Runs)
+        for (uint64_t Index : seq(Run.Count))
+          holdAcross(*Call,
+                     B.CreateAlignedLoad(
+                         getReferenceType(F.getContext()),
+                         createFieldAddress(B, *Alloca, Run, B.getInt64(Index)),
+                         Align(1), Alloca->getName()));
+    }
+  }
+}
+
+static void emptyFields(AllocaInst &Alloca, Instruction *Before,
+                        Constant *Empty) {
+  for (const FieldRun &Run : getFieldRuns(Alloca)) {
+    IRBuilder<> B(Before);
+    auto EmptyField = [&](Value *Index) {
+      B.CreateAlignedStore(Empty, createFieldAddress(B, Alloca, Run, Index),
+                           Align(1));
+    };
+    if (Run.Count <= MaxUnrolledFields) {
+      for (uint64_t Index : seq(Run.Count))
+        EmptyField(B.getInt64(Index));
+      continue;
+    }
+    auto [Body, Index] = SplitBlockAndInsertSimpleForLoop(
+        B.getInt64(Run.Count), Before->getIterator());
+    B.SetInsertPoint(Body);
+    EmptyField(Index);
+  }
+}
+
+/// A reference in memory that is not typed as one would be missed in silence.
+static Error checkUntypedAllocas(Function &F) {
+  for (Instruction &I : instructions(F)) {
+    auto *Store = dyn_cast<StoreInst>(&I);
+    if (!Store || isa<Constant>(Store->getValueOperand()) ||
+        !holdsReference(Store->getValueOperand()->getType()))
+      continue;
+    auto *Alloca =
+        dyn_cast<AllocaInst>(getUnderlyingObject(Store->getPointerOperand()));
+    if (Alloca && !holdsReference(Alloca->getAllocatedType()))
+      return createErrorAt(
+          I, "a reference is stored in an alloca whose type holds none");
+  }
+  return Error::success();
+}
+
+Expected<SmallVector<AllocaInst *>>
+initializeMemoryRoots(Function &F, const LoweringContext &Context) {
+  if (Error E = checkUntypedAllocas(F))
+    return std::move(E);
+  SmallVector<AllocaInst *> Allocas = findReferenceAllocas(F);
+  Instruction *Start = &*F.getEntryBlock().getFirstNonPHIOrDbgOrAlloca();
+  Constant *Empty = Context.getEmpty(F.getContext());
+  SmallVector<IntrinsicInst *> Markers;
+  for (AllocaInst *Alloca : Allocas) {
+    emptyFields(*Alloca, Start, Empty);
+    append_range(Markers, findMarkers(*Alloca, Intrinsic::lifetime_start));
+    for (IntrinsicInst *End : findMarkers(*Alloca, Intrinsic::lifetime_end)) {
+      emptyFields(*Alloca, End, Empty);
+      Markers.push_back(End);
+    }
+  }
+  // The markers would let another object share the memory.
+  for (IntrinsicInst *Marker : Markers)
+    Marker->eraseFromParent();
+  return Allocas;
+}
+
+} // namespace holdfast

@@ -1,0 +1,101 @@
+//===- Rewriting.cpp - Helpers for replacing a value's uses ---------------===//
+
+#include "Transforms/Rewriting.h"
+#include "Analysis/Liveness.h"
+#include "llvm/ADT/MapVector.h"
+#include "llvm/Transforms/Utils/SSAUpdater.h"
+
+using namespace llvm;
+
+namespace holdfast {
+
+void recomputeAtUses(ArrayRef<Use *> Uses,
+                     function_ref<Value *(IRBuilder<> &)> Create) {
+  // A phi must have one value for a block, however many edges come from it.
+  SmallDenseMap<Instruction *, Value *> Made;
+  for (Use *U : Uses) {
+    auto *Point = cast<Instruction>(U->getUser());
+    if (auto *Phi = dyn_cast<PHINode>(Point))
+      Point = Phi->getIncomingBlock(*U)->getTerminator();
+    Value *&New = Made[Point];
+    if (!New) {
+      IRBuilder<> B(Point);
+      New = Create(B);
+    }
+    U->set(New);
+  }
+}
+
+SmallVector<Use *> getUses(Value *V) {
+  return to_vector(make_pointer_range(V->uses()));
+}
+
+void eraseUnused(ArrayRef<Instruction *> Candidates) {
+  DenseSet<Value *> Unused(from_range, Candidates);
+  SmallVector<Instruction *> Needed;
+  for (Instruction *I : Candidates)
+    if (any_of(I->users(), [&](User *U) { return !Unused.contains(U); }))
+      Needed.push_back(I);
+  while (!Needed.empty())
+    if (Instruction *I = Needed.pop_back_val(); Unused.erase(I))
+      for (Value *Operand : I->operand_values())
+        if (Unused.contains(Operand))
+          Needed.push_back(cast<Instruction>(Operand));
+
+  for (Instruction *I : Candidates)
+    if (Unused.contains(I))
+      I->dropAllReferences();
+  for (Instruction *I : Candidates)
+    if (Unused.erase(I))
+      I->eraseFromParent();
+}
+
+void Reloads::apply(Function &F) const {
+  struct Versions {
+    /// The last version in each block that has one.
+    SmallVector<std::pair<BasicBlock *, Value *>> AtEnd;
+    /// The uses that have no version before them in their own block.
+    SmallVector<Use *> Open;
+  };
+  MapVector<Value *, Versions> Values;
+  SmallVector<Instruction *> All;
+  for (BasicBlock &BB : F)
+    for (Instruction &I : BB)
+      if (Value *Original = Originals.lookup(&I)) {
+        Values[Original];
+        All.push_back(&I);
+      }
+
+  for (BasicBlock &BB : F) {
+    SmallDenseMap<Value *, Value *, 8> Latest;
+    for (Instruction &I : BB) {
+      for (Use &U : I.operands()) {
+        auto *Found = Values.find(U.get());
+        if (Found == Values.end())
+          continue;
+        bool IsPhi = isa<PHINode>(I);
+        if (Value *Version = Latest.lookup(U.get()); Version && !IsPhi)
+          U.set(Version);
+        else if (IsPhi || getDefiningBlock(U.get()) != &BB)
+          Found->second.Open.push_back(&U);
+      }
+      if (Value *Original = Originals.lookup(&I))
+        Latest[Original] = &I;
+    }
+    for (auto [Original, Version] : Latest)
+      Values[Original].AtEnd.push_back({&BB, Version});
+  }
+
+  SSAUpdater Updater;
+  for (auto &[Original, Known] : Values) {
+    Updater.Initialize(Original->getType(), Original->getName());
+    Updater.AddAvailableValue(getDefiningBlock(Original), Original);
+    for (auto [BB, Version] : Known.AtEnd)
+      Updater.AddAvailableValue(BB, Version);
+    for (Use *U : Known.Open)
+      Updater.RewriteUse(*U);
+  }
+  eraseUnused(All);
+}
+
+} // namespace holdfast

@@ -1,0 +1,287 @@
+//===- ShadowStack.cpp - Roots on a stack of their own --------------------===//
+//
+// The root stack grows upwards, and the collector rewrites every slot below its
+// top. A slot is addressed from the top, so a frame needs no pointer of its
+// own.
+//
+// The top is in %r15 in a graalcc function, and in a variable in any other. A
+// call from one kind to the other carries it across.
+//
+//===----------------------------------------------------------------------===//
+
+#include "IR/Diagnostics.h"
+#include "IR/Lowered.h"
+#include "IR/Operations.h"
+#include "Transforms/FrameBuilder.h"
+#include "Transforms/Lowerings.h"
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/InlineAsm.h"
+#include "llvm/IR/InstIterator.h"
+
+using namespace llvm;
+
+namespace holdfast {
+namespace {
+
+Constant *getVariable(Module &M, StringRef Name, bool IsThreadLocal) {
+  if (GlobalValue *Declared = M.getNamedValue(Name))
+    return Declared;
+  return new GlobalVariable(M, PointerType::getUnqual(M.getContext()),
+                            /*isConstant=*/false, GlobalValue::ExternalLinkage,
+                            nullptr, Name, nullptr,
+                            IsThreadLocal ? GlobalValue::InitialExecTLSModel
+                                          : GlobalValue::NotThreadLocal);
+}
+
+/// Whether \p V is holdfast.root_top, or a merge of calls of it.
+bool isRootTop(const Value *V) {
+  if (!V->getType()->isPointerTy() || !isa<CallInst, PHINode, SelectInst>(V))
+    return false;
+  SmallVector<const Value *, 2> Sources;
+  getUnderlyingObjects(V, Sources);
+  return all_of(Sources, [](const Value *Source) {
+    return getOperationCalled(Source) == Operation::RootTop;
+  });
+}
+
+class ShadowStackBuilder final : public FrameBuilder {
+public:
+  ShadowStackBuilder(Function &F, const LoweringContext &Context,
+                     const RootPlan &Plan, ArrayRef<AllocaInst *> MemoryRoots)
+      : FrameBuilder(F, Plan), Context(Context),
+        InRegister(keepsTopInRegister(F)) {
+    for (AllocaInst *Alloca : MemoryRoots)
+      for (const FieldRun &Run : getFieldRuns(*Alloca))
+        Runs.push_back({Alloca, Run});
+  }
+
+  Error lower();
+
+private:
+  bool push(bool IsCold) override;
+  void pop() override { shrink(getFrameSize()); }
+  Instruction *store(unsigned Slot, Value *V) override;
+  Instruction *load(unsigned Slot) override;
+  void enter(const SafepointPlan &S) override;
+  void leave(const SafepointPlan &S, bool Unwinding) override;
+
+  /// The frame is the runs' records, then the plan's slots. Spills follow.
+  unsigned getFrameSize() const {
+    return Runs.size() * SlotsPerRun + Plan.NumSlots;
+  }
+  int64_t getOffset(int64_t Slot) const {
+    return (Slot - Plan.NumSlots - NumSpills) * SlotSize;
+  }
+
+  Constant *getTopVariable() const {
+    return getVariable(*F.getParent(), getRootTopName(Context.Language),
+                       Context.Language.RootTop.empty());
+  }
+  Value *getAddress(int64_t Offset);
+  void setTop(Value *Top);
+  Instruction *storeWord(int64_t Offset, Value *Word);
+  void grow(unsigned Slots);
+  void shrink(unsigned Slots);
+  BasicBlock *getOverflowBlock();
+  void connect(CallBase *Call);
+  void callThroughTrampoline(CallBase *Call);
+
+  const LoweringContext &Context;
+  const bool InRegister;
+  SmallVector<std::pair<AllocaInst *, FieldRun>> Runs;
+  /// The slots above the frame at the builder's position.
+  unsigned NumSpills = 0;
+  BasicBlock *Overflow = nullptr;
+};
+
+Value *ShadowStackBuilder::getAddress(int64_t Offset) {
+  if (InRegister)
+    return createRegisterOp(B, RegisterOp::Address, B.getInt64(Offset));
+  if (!CachedTop)
+    CachedTop = B.CreateLoad(B.getPtrTy(), getTopVariable(), "roots.top");
+  return Offset ? B.CreatePtrAdd(CachedTop, B.getInt64(Offset)) : CachedTop;
+}
+
+void ShadowStackBuilder::setTop(Value *Top) {
+  if (InRegister)
+    createRegisterOp(B, RegisterOp::Write, Top);
+  else
+    B.CreateStore(Top, getTopVariable());
+  CachedTop = Top;
+}
+
+Instruction *ShadowStackBuilder::storeWord(int64_t Offset, Value *Word) {
+  if (InRegister)
+    return createRegisterOp(B, RegisterOp::Store, {B.getInt64(Offset), Word});
+  return B.CreateStore(Word, getAddress(Offset));
+}
+
+BasicBlock *ShadowStackBuilder::getOverflowBlock() {
+  if (Overflow)
+    return Overflow;
+  Overflow = BasicBlock::Create(F.getContext(), "roots.overflow", &F);
+  IRBuilder<> Cold(Overflow);
+  if (DISubprogram *Scope = F.getSubprogram())
+    Cold.SetCurrentDebugLocation(DILocation::get(F.getContext(), 0, 0, Scope));
+  CallInst *Call = Cold.CreateCall(F.getParent()->getOrInsertFunction(
+      Context.Language.RootOverflow, Cold.getVoidTy()));
+  Call->addFnAttr(Attribute::get(F.getContext(), attr::Leaf));
+  Call->setDoesNotReturn();
+  Cold.CreateUnreachable();
+  return Overflow;
+}
+
+void ShadowStackBuilder::grow(unsigned Slots) {
+  if (Slots == 0)
+    return;
+  Value *Top = getAddress(Slots * SlotSize);
+  Value *End =
+      B.CreateLoad(B.getPtrTy(),
+                   getVariable(*F.getParent(), getRootEndName(Context.Language),
+                               Context.Language.RootEnd.empty()),
+                   "roots.end");
+  branchIfUnlikely(B.CreateICmpUGT(Top, End), getOverflowBlock());
+  setTop(Top);
+}
+
+void ShadowStackBuilder::shrink(unsigned Slots) {
+  if (Slots == 0)
+    return;
+  int64_t Offset = -int64_t{Slots} * SlotSize;
+  if (InRegister)
+    createRegisterOp(B, RegisterOp::Adjust, B.getInt64(Offset));
+  else
+    setTop(getAddress(Offset));
+}
+
+bool ShadowStackBuilder::push(bool) {
+  grow(getFrameSize());
+  int64_t Record = -int64_t{getFrameSize()} * SlotSize;
+  for (auto &[Alloca, Run] : Runs) {
+    storeWord(Record, getAddress(Record));
+    storeWord(Record + SlotSize,
+              B.CreatePtrAdd(Alloca, B.getInt64(Run.Offset)));
+    storeWord(Record + 2 * SlotSize, B.getInt64(Run.Stride << 32 | Run.Count));
+    Record += SlotsPerRun * SlotSize;
+  }
+  return false;
+}
+
+Instruction *ShadowStackBuilder::store(unsigned Slot, Value *V) {
+  return storeWord(getOffset(Slot),
+                   V ? V : B.getInt64(Context.Language.EmptySlot));
+}
+
+Instruction *ShadowStackBuilder::load(unsigned Slot) {
+  if (InRegister)
+    return createRegisterOp(B, RegisterOp::Load, B.getInt64(getOffset(Slot)));
+  return B.CreateLoad(getReferenceType(F.getContext()),
+                      getAddress(getOffset(Slot)));
+}
+
+void ShadowStackBuilder::enter(const SafepointPlan &S) {
+  grow(S.Spilled.size());
+  NumSpills = S.Spilled.size();
+  for (auto [Index, V] : enumerate(S.Spilled))
+    storeRoot(Plan.NumSlots + Index, V);
+  NumSpills = 0;
+}
+
+void ShadowStackBuilder::leave(const SafepointPlan &S, bool) {
+  NumSpills = S.Spilled.size();
+  for (auto [Index, V] : enumerate(S.Spilled))
+    reloadRoot(Plan.NumSlots + Index, V);
+  if (Plan.Homes.empty())
+    for (const Root &Held : S.Held)
+      reloadRoot(Held.Slot, Held.V);
+  shrink(std::exchange(NumSpills, 0));
+}
+
+/// %r15 is an ordinary register to the caller, so a graalcc function must set
+/// it.
+void ShadowStackBuilder::callThroughTrampoline(CallBase *Call) {
+  bool Collects = Context.Effects.isSafepoint(*Call);
+  auto [Outer, Inner] = callThroughThunk(*Call, "holdfast.enter");
+  if (!Collects)
+    Outer->addFnAttr(Attribute::get(F.getContext(), attr::Leaf));
+  Outer->setCallingConv(CallingConv::GRAAL);
+  Inner->getFunction()->setCallingConv(CallingConv::GRAAL);
+
+  IRBuilder<> Thunk(Inner);
+  Value *Top = Thunk.CreateLoad(Thunk.getPtrTy(), getTopVariable(), "top");
+  // The clobber makes the prologue save %r15 where the unwinder can find it.
+  Thunk.CreateCall(InlineAsm::get(FunctionType::get(Thunk.getVoidTy(),
+                                                    Top->getType(), false),
+                                  "movq $0, %r15", "r,~{r15}",
+                                  /*hasSideEffects=*/true),
+                   Top);
+  Thunk.SetInsertPoint(Inner->getNextNode());
+  Thunk.CreateStore(Top, getTopVariable());
+}
+
+/// Gives the callee the top, and takes it back if frames may have been skipped.
+void ShadowStackBuilder::connect(CallBase *Call) {
+  moveBefore(Call);
+  bool IsHandedTop = false;
+  for (Use &Argument : Call->args())
+    if (isRootTop(Argument)) {
+      Argument.set(getAddress(0));
+      IsHandedTop = true;
+    }
+
+  bool CalleeInRegister = Call->getCallingConv() == CallingConv::GRAAL;
+  if (InRegister && !CalleeInRegister && !IsHandedTop &&
+      Context.Effects.isSafepoint(*Call))
+    B.CreateStore(getAddress(0), getTopVariable());
+
+  if (isa<InvokeInst>(Call) || Call->hasFnAttr(Attribute::ReturnsTwice)) {
+    Value *Top = getAddress(0);
+    for (auto [Index, After] : enumerate(getPointsAfter(*Call)))
+      if (Index == 1 || Call->hasFnAttr(Attribute::ReturnsTwice)) {
+        moveBefore(After);
+        setTop(Top);
+      }
+  }
+  if (!InRegister && CalleeInRegister)
+    callThroughTrampoline(Call);
+}
+
+Error ShadowStackBuilder::lower() {
+  SmallVector<CallBase *> Calls;
+  SmallVector<Instruction *> Tops;
+  for (Instruction &I : instructions(F)) {
+    if (isRootTop(&I))
+      Tops.push_back(&I);
+    else if (auto *Call = dyn_cast<CallBase>(&I))
+      Calls.push_back(Call);
+  }
+  for (Instruction *Top : Tops)
+    for (User *U : Top->users())
+      if (!isa<CallBase>(U) && !isRootTop(U))
+        return createErrorAt(
+            *cast<Instruction>(U),
+            "holdfast.root_top may be used only as a call's argument");
+
+  run();
+  for (CallBase *Call : Calls) {
+    if (getOperationCalled(Call) == Operation::SetRootTop) {
+      moveBefore(Call);
+      setTop(Call->getArgOperand(0));
+      Call->eraseFromParent();
+    } else {
+      connect(Call);
+    }
+  }
+  eraseUnused(Tops);
+  return Error::success();
+}
+
+} // namespace
+
+Error lowerToShadowStack(Function &F, const LoweringContext &Context,
+                         const RootPlan &Plan,
+                         ArrayRef<AllocaInst *> MemoryRoots) {
+  return ShadowStackBuilder(F, Context, Plan, MemoryRoots).lower();
+}
+
+} // namespace holdfast

@@ -1,0 +1,48 @@
+//===- Transforms.h - What Holdfast does to a module ----------------------===//
+//
+// Each function here expects a module that \c checkInput accepts.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef HOLDFAST_TRANSFORMS_TRANSFORMS_H
+#define HOLDFAST_TRANSFORMS_TRANSFORMS_H
+
+#include "IR/Contract.h"
+#include "llvm/IR/Module.h"
+
+namespace holdfast {
+
+/// Runs before the optimiser. Turns the gcroot and statepoint forms into SSA
+/// references, and shields what lowering will need.
+llvm::Error prepareModule(llvm::Module &M);
+
+/// Simplifies operations on known immediates. Returns whether \p F changed.
+bool foldOperations(llvm::Function &F);
+
+struct LowerOptions {
+  /// Lowers only the functions with this strategy.
+  std::optional<Strategy> Only;
+  /// Without this, the result is as if no reference were ever live.
+  bool PlaceRoots = true;
+  /// Lowers holdfast-shadow to LLVM's "shadow-stack" strategy.
+  bool UseLLVMShadowStack = false;
+};
+
+/// Runs after the optimiser. Places roots and replaces the operations.
+llvm::Error lowerModule(llvm::Module &M, const LowerOptions &Options);
+
+/// Says which values lowering would root, across which calls, and why.
+llvm::Error printRoots(const llvm::Module &M, llvm::raw_ostream &OS);
+
+/// Rewrite SSA references as a front end that uses llvm.gcroot, or explicit
+/// statepoints, would have written them.
+llvm::Error convertToGCRoots(llvm::Module &M);
+llvm::Error convertToStatepoints(llvm::Module &M);
+
+/// Lets the code generator emit the tables of holdfast-statepoint functions. A
+/// second call does nothing.
+void registerStackMapPrinter();
+
+} // namespace holdfast
+
+#endif // HOLDFAST_TRANSFORMS_TRANSFORMS_H

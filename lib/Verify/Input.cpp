@@ -1,0 +1,146 @@
+//===- Input.cpp - The IR that the lowerings refuse -----------------------===//
+
+#include "IR/Diagnostics.h"
+#include "IR/Lowered.h"
+#include "IR/Operations.h"
+#include "Verify/Verify.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Statepoint.h"
+#include "llvm/TargetParser/Triple.h"
+
+using namespace llvm;
+
+namespace holdfast {
+namespace {
+
+/// Each of these checks returns what is wrong, or nothing.
+using Problem = std::optional<StringRef>;
+
+Problem checkGCRoot(const CallBase &Call) {
+  const auto *Slot =
+      cast<AllocaInst>(Call.getArgOperand(0)->stripPointerCasts());
+  if (!isa<ConstantPointerNull>(Call.getArgOperand(1)))
+    return "llvm.gcroot's metadata operand is not supported; pass null";
+  if (!Slot->isStaticAlloca() || Slot->isArrayAllocation())
+    return "an llvm.gcroot slot must be one pointer, in the entry block";
+  return std::nullopt;
+}
+
+Problem checkStatepoint(const GCStatepointInst &Call) {
+  if (Call.getNumPatchBytes() != 0)
+    return "a statepoint with patchable bytes is not supported";
+  for (uint32_t Kind : {LLVMContext::OB_deopt, LLVMContext::OB_gc_transition})
+    if (std::optional<OperandBundleUse> Bundle = Call.getOperandBundle(Kind))
+      if (!Bundle->Inputs.empty())
+        return "a statepoint with deopt or transition operands is not "
+               "supported";
+  return std::nullopt;
+}
+
+Problem checkCall(const CallBase &Call, Strategy S) {
+  if (const auto *Statepoint = dyn_cast<GCStatepointInst>(&Call))
+    return checkStatepoint(*Statepoint);
+  switch (Call.getIntrinsicID()) {
+  case Intrinsic::gcroot:
+    return checkGCRoot(Call);
+  case Intrinsic::experimental_gc_get_pointer_base:
+  case Intrinsic::experimental_gc_get_pointer_offset:
+  case Intrinsic::experimental_patchpoint:
+  case Intrinsic::experimental_patchpoint_void:
+  case Intrinsic::experimental_deoptimize:
+  case Intrinsic::eh_sjlj_setjmp:
+  case Intrinsic::coro_suspend:
+    return "this intrinsic is not supported";
+  case Intrinsic::not_intrinsic:
+    break;
+  default:
+    return std::nullopt;
+  }
+  if (isa<CallBrInst>(Call) && holdsReference(Call.getType()))
+    return "callbr cannot yield a reference";
+  if (S == Strategy::Statepoint && Call.hasOperandBundles())
+    return "a call with operand bundles cannot become a statepoint";
+  return std::nullopt;
+}
+
+Problem checkInstruction(const Instruction &I, Strategy S) {
+  if (I.isEHPad() && !isa<LandingPadInst>(I))
+    return "exception handling with funclets is not supported";
+  if (I.getType()->isScalableTy() && holdsReference(I.getType()))
+    return "a scalable vector of references is not supported";
+  if (const auto *Alloca = dyn_cast<AllocaInst>(&I))
+    if (holdsReference(Alloca->getAllocatedType()) &&
+        (!Alloca->isStaticAlloca() ||
+         Alloca->getAllocatedType()->isScalableTy()))
+      return "an alloca that holds references must have a constant size and be "
+             "in the entry block";
+  if (const auto *Call = dyn_cast<CallBase>(&I))
+    return checkCall(*Call, S);
+  return std::nullopt;
+}
+
+Problem checkOperationUse(const Instruction &I, const Use &U, Operation Op) {
+  const auto *Call = dyn_cast<CallInst>(&I);
+  if (!Call || !Call->isCallee(&U) || !Call->getCalledFunction() ||
+      Call->isMustTailCall())
+    return "an operation may only be called, with its own type";
+  if (Op != Operation::RootTop && Op != Operation::SetRootTop)
+    return std::nullopt;
+  if (!getStrategy(*I.getFunction()))
+    return "the root top is known only in a function with a Holdfast strategy";
+  if (Op == Operation::SetRootTop && !I.getParent()->isEntryBlock())
+    return "holdfast.set_root_top must be in the entry block";
+  return std::nullopt;
+}
+
+Error checkOperation(const Function &F, Operation Op) {
+  FunctionType *Proper = getOperationType(Op, F.getContext());
+  if (F.getFunctionType() != Proper)
+    return createStringError(
+        formatv("'{0}' must have the type {1}", F.getName(), *Proper));
+  for (const Use &U : F.uses()) {
+    const auto *I = dyn_cast<Instruction>(U.getUser());
+    if (!I)
+      return createStringError("'" + F.getName() + "' may only be called");
+    if (Problem Found = checkOperationUse(*I, U, Op))
+      return createErrorAt(*I, *Found);
+  }
+  return Error::success();
+}
+
+Error checkFunction(const Function &F) {
+  if (std::optional<Operation> Op = getOperation(F))
+    return checkOperation(F, *Op);
+  if (F.isDeclaration() && F.getName().starts_with("holdfast."))
+    return createStringError("unknown operation '" + F.getName() + "'");
+  std::optional<Strategy> S = getStrategy(F);
+  if (!S || F.isDeclaration() || getLoweredStrategy(F))
+    return Error::success();
+
+  const Triple &Target = F.getParent()->getTargetTriple();
+  if (!Target.empty() && (Target.getArch() != Triple::x86_64 || Target.isX32()))
+    return createStringError("in function '" + F.getName() +
+                             "': the target must be x86-64, not " +
+                             Target.str());
+  for (const Argument &A : F.args())
+    if (F.getAttributes().hasParamAttr(A.getArgNo(), attr::State) &&
+        A.getType() != PointerType::getUnqual(F.getContext()))
+      return createStringError("in function '" + F.getName() + "': the \"" +
+                               attr::State +
+                               "\" parameter must be a plain ptr");
+  for (const Instruction &I : instructions(F))
+    if (Problem Found = checkInstruction(I, *S))
+      return createErrorAt(I, *Found);
+  return Error::success();
+}
+
+} // namespace
+
+Error checkInput(const Module &M) {
+  Error Problems = Facts::read(M).takeError();
+  for (const Function &F : M)
+    Problems = joinErrors(std::move(Problems), checkFunction(F));
+  return Problems;
+}
+
+} // namespace holdfast

@@ -1,0 +1,68 @@
+//===- holdfast.h - Root walking for any collector ------------------------===//
+//
+// Link with libholdfast_roots.a. A collector that moves objects calls
+// holdfast_visit_roots, and writes each object's new address to its slot.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef HOLDFAST_H
+#define HOLDFAST_H
+
+#include <stddef.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/// Is given each root. A slot may hold null, the empty word or an immediate,
+/// and several slots may hold one object.
+typedef void holdfast_visitor(void **slot, void *context);
+
+/// Visits the calling thread's roots, of both moving lowerings.
+void holdfast_visit_roots(holdfast_visitor *visit, void *context);
+
+//===-- The shadow stack --------------------------------------------------===//
+
+/// The calling thread's root area. The slots from begin to top are in use. C
+/// code that catches a longjmp or an exception from compiled code must put back
+/// the top that it saw before.
+extern __thread void **holdfast_root_begin;
+extern __thread void **holdfast_root_top;
+extern __thread void **holdfast_root_end;
+
+/// Gives the calling thread a root area of `bytes`, or of 64 MiB for 0, in
+/// place of any that it has. Pages are used only once touched. No frame may be
+/// pushed at the time. Returns 0, or -1 with errno set. The thread that loads
+/// the runtime starts with an area.
+int holdfast_attach_thread(size_t bytes);
+
+/// Frees the calling thread's root area.
+void holdfast_detach_thread(void);
+
+/// Visits any shadow stack, such as that of a thread that has stopped.
+void holdfast_visit_shadow_stack(void **begin, void **top,
+                                 holdfast_visitor *visit, void *context);
+
+/// Compiled code calls this when a frame does not fit. It prints a message and
+/// aborts, unless the program defines its own.
+__attribute__((noreturn)) void holdfast_root_overflow(void);
+
+//===-- Statepoints -------------------------------------------------------===//
+
+/// Visits the calling thread's statepoint frames. The code between them must
+/// have unwind tables.
+void holdfast_visit_frames(holdfast_visitor *visit, void *context);
+
+/// Visits only the innermost unbroken series of statepoint frames, and is many
+/// times faster on a deep stack. It suits a language without callbacks from C.
+void holdfast_visit_innermost_frames(holdfast_visitor *visit, void *context);
+
+/// Each compiled object file calls these as it is loaded and unloaded.
+void holdfast_register_stack_map(const void *table);
+void holdfast_unregister_stack_map(const void *table);
+
+#ifdef __cplusplus
+} // extern "C"
+#endif
+
+#endif // HOLDFAST_H
