@@ -170,13 +170,14 @@ void Protector::planOverwrite(StoreInst &Store) {
   Value *Address = Store.getPointerOperand();
   Value *Owner = Values.holderOf(Address);
   // A function that makes or resizes a buffer may find garbage in it.
-  if (!L.carriesValue(&Store) || !Values.origins().contains(Owner) ||
-      Values.origins().lookup(Owner) == Source::Fresh ||
-      !Callees.apiName(&F).empty())
+  if (!L.carriesValue(&Store) || !Callees.apiName(&F).empty() ||
+      Values.origins().lookup(Owner) == Source::Fresh)
     return;
-  for (StringRef Tag : {"RArray", "REnv"})
-    if (isInBufferOf(Tag, Address) && !Reshaped.contains(Tag))
-      Overwrites.push_back(&Store);
+  auto IsIn = [&](StringRef Tag) {
+    return isInBufferOf(Tag, Address) && !Reshaped.contains(Tag);
+  };
+  if (IsIn("REnv") || (IsIn("RArray") && Values.origins().contains(Owner)))
+    Overwrites.push_back(&Store);
 }
 
 Function *Protector::keeperOf(CallBase &Call) const {
