@@ -95,7 +95,8 @@ Remark Checker::noteOrigin(Instruction &Origin, Source From) const {
     return at(&Origin, "it comes from " + Callee + ", with nothing to keep it");
   if (From == Source::Element || From == Source::Slot)
     return at(&Origin, "it is read by " + Callee + ", which does not root it");
-  return at(&Origin, "it comes from " + Callee + ", which puts it in the arena");
+  return at(&Origin,
+            "it comes from " + Callee + ", which puts it in the arena");
 }
 
 Finding &Checker::add(Check Kind, Remark Warning) {
@@ -118,9 +119,9 @@ void Checker::reportLoss(Instruction &Origin, Source From, const Story &Steps) {
   Lost.Notes.push_back(noteOrigin(Origin, From));
   if (Steps.Unlink && Steps.Unlink != Steps.Collect)
     Lost.Notes.push_back(at(
-        Steps.Unlink,
-        (isa<StoreInst>(Steps.Unlink) ? "this store" : calleeOf(*Steps.Unlink)) +
-            " may take it from where it was kept"));
+        Steps.Unlink, (isa<StoreInst>(Steps.Unlink) ? "this store"
+                                                    : calleeOf(*Steps.Unlink)) +
+                          " may take it from where it was kept"));
   if (Steps.Collect)
     Lost.Notes.push_back(
         at(Steps.Collect,
@@ -209,8 +210,9 @@ void Checker::checkLoops(FunctionAnalysisManager &FAM) {
   // A fixed arena has 100 entries.
   constexpr unsigned HarmlessTurns = 32;
   auto IsShort = [&](const Loop *L) {
-    unsigned Turns = FAM.getResult<ScalarEvolutionAnalysis>(F)
-                         .getSmallConstantMaxTripCount(L);
+    unsigned Turns =
+        FAM.getResult<ScalarEvolutionAnalysis>(F).getSmallConstantMaxTripCount(
+            L);
     return Turns != 0 && Turns <= HarmlessTurns + 1;
   };
 

@@ -27,8 +27,9 @@ struct Row {
 static constexpr Row Rows[] = {
 #define Part(SOURCE) SOURCE
 #define ROW(BEFORE_3, PARAMETERS, HAZARD, RESULT, SPELLING, GROWTH, NAMES)     \
-  {BEFORE_3,           PARAMETERS,     Hazard::HAZARD, Source::RESULT,         \
-   (SPELLING)[0] == 'P', Growth::GROWTH, NAMES},
+  {BEFORE_3,       PARAMETERS,           Hazard::HAZARD,                       \
+   Source::RESULT, (SPELLING)[0] == 'P', Growth::GROWTH,                       \
+   NAMES},
 #define API(P, H, R, G, NAMES) ROW(false, P, H, R, #R, G, NAMES)
 #define API_BEFORE_3(P, H, R, G, NAMES) ROW(true, P, H, R, #R, G, NAMES)
 #include "MRubyAPI/Effects.def"
@@ -88,8 +89,7 @@ bool isAPI(StringRef Name, const Layout &L) {
   return findRow(Name, L.isBefore3());
 }
 
-Effects effectsOfAPI(StringRef Name, ArrayRef<Type *> Types,
-                     const Layout &L) {
+Effects effectsOfAPI(StringRef Name, ArrayRef<Type *> Types, const Layout &L) {
   const Row &R = *findRow(Name, L.isBefore3());
   Effects E;
   E.Worst = R.Worst;

@@ -57,20 +57,20 @@ enum class Growth {
 
 /// What a call does with an argument, or with the values that it points to.
 enum Role : unsigned {
-  State = 1 << 0,           ///< The mrb_state.
-  UsedLate = 1 << 1,        ///< Used after the call may have collected.
-  UsedAfterRuby = 1 << 2,   ///< Used after Ruby code may have unlinked it.
-  Kept = 1 << 3,            ///< Alive until the call returns.
-  Stored = 1 << 4,          ///< Put where the collector finds it.
-  Protected = 1 << 5,       ///< Put in the arena.
-  Subject = 1 << 6,         ///< The container that is read, or the result.
-  Unlinked = 1 << 7,        ///< A container that may lose elements.
-  Key = 1 << 8,             ///< Says which element of the subject.
-  RestoredTo = 1 << 9,      ///< The arena index to go back to.
-  SetRooted = 1 << 10,      ///< Points to a variable that gets a safe value.
-  SetUnrooted = 1 << 11,    ///< ... or a value that something else must keep.
-  SetRemoved = 1 << 12,     ///< ... or a value that nothing keeps.
-  Published = 1 << 13,      ///< Ruby code may get hold of it.
+  State = 1 << 0,         ///< The mrb_state.
+  UsedLate = 1 << 1,      ///< Used after the call may have collected.
+  UsedAfterRuby = 1 << 2, ///< Used after Ruby code may have unlinked it.
+  Kept = 1 << 3,          ///< Alive until the call returns.
+  Stored = 1 << 4,        ///< Put where the collector finds it.
+  Protected = 1 << 5,     ///< Put in the arena.
+  Subject = 1 << 6,       ///< The container that is read, or the result.
+  Unlinked = 1 << 7,      ///< A container that may lose elements.
+  Key = 1 << 8,           ///< Says which element of the subject.
+  RestoredTo = 1 << 9,    ///< The arena index to go back to.
+  SetRooted = 1 << 10,    ///< Points to a variable that gets a safe value.
+  SetUnrooted = 1 << 11,  ///< ... or a value that something else must keep.
+  SetRemoved = 1 << 12,   ///< ... or a value that nothing keeps.
+  Published = 1 << 13,    ///< Ruby code may get hold of it.
 };
 
 struct Effects {

@@ -74,7 +74,7 @@ private:
   bool isContainer(const Value *V) const;
   Link afterUnlinkBy(CallBase &Call) const;
   Link afterWriteTo(Value *Address) const;
-  bool mayRunRuby(CallBase &Call) const;
+  Hazard hazardOf(CallBase &Call) const;
 
   const Flow &Values;
   Value *Origin;
@@ -116,8 +116,8 @@ Fate Walk::run(Value *Variable) {
   // Functions such as the VM's loop have too many paths to try them all.
   constexpr size_t MostPaths = 20000;
   Path First = start(Variable);
-  finishBlock(First, Read ? std::next(Read->getIterator())
-                          : First.Block->begin());
+  finishBlock(First,
+              Read ? std::next(Read->getIterator()) : First.Block->begin());
   for (; !Work.empty() && Seen.size() < MostPaths; Work.pop_front())
     finishBlock(Work.front(), Work.front().Block->getFirstNonPHIIt());
   return Result;
@@ -303,8 +303,9 @@ Link Walk::afterUnlinkBy(CallBase &Call) const {
   bool IsRegister = Load && isOnVMStack(Load->getPointerOperand());
   if (none_of(Call.args(), [&](Use &U) {
         return (E.roles(U.getOperandNo()) & Unlinked) &&
-               (IsRegister ? isOnVMStack(U)
-                           : isContainer(U) && (From == Source::Element || !Load));
+               (IsRegister
+                    ? isOnVMStack(U)
+                    : isContainer(U) && (From == Source::Element || !Load));
       }))
     return Link::Linked;
 
@@ -321,16 +322,18 @@ Link Walk::afterUnlinkBy(CallBase &Call) const {
 }
 
 /// A Hash compares symbols, numbers and strings without calling their methods.
-bool Walk::mayRunRuby(CallBase &Call) const {
+/// It copies a string that it stores as a key.
+Hazard Walk::hazardOf(CallBase &Call) const {
   const Effects &E = Values.effects(Call);
-  if (E.Worst != Hazard::RunsRuby)
-    return false;
   std::optional<unsigned> Index = E.find(Key);
-  if (!Index)
-    return true;
+  if (E.Worst != Hazard::RunsRuby || !Index)
+    return E.Worst;
   Value *HashKey = Values.holderOf(Call.getArgOperand(*Index));
-  return HashKey && !is_contained({Source::Immediate, Source::Fresh},
-                                  Values.origins().lookup(HashKey));
+  Source Kind = HashKey ? Values.origins().lookup(HashKey) : Source::Immediate;
+  if (Kind == Source::Fresh && E.find(Stored))
+    return Hazard::Allocates;
+  return Kind == Source::Fresh || Kind == Source::Immediate ? Hazard::Mallocs
+                                                            : E.Worst;
 }
 
 bool Walk::stepCall(Path &P, CallBase &Call) {
@@ -356,15 +359,14 @@ bool Walk::stepCall(Path &P, CallBase &Call) {
   if (P.Standing == Link::Freed)
     return true;
 
-  bool RunsRuby = mayRunRuby(Call);
-  Hazard Worst =
-      E.Worst == Hazard::RunsRuby && !RunsRuby ? Hazard::Mallocs : E.Worst;
+  Hazard Worst = hazardOf(Call);
   Link Before = P.Standing;
   if (P.Standing < Link::Loose && !(Roles & Stored)) {
     weaken(P, afterUnlinkBy(Call), Call);
     if (Values.isPrivate(Container) && P.Standing != Before)
       P.InArena = false;
-    if (RunsRuby && From == Source::Element && !Values.isPrivate(Container))
+    if (Worst == Hazard::RunsRuby && From == Source::Element &&
+        !Values.isPrivate(Container))
       weaken(P, Link::Exposed, Call);
   }
 

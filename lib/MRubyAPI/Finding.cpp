@@ -31,7 +31,8 @@ Report::Report(std::vector<Finding> All) : Findings(std::move(All)) {
   };
   sort(Findings, [&](auto &A, auto &B) { return Key(A) < Key(B); });
   Findings.erase(
-      llvm::unique(Findings, [&](auto &A, auto &B) { return Key(A) == Key(B); }),
+      llvm::unique(Findings,
+                   [&](auto &A, auto &B) { return Key(A) == Key(B); }),
       Findings.end());
   erase_if(Findings, [&](const Finding &F) { return isSuppressed(F); });
 }
@@ -55,8 +56,9 @@ bool Report::isSuppressed(const Finding &F) {
     if (!Rest.consume_front(Directive) || Rest.starts_with("-"))
       return false;
     return !Rest.consume_front("(") ||
-           any_of(split(Rest.split(')').first, ','),
-                  [&](StringRef Name) { return Name.trim() == nameOf(F.Kind); });
+           any_of(split(Rest.split(')').first, ','), [&](StringRef Name) {
+             return Name.trim() == nameOf(F.Kind);
+           });
   };
   return Says(F.Warning.Line, "ignore") ||
          Says(F.Warning.Line - 1, "ignore-next-line");
@@ -135,10 +137,10 @@ void Report::writeSARIF(raw_ostream &OS) const {
   json::Object Driver{{"name", "mruby-roots"}, {"rules", std::move(Rules)}};
   json::Object Run{{"tool", json::Object{{"driver", std::move(Driver)}}},
                    {"results", std::move(Results)}};
-  json::OStream(OS, 2).value(json::Object{
-      {"$schema", "https://json.schemastore.org/sarif-2.1.0.json"},
-      {"version", "2.1.0"},
-      {"runs", json::Array{std::move(Run)}}});
+  json::OStream(OS, 2).value(
+      json::Object{{"$schema", "https://json.schemastore.org/sarif-2.1.0.json"},
+                   {"version", "2.1.0"},
+                   {"runs", json::Array{std::move(Run)}}});
   OS << '\n';
 }
 

@@ -115,9 +115,8 @@ Value *Flow::derivedFrom(const Value *V) const {
     // NaN boxing masks the tag off an address.
     constexpr unsigned AddressBits = 44;
     const auto *Mask = dyn_cast<ConstantInt>(I->getOperand(1));
-    return Mask && Mask->getValue().popcount() >= AddressBits
-               ? I->getOperand(0)
-               : nullptr;
+    return Mask && Mask->getValue().popcount() >= AddressBits ? I->getOperand(0)
+                                                              : nullptr;
   }
   case Instruction::ExtractValue:
     return cast<ExtractValueInst>(I)->getIndices()[0] == 0 ? I->getOperand(0)

@@ -102,7 +102,8 @@ Growth growthOf(const Flow &Values) {
   df_iterator_default_set<BasicBlock *> Growing;
   for (Instruction &I : instructions(Values.function())) {
     auto *Call = dyn_cast<CallBase>(&I);
-    if (!Call || !growsArena(Values, *Call) || !survives(Values, *Call, nullptr))
+    if (!Call || !growsArena(Values, *Call) ||
+        !survives(Values, *Call, nullptr))
       continue;
     Growth Grows = Values.effects(*Call).Grows;
     if (Grows == Growth::Always) {
@@ -115,8 +116,9 @@ Growth growthOf(const Flow &Values) {
   if (Growing.empty())
     return Worst;
   bool CanAvoid =
-      any_of(depth_first_ext(&Values.function(), Growing),
-             [](BasicBlock *BB) { return isa<ReturnInst>(BB->getTerminator()); });
+      any_of(depth_first_ext(&Values.function(), Growing), [](BasicBlock *BB) {
+        return isa<ReturnInst>(BB->getTerminator());
+      });
   return CanAvoid ? Worst : Growth::Always;
 }
 
@@ -139,9 +141,9 @@ static Constant *valueAfter(Value *V, StoreInst &Store) {
 /// Macros such as MRB_ENSURE wrap a block in a loop whose step ends it.
 static bool runsOnce(const Flow &Values, const Loop &L) {
   BasicBlock *Latch = L.getLoopLatch(), *Header = L.getHeader();
-  auto *Step = Latch ? dyn_cast_or_null<StoreInst>(
-                           Latch->getTerminator()->getPrevNode())
-                     : nullptr;
+  auto *Step =
+      Latch ? dyn_cast_or_null<StoreInst>(Latch->getTerminator()->getPrevNode())
+            : nullptr;
   auto *Test = dyn_cast<BranchInst>(Header->getTerminator());
   if (!Step || !Test || !Test->isConditional())
     return false;

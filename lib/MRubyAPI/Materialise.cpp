@@ -58,8 +58,8 @@ Value *Materialiser::objectOfOrigin(Value *Origin) {
   if (auto *Load = dyn_cast<LoadInst>(Origin))
     return objectAt(B, Load->getPointerOperand());
 
-  AllocaInst *Spill = IRBuilder<>(&F.getEntryBlock().front())
-                          .CreateAlloca(L.valueType());
+  AllocaInst *Spill =
+      IRBuilder<>(&F.getEntryBlock().front()).CreateAlloca(L.valueType());
   B.CreateStore(Origin, Spill);
   if (auto *Word = dyn_cast<Argument>(Origin);
       Word && L.valueWords().size() > 1)

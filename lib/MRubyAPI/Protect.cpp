@@ -22,7 +22,8 @@ class Protector {
 public:
   Protector(Function &F, const Summaries &Callees, const StatePlaces &Places)
       : F(F), Callees(Callees), L(Callees.layout()), Values(F, Callees),
-        Objects(Values), States(Values, Places), KeepRemoved(L.helper("rule_keep_removed")),
+        Objects(Values), States(Values, Places),
+        KeepRemoved(L.helper("rule_keep_removed")),
         ReadRoots(L.helper("rule_read_roots")) {}
 
   void run();
@@ -70,9 +71,9 @@ private:
 bool Protector::outlivesRestore(Value *Holder, Value *Origin) const {
   return any_of(Restores, [&](Instruction *Restore) {
     Value *Index = Values.restoredIndex(*Restore);
-    bool SavedLater = Holder == Origin && Values.saveBit(Index) &&
-                      Values.dominators().dominates(Origin,
-                                                    cast<Instruction>(Index));
+    bool SavedLater =
+        Holder == Origin && Values.saveBit(Index) &&
+        Values.dominators().dominates(Origin, cast<Instruction>(Index));
     // A phi's inputs may have outlived the restore in its place.
     return !SavedLater &&
            (Holder != Origin || Values.isLiveAfter(Holder, Restore));
@@ -153,7 +154,8 @@ void Protector::planHolds(Value *Holder) {
 
 /// A caller outside the module takes a result to be rooted.
 void Protector::planReturn(ReturnInst &Return) {
-  if (!Return.getNumOperands() || (F.hasLocalLinkage() && !F.hasAddressTaken()) ||
+  if (!Return.getNumOperands() ||
+      (F.hasLocalLinkage() && !F.hasAddressTaken()) ||
       Return.getParent()->getTerminatingMustTailCall())
     return;
   Value *Holder = Values.holderUsedBy(Return.getOperandUse(0));
@@ -260,8 +262,10 @@ void Protector::run() {
   for (Instruction &I : instructions(F)) {
     auto *Call = dyn_cast<CallBase>(&I);
     if (Call)
-      (Call->hasFnAttr(Attribute::ReturnsTwice) ? SetJumps : Calls).push_back(Call);
-    if (Values.restoredIndex(I) || (Call && Values.effects(*Call).RestoresOuter))
+      (Call->hasFnAttr(Attribute::ReturnsTwice) ? SetJumps : Calls)
+          .push_back(Call);
+    if (Values.restoredIndex(I) ||
+        (Call && Values.effects(*Call).RestoresOuter))
       Restores.push_back(&I);
     if (auto *Local = dyn_cast<AllocaInst>(&I))
       Locals.push_back(Local);

@@ -107,16 +107,18 @@ Value *StateFinder::loadBefore(Instruction &I) const {
   IRBuilder<> B(&I);
   for (Argument &A : Values.function().args()) {
     // C++ vouches for `this` and for references, and a C pointer may be null.
-    bool IsValid = A.getDereferenceableBytes() || any_of(A.users(), [&](User *U) {
-                     return isa<GetElementPtrInst>(U) &&
-                            Values.dominators().dominates(U, &I);
-                   });
+    bool IsValid =
+        A.getDereferenceableBytes() || any_of(A.users(), [&](User *U) {
+          return isa<GetElementPtrInst>(U) &&
+                 Values.dominators().dominates(U, &I);
+        });
     if (const GEPOperator *Field = IsValid ? Places.fieldOf(A) : nullptr)
       return B.CreateLoad(B.getPtrTy(),
                           B.CreateGEP(Field->getSourceElementType(), &A,
                                       {B.getInt32(0), Field->getOperand(2)}));
   }
-  return Places.global() ? B.CreateLoad(B.getPtrTy(), Places.global()) : nullptr;
+  return Places.global() ? B.CreateLoad(B.getPtrTy(), Places.global())
+                         : nullptr;
 }
 
 Value *StateFinder::at(Instruction &I) const {

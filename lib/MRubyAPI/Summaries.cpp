@@ -255,9 +255,10 @@ bool Summaries::isLibraryCall(const CallBase &Call) const {
   return Callee && Callee->isDeclaration() &&
          none_of(Call.args(), IsaPred<Function>) &&
          (Library->getLibFunc(*Callee, Known) ||
-          any_of(StandardPrefixes, [&](StringRef Prefix) {
-            return Callee->getName().starts_with(Prefix);
-          }) ||
+          any_of(StandardPrefixes,
+                 [&](StringRef Prefix) {
+                   return Callee->getName().starts_with(Prefix);
+                 }) ||
           (Callee->doesNotThrow() && !Callee->getName().starts_with("_Z")));
 }
 
@@ -343,8 +344,7 @@ PreservedAnalyses EffectsPrinterPass::run(Module &M,
     summarise(Flow(F, Callees)).print(OS);
     if (StringRef Name = Callees.apiName(&F); !Name.empty()) {
       OS << "; table: ";
-      effectsOfAPI(Name, F.getFunctionType()->params(), L)
-          .print(OS);
+      effectsOfAPI(Name, F.getFunctionType()->params(), L).print(OS);
     }
     OS << '\n';
   }

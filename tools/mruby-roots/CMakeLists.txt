@@ -6,3 +6,5 @@ add_holdfast_tool(mruby-roots
 file(CONFIGURE OUTPUT ClangPath.h CONTENT
   "#define HOLDFAST_CLANG \"${LLVM_TOOLS_BINARY_DIR}/clang\"\n")
 target_include_directories(mruby-roots PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+add_dependencies(mruby-roots Holdfast)
+install(TARGETS mruby-roots RUNTIME DESTINATION bin)

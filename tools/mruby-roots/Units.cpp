@@ -106,12 +106,12 @@ static void addFlags(const Unit &U, SmallVectorImpl<StringRef> &Arguments,
     else if (is_contained({"-o", "-MF", "-MT", "-MQ", "-MJ"}, Flag))
       ++I;
     else if (!is_contained({"-E", "-S", "-fsyntax-only"}, Flag) &&
-             none_of(ArrayRef<StringRef>{"-M", "-Wp,-M", "-g", "-flto",
-                                         "-fsanitize", "-fprofile", "--coverage",
-                                         "-ftest-coverage", "-fpass-plugin",
-                                         "-save-temps", "-ffile-prefix-map",
-                                         "-fdebug-prefix-map"},
-                     [&](StringRef Start) { return Flag.starts_with(Start); }))
+             none_of(
+                 ArrayRef<StringRef>{
+                     "-M", "-Wp,-M", "-g", "-flto", "-fsanitize", "-fprofile",
+                     "--coverage", "-ftest-coverage", "-fpass-plugin",
+                     "-save-temps", "-ffile-prefix-map", "-fdebug-prefix-map"},
+                 [&](StringRef Start) { return Flag.starts_with(Start); }))
       Arguments.push_back(Flag);
   }
 }
@@ -119,7 +119,8 @@ static void addFlags(const Unit &U, SmallVectorImpl<StringRef> &Arguments,
 Expected<std::unique_ptr<Module>> compileToIR(const Unit &U, StringRef Clang,
                                               StringRef Probes,
                                               LLVMContext &Context) {
-  if (std::error_code Missing = sys::fs::access(U.File, sys::fs::AccessMode::Exist))
+  if (std::error_code Missing =
+          sys::fs::access(U.File, sys::fs::AccessMode::Exist))
     return createFileError(U.File, Missing);
   SmallString<128> Output;
   if (std::error_code Failure =
@@ -145,9 +146,9 @@ Expected<std::unique_ptr<Module>> compileToIR(const Unit &U, StringRef Clang,
 
   std::string Failure;
   if (sys::ExecuteAndWait(Clang, Arguments, std::nullopt, {}, 0, 0, &Failure))
-    return createFileError(
-        U.File, createStringError(Failure.empty() ? "does not compile"
-                                                  : Twine(Failure)));
+    return createFileError(U.File, createStringError(Failure.empty()
+                                                         ? "does not compile"
+                                                         : Twine(Failure)));
   auto Bitcode = MemoryBuffer::getFile(Output);
   if (!Bitcode)
     return createFileError(Output, Bitcode.getError());

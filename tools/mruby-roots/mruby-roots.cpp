@@ -68,7 +68,9 @@ static ExitCode compile(bool IsCxx, ArrayRef<const char *> Given) {
   std::string Headers = "-I" + libraryPath("mruby-roots");
   SmallVector<const char *> Arguments = {
       IsCxx ? HOLDFAST_CLANG "++" : HOLDFAST_CLANG,
-      "--start-no-unused-arguments", Plugin.c_str(), Headers.c_str(),
+      "--start-no-unused-arguments",
+      Plugin.c_str(),
+      Headers.c_str(),
       "-fno-discard-value-names", // A parameter named `mrb` is a state.
       "--end-no-unused-arguments"};
   for (const char *Argument : Given)
@@ -86,7 +88,8 @@ static ExitCode compile(bool IsCxx, ArrayRef<const char *> Given) {
 static Expected<std::vector<Unit>> unitsToCheck(ArrayRef<const char *> Flags) {
   std::vector<Unit> Units;
   if (!BuildDirectory.empty()) {
-    if (Error Failure = readCompileCommands(BuildDirectory, Files).moveInto(Units))
+    if (Error Failure =
+            readCompileCommands(BuildDirectory, Files).moveInto(Units))
       return Failure;
   } else if (Files.empty()) {
     return createStringError("nothing to check: name files, or use -p");
@@ -158,6 +161,8 @@ int main(int Count, const char **Words) {
   if (!cl::ParseCommandLineOptions(Own.size(), Own.data(), Overview, &errs()))
     return Failed;
   if (!CheckCommand)
-    return fail(createStringError("expected 'check', 'cc' or 'c++'; see --help"));
-  return checkAll(Arguments.drop_front(std::min(Own.size() + 1, Arguments.size())));
+    return fail(
+        createStringError("expected 'check', 'cc' or 'c++'; see --help"));
+  return checkAll(
+      Arguments.drop_front(std::min(Own.size() + 1, Arguments.size())));
 }

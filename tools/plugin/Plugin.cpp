@@ -1,6 +1,7 @@
 //===- Plugin.cpp - The entry point for opt, llc and clang ----------------===//
 
 #include "Driver/Passes.h"
+#include "MRubyAPI/Protect.h"
 #include "Verify/Verify.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/Pass.h"
@@ -59,6 +60,10 @@ __attribute__((constructor)) void initializeOnLoad() { initialize(); }
 } // namespace
 
 extern "C" PassPluginLibraryInfo llvmGetPassPluginInfo() {
-  return {LLVM_PLUGIN_API_VERSION, "Holdfast", HOLDFAST_VERSION, registerPasses,
+  return {LLVM_PLUGIN_API_VERSION, "Holdfast", HOLDFAST_VERSION,
+          [](PassBuilder &PB) {
+            registerPasses(PB);
+            mrubyapi::registerPasses(PB);
+          },
           runBeforeCodeGen};
 }

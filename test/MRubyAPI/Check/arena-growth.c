@@ -14,7 +14,7 @@ void no_restore(mrb_state *mrb, mrb_value list, int count) {
 void restore_after_the_loop(mrb_state *mrb, mrb_value block, int count) {
   int arena = mrb_gc_arena_save(mrb);
   while (count--) // finds: arena-growth
-    mrb_yield(mrb, block, block);
+    mrb_funcall(mrb, block, "call", 0);
   mrb_gc_arena_restore(mrb, arena);
 }
 
@@ -61,7 +61,7 @@ int any_equal(mrb_state *mrb, mrb_value *values, int count) {
 
 int any_true(mrb_state *mrb, mrb_value block, int count) {
   while (count--)
-    if (mrb_test(mrb_yield(mrb, block, block)))
+    if (mrb_test(mrb_funcall(mrb, block, "call", 0)))
       return 1;
   return 0;
 }

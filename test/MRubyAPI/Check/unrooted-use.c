@@ -86,6 +86,14 @@ mrb_value across_ruby(mrb_state *mrb, mrb_value array, mrb_value block) {
   return value; // finds: unrooted-use
 }
 
+// Unlike mrb_funcall, mrb_yield does not root its result.
+mrb_value yielded(mrb_state *mrb, mrb_value block) {
+  mrb_value first = mrb_yield(mrb, block, block);
+  mrb_value second = mrb_funcall(mrb, block, "call", 0);
+  mrb_gc_protect(mrb, first); // finds: unrooted-use
+  return mrb_assoc_new(mrb, first, second);
+}
+
 mrb_value across_unknown(mrb_state *mrb, mrb_value array) {
   mrb_value value = mrb_ary_ref(mrb, array, 0);
   unknown(mrb);

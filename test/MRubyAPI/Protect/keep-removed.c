@@ -8,6 +8,7 @@
 // RUN: %t | FileCheck %s -DIS=freed
 
 #include "host.h"
+#include <mruby/compile.h>
 
 // CHECK: pop: [[IS]]
 static void pop(mrb_state *mrb, mrb_value array) {
@@ -26,6 +27,15 @@ static void shift(mrb_state *mrb, mrb_value array) {
 // CHECK: hash delete: [[IS]]
 static void hash_delete(mrb_state *mrb, mrb_value hash) {
   mrb_value value = mrb_hash_delete_key(mrb, hash, key());
+  mrb_full_gc(mrb);
+  report(value);
+}
+
+// CHECK: result of a block: [[IS]]
+static void block_result(mrb_state *mrb, mrb_value array) {
+  mrb_value block = mrb_load_string(mrb, "proc { |array| array.pop }");
+  mrb_value value = mrb_yield(mrb, block, array);
+  mrb_load_string(mrb, "[1, 2, 3, 4]"); // Overwrites the block's registers.
   mrb_full_gc(mrb);
   report(value);
 }
@@ -65,6 +75,7 @@ void fixture(mrb_state *mrb) {
   with_element(mrb, "pop", pop);
   with_element(mrb, "shift", shift);
   with_hash_value(mrb, "hash delete", hash_delete);
+  with_element(mrb, "result of a block", block_result);
   with_element(mrb, "through a helper", through_helper);
   with_long_array(mrb, "in a C array", in_c_array);
   with_element(mrb, "returned", returned);
