@@ -7,6 +7,7 @@ add_holdfast_library(HoldfastMRubyAPI
   Flow.cpp
   Growth.cpp
   Layout.cpp
+  Links.cpp
   Materialise.cpp
   Protect.cpp
   States.cpp

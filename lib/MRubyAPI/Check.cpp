@@ -26,6 +26,7 @@ public:
 
   void checkValues();
   void checkLoops(FunctionAnalysisManager &FAM);
+  void checkCallbacks(const Summaries &Callees);
   void reportEscape(StoreInst &Store);
 
 private:
@@ -33,6 +34,7 @@ private:
   bool isNeededInArena(CallBase &Call) const;
   void reportLoss(Instruction &Origin, Source From, const Story &Steps);
   void reportGrowth(const Loop &L, ArrayRef<CallBase *> Calls);
+  void reportGrowth(CallBase &Iterator, const Function &Callback);
 
   Remark at(const DebugLoc &Place, const Twine &Text) const;
   Remark at(const Instruction *I, const Twine &Text) const {
@@ -155,6 +157,16 @@ void Checker::reportGrowth(const Loop &L, ArrayRef<CallBase *> Calls) {
                                  "mrb_gc_arena_restore on every turn");
 }
 
+void Checker::reportGrowth(CallBase &Iterator, const Function &Callback) {
+  std::string Name = "'" + sourceName(Callback) + "'";
+  Finding &Leak =
+      add(Check::ArenaGrowth,
+          at(&Iterator, "the loop of " + calleeOf(Iterator) +
+                            " can fill the arena in '" + sourceName(F) + "'"));
+  Leak.Notes.push_back(at(&Iterator, Name + " leaves an entry on each turn"));
+  Leak.Fix = at(&Iterator, "save and restore the arena in " + Name);
+}
+
 void Checker::reportEscape(StoreInst &Store) {
   Value *Holder = Values.holderOf(Store.getValueOperand());
   Finding &Kept =
@@ -232,6 +244,13 @@ void Checker::checkLoops(FunctionAnalysisManager &FAM) {
     reportGrowth(*L, Calls);
 }
 
+void Checker::checkCallbacks(const Summaries &Callees) {
+  for (Instruction &I : instructions(F))
+    if (auto *Call = dyn_cast<CallBase>(&I))
+      if (const Function *Callback = Callees.growingCallback(*Call))
+        reportGrowth(*Call, *Callback);
+}
+
 Expected<std::vector<Finding>> check(Module &M) {
   std::vector<Finding> Findings;
   Layout L(M);
@@ -253,6 +272,7 @@ Expected<std::vector<Finding>> check(Module &M) {
     Checker Checks(Values, Findings);
     Checks.checkValues();
     Checks.checkLoops(FAM);
+    Checks.checkCallbacks(Callees);
     for (StoreInst *Store : Escapes.find(Values))
       Checks.reportEscape(*Store);
   }

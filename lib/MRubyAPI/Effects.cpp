@@ -76,6 +76,8 @@ static unsigned rolesOfLetter(char Letter) {
     return Stored | Published | UsedLate;
   case 'p':
     return Protected;
+  case 'x':
+    return Unregistered;
   case 'i':
     return RestoredTo;
   case 'o':

@@ -71,6 +71,7 @@ enum Role : unsigned {
   SetUnrooted = 1 << 11,  ///< ... or a value that something else must keep.
   SetRemoved = 1 << 12,   ///< ... or a value that nothing keeps.
   Published = 1 << 13,    ///< Ruby code may get hold of it.
+  Unregistered = 1 << 14, ///< No longer kept by mrb_gc_register.
 };
 
 struct Effects {

@@ -10,8 +10,13 @@ using namespace llvm;
 
 namespace holdfast::mrubyapi {
 
-/// Identifies the global or the struct's field that \p Address is.
-static std::pair<const void *, const Value *> placeOf(const Value *Address) {
+static bool isCallOf(const Value *V, ArrayRef<StringRef> Names) {
+  const auto *Call = dyn_cast<CallBase>(V);
+  return Call && Call->getCalledFunction() &&
+         is_contained(Names, sourceName(*Call->getCalledFunction()));
+}
+
+static Place placeOf(const Value *Address) {
   if (const auto *Global = dyn_cast<GlobalValue>(getUnderlyingObject(Address)))
     return {Global, nullptr};
   const auto *GEP = dyn_cast<GEPOperator>(Address);
@@ -30,31 +35,44 @@ std::string describePlace(const Value *Address) {
   return Tag.empty() ? "C memory" : ("a struct '" + Tag + "'").str();
 }
 
+/// The places whose contents \p F reads and registers, or stores in an object.
+static SmallVector<Place> placesRegisteredBy(Function &F,
+                                             const Summaries &Callees) {
+  SmallVector<Place> Places;
+  for (Instruction &I : instructions(F)) {
+    auto *Call = dyn_cast<CallBase>(&I);
+    if (!Call)
+      continue;
+    Effects E = Callees.effectsOf(*Call);
+    for (Use &U : Call->args()) {
+      if (!(E.roles(U.getOperandNo()) & Stored))
+        continue;
+      // Look through mrb_obj_value, for a field that is a pointer.
+      Value *Kept = U;
+      if (auto *Part = dyn_cast<ExtractValueInst>(Kept))
+        Kept = Part->getAggregateOperand();
+      if (isCallOf(Kept, {"mrb_obj_value"}))
+        Kept = cast<CallBase>(Kept)->getArgOperand(0);
+      if (auto *Load = dyn_cast<LoadInst>(Kept))
+        if (Place From = placeOf(Load->getPointerOperand()); From.first)
+          Places.push_back(From);
+    }
+  }
+  return Places;
+}
+
 EscapeFinder::EscapeFinder(Module &M, const Summaries &Callees) {
   for (Function &F : M) {
     if (Callees.apiName(&F) == "mrb_gc_mark")
       Marks = !F.use_empty();
-    for (Instruction &I : instructions(F)) {
-      auto *Call = dyn_cast<CallBase>(&I);
-      if (!Call)
-        continue;
-      Effects E = Callees.effectsOf(*Call);
-      for (Use &U : Call->args()) {
-        if (!(E.roles(U.getOperandNo()) & Stored))
-          continue;
-        // Look through mrb_obj_value, for a field that is a pointer.
-        Value *Kept = U;
-        if (auto *Part = dyn_cast<ExtractValueInst>(Kept))
-          Kept = Part->getAggregateOperand();
-        if (auto *Box = dyn_cast<CallBase>(Kept);
-            Box && Callees.apiName(Box->getCalledFunction()) == "mrb_obj_value")
-          Kept = Box->getArgOperand(0);
-        if (auto *Load = dyn_cast<LoadInst>(Kept))
-          Registered.insert(placeOf(Load->getPointerOperand()));
-      }
+    // What a function registers after its own store excuses no other store.
+    for (const Place &Kept : placesRegisteredBy(F, Callees)) {
+      bool IsOwn = any_of(instructions(F), [&](Instruction &I) {
+        return isa<StoreInst>(I) && placeOf(I.getOperand(1)) == Kept;
+      });
+      Registered.insert({Kept, IsOwn ? &F : nullptr});
     }
   }
-  Registered.erase({nullptr, nullptr});
 }
 
 /// Whether the collector scans a struct with this tag.
@@ -65,12 +83,6 @@ static bool isScannedStruct(StringRef Tag) {
                        "mrb_callinfo", "mrb_gc", "mrb_range_edges",
                        "mrb_shared_array"},
                       Tag);
-}
-
-static bool isCallOf(const Value *V, ArrayRef<StringRef> Names) {
-  const auto *Call = dyn_cast<CallBase>(V);
-  return Call && Call->getCalledFunction() &&
-         is_contained(Names, sourceName(*Call->getCalledFunction()));
 }
 
 /// Whether the memory at \p Address may outlast the call that writes it.
@@ -115,7 +127,8 @@ static bool isLasting(const Value *Address, unsigned Depth = 3) {
 
 bool EscapeFinder::isUnscanned(const Flow &Values, StoreInst &Store) const {
   Value *Address = Store.getPointerOperand();
-  if (Registered.contains(placeOf(Address)))
+  if (Registered.contains({placeOf(Address), nullptr}) ||
+      Registered.contains({placeOf(Address), Store.getFunction()}))
     return false;
   if (isa<GlobalValue>(getUnderlyingObject(Address)))
     return true;
@@ -130,8 +143,8 @@ bool EscapeFinder::isUnscanned(const Flow &Values, StoreInst &Store) const {
          isLasting(Address);
 }
 
-/// Whether the function also gives \p Holder's object to a container, to
-/// mrb_gc_register or to a write barrier, or makes it the owner of some data.
+/// Whether the function also gives \p Holder's object to a container or to
+/// mrb_gc_register, or makes it the owner of some data.
 static bool isKeptOtherwise(const Flow &Values, Value *Holder) {
   auto IsSame = [&](const Value *V) {
     Value *Other = Values.holderOf(V);
@@ -148,8 +161,7 @@ static bool isKeptOtherwise(const Flow &Values, Value *Holder) {
     auto *Call = dyn_cast<CallBase>(&I);
     if (!Call)
       continue;
-    if (isCallOf(Call, {"mrb_write_barrier", "mrb_field_write_barrier"}) ||
-        (isCallOf(Call, {"mrb_data_init"}) && IsSame(Call->getArgOperand(0))) ||
+    if ((isCallOf(Call, {"mrb_data_init"}) && IsSame(Call->getArgOperand(0))) ||
         (Call == Holder && isCallOf(Call, {"mrb_data_object_alloc"})))
       return true;
     for (Use &U : Call->args())

@@ -7,6 +7,9 @@
 
 namespace holdfast::mrubyapi {
 
+/// A global, or a struct's type and the index of one of its fields.
+using Place = std::pair<const void *, const llvm::Value *>;
+
 class EscapeFinder {
 public:
   EscapeFinder(llvm::Module &M, const Summaries &Callees);
@@ -18,8 +21,9 @@ public:
 private:
   bool isUnscanned(const Flow &Values, llvm::StoreInst &Store) const;
 
-  /// The globals and fields whose contents the module registers somewhere.
-  llvm::DenseSet<std::pair<const void *, const llvm::Value *>> Registered;
+  /// The places whose contents get registered, and the function whose stores
+  /// that covers, or null for all.
+  llvm::DenseSet<std::pair<Place, const llvm::Function *>> Registered;
   /// The module marks objects for the collector itself.
   bool Marks = false;
 };

@@ -1,6 +1,7 @@
 //===- Fate.cpp - Follow one value along every path -----------------------===//
 
 #include "MRubyAPI/Fate.h"
+#include "MRubyAPI/Links.h"
 #include "llvm/IR/Module.h"
 #include <deque>
 #include <set>
@@ -10,14 +11,6 @@ using namespace llvm;
 namespace holdfast::mrubyapi {
 namespace {
 
-/// How a value stands, apart from the arena.
-enum class Link {
-  Linked,  ///< Still where it was read from.
-  Exposed, ///< May have been unlinked.
-  Loose,   ///< In no container.
-  Freed,   ///< May have been collected.
-};
-
 /// A holder, and for a local variable the byte offset in it.
 using Cell = std::pair<Value *, int64_t>;
 constexpr int64_t AnyOffset = -1;
@@ -26,7 +19,9 @@ struct Path {
   BasicBlock *Block = nullptr;
   BasicBlock *From = nullptr;
   SmallVector<Cell, 4> Cells;
-  Link Standing = Link::Linked;
+  Standing Stands = Standing::Linked;
+  /// The instruction that names its container, unless it never had one.
+  Instruction *Site = nullptr;
   bool InArena = false;
   /// The saves made since it entered the arena. Restoring these keeps it.
   uint64_t SavesAbove = 0;
@@ -35,7 +30,8 @@ struct Path {
   Story Steps;
 
   auto key() const {
-    return std::tie(Block, From, Standing, InArena, SavesAbove, Output, Cells);
+    return std::tie(Block, From, Stands, Site, InArena, SavesAbove, Output,
+                    Cells);
   }
   bool operator<(const Path &Other) const { return key() < Other.key(); }
   bool holds(const Value *Holder) const {
@@ -50,10 +46,7 @@ class Walk {
 public:
   Walk(const Flow &Values, Value *Origin, Source From)
       : Values(Values), Origin(Origin), Read(dyn_cast<Instruction>(Origin)),
-        From(From) {
-    if (Read && (From == Source::Element || From == Source::Slot))
-      Container = Values.containerOf(*Read);
-  }
+        From(From) {}
 
   Fate run(Value *Variable);
 
@@ -71,16 +64,12 @@ private:
   void finishBlock(Path P, BasicBlock::iterator First);
   void cross(const Path &P, const Edge &E);
   Cell cellAt(const Value *Address) const;
-  bool isContainer(const Value *V) const;
-  Link afterUnlinkBy(CallBase &Call) const;
-  Link afterWriteTo(Value *Address) const;
-  Hazard hazardOf(CallBase &Call) const;
+  Standing standingAfter(const Path &P, CallBase &Call, unsigned Roles) const;
 
   const Flow &Values;
   Value *Origin;
   Instruction *Read;
   Source From;
-  Value *Container = nullptr;
   std::deque<Path> Work;
   std::set<Path> Seen;
   Fate Result;
@@ -88,9 +77,9 @@ private:
 
 } // namespace
 
-static void weaken(Path &P, Link To, Instruction &By) {
-  if (To > P.Standing) {
-    P.Standing = To;
+static void weaken(Path &P, Standing To, Instruction &By) {
+  if (To > P.Stands) {
+    P.Stands = To;
     P.Steps.Unlink = &By;
   }
 }
@@ -99,15 +88,11 @@ Path Walk::start(Value *Variable) const {
   Path P;
   P.Block = Read ? Read->getParent() : &Values.function().getEntryBlock();
   P.Cells.push_back(Variable ? cellAt(Variable) : Cell(Origin, 0));
-  if (From != Source::Element && From != Source::Slot) {
-    P.Standing = Link::Loose;
+  if (From == Source::Element || From == Source::Slot) {
+    P.Site = Read;
+  } else {
+    P.Stands = Standing::Loose;
     P.InArena = From != Source::Removed;
-  } else if (Values.isPrivate(Container)) {
-    // It lives as long as the container's own entry in the arena.
-    P.InArena = true;
-    for (Instruction *Save : Values.saves())
-      if (Values.dominators().dominates(Container, Save))
-        P.SavesAbove |= Values.saveBit(Save);
   }
   return P;
 }
@@ -167,7 +152,7 @@ bool Walk::lose(Path &P, Instruction &Use, Value *Holder) {
 }
 
 bool Walk::step(Path &P, Instruction &I) {
-  if (P.Standing == Link::Freed && !isa<SelectInst>(I))
+  if (P.Stands == Standing::Freed && !isa<SelectInst>(I))
     for (Use &U : I.operands())
       if (Value *Holder = Values.holderUsedBy(U); P.holds(Holder))
         if (!isa<AllocaInst>(Holder))
@@ -196,7 +181,7 @@ bool Walk::step(Path &P, Instruction &I) {
 }
 
 void Walk::stepReturn(Path &P, ReturnInst &Return) {
-  if (P.InArena || P.Standing < Link::Loose)
+  if (P.InArena || P.Stands < Standing::Loose)
     return;
   if (P.Output)
     Result.LooseOutputs.insert(P.Output);
@@ -213,13 +198,17 @@ void Walk::stepRestore(Path &P, Instruction &Restore, const Value *Index) {
   // nothing.
   uint64_t Save = Values.saveBit(Index);
   bool Drops = Save ? !(P.SavesAbove & Save) : isa<Argument>(Index);
-  if (!P.InArena || !Drops)
-    return;
-  P.InArena = false;
-  P.SavesAbove = 0;
-  P.Steps.Restore = &Restore;
-  if (Values.isPrivate(Container) && !Values.isLiveAfter(Container, &Restore))
-    P.Standing = Link::Loose;
+  if (P.InArena && Drops) {
+    P.InArena = false;
+    P.SavesAbove = 0;
+    if (P.Stands != Standing::Linked)
+      P.Steps.Restore = &Restore;
+  }
+  if (P.Site && P.Stands == Standing::Linked &&
+      Link(Values, *P.Site).afterRestore(Restore) == Standing::Loose) {
+    P.Stands = Standing::Loose;
+    P.Steps.Restore = &Restore;
+  }
 }
 
 bool Walk::stepLoad(Path &P, LoadInst &Load) {
@@ -233,28 +222,6 @@ bool Walk::stepLoad(Path &P, LoadInst &Load) {
       }))
     P.Cells.push_back({&Load, 0});
   return true;
-}
-
-bool Walk::isContainer(const Value *V) const {
-  if (const Value *Holder = Values.holderOf(V))
-    V = Holder;
-  return Container && isEquivalent(V, Container);
-}
-
-static bool isOnVMStack(const Value *Address) {
-  return isInBufferOf("mrb_callinfo", Address) ||
-         isInBufferOf("mrb_context", Address);
-}
-
-Link Walk::afterWriteTo(Value *Address) const {
-  auto *Load = dyn_cast_or_null<LoadInst>(Read);
-  if (Load && isEquivalent(Address, Load->getPointerOperand()))
-    return Link::Loose;
-  // Another element may be this one, and a new length may cut it off.
-  if (From == Source::Element && isContainer(Address) &&
-      isInBufferOf("RArray", Address, /*ThroughCallers=*/true))
-    return Link::Exposed;
-  return Link::Linked;
 }
 
 bool Walk::stepStore(Path &P, StoreInst &Store) {
@@ -271,8 +238,8 @@ bool Walk::stepStore(Path &P, StoreInst &Store) {
     return true;
   }
   if (!StoresIt) {
-    if (P.Standing < Link::Loose)
-      weaken(P, afterWriteTo(Address), Store);
+    if (P.Site && P.Stands < Standing::Loose)
+      weaken(P, Link(Values, *P.Site).afterWriteTo(Address), Store);
     return true;
   }
   if (auto *Output = dyn_cast<Argument>(Address->stripPointerCasts());
@@ -284,56 +251,15 @@ bool Walk::stepStore(Path &P, StoreInst &Store) {
   return false;
 }
 
-/// Whether two indices or symbols are certain to differ.
-static bool areDistinctKeys(const Value *A, const Value *B) {
-  if (isa<Constant>(A) && isa<Constant>(B))
-    return A != B;
-  // Calls such as mrb_intern_lit differ where their constants do.
-  const auto *X = dyn_cast<CallBase>(A), *Y = dyn_cast<CallBase>(B);
-  return X && Y && X->getCalledOperand() == Y->getCalledOperand() &&
-         any_of(zip(X->args(), Y->args()), [](auto Pair) {
-           return areDistinctKeys(std::get<0>(Pair), std::get<1>(Pair));
-         });
-}
-
-Link Walk::afterUnlinkBy(CallBase &Call) const {
-  const Effects &E = Values.effects(Call);
-  // Moving a run of registers may overwrite any of them.
-  auto *Load = dyn_cast_or_null<LoadInst>(Read);
-  bool IsRegister = Load && isOnVMStack(Load->getPointerOperand());
-  if (none_of(Call.args(), [&](Use &U) {
-        return (E.roles(U.getOperandNo()) & Unlinked) &&
-               (IsRegister
-                    ? isOnVMStack(U)
-                    : isContainer(U) && (From == Source::Element || !Load));
-      }))
-    return Link::Linked;
-
-  std::optional<unsigned> Written = E.find(Key), Wanted;
-  auto *Getter = dyn_cast<CallBase>(Read);
-  if (Getter)
-    Wanted = Values.effects(*Getter).find(Key);
-  if (!Written || !Wanted)
-    return Link::Exposed;
-  Value *A = Call.getArgOperand(*Written), *B = Getter->getArgOperand(*Wanted);
-  if (isEquivalent(A, B))
-    return Link::Loose;
-  return areDistinctKeys(A, B) ? Link::Linked : Link::Exposed;
-}
-
-/// A Hash compares symbols, numbers and strings without calling their methods.
-/// It copies a string that it stores as a key.
-Hazard Walk::hazardOf(CallBase &Call) const {
-  const Effects &E = Values.effects(Call);
-  std::optional<unsigned> Index = E.find(Key);
-  if (E.Worst != Hazard::RunsRuby || !Index)
-    return E.Worst;
-  Value *HashKey = Values.holderOf(Call.getArgOperand(*Index));
-  Source Kind = HashKey ? Values.origins().lookup(HashKey) : Source::Immediate;
-  if (Kind == Source::Fresh && E.find(Stored))
-    return Hazard::Allocates;
-  return Kind == Source::Fresh || Kind == Source::Immediate ? Hazard::Mallocs
-                                                            : E.Worst;
+Standing Walk::standingAfter(const Path &P, CallBase &Call,
+                             unsigned Roles) const {
+  if (Roles & Unregistered)
+    return P.Site == Read ? Standing::Linked : Standing::Loose;
+  if (P.Site)
+    return Link(Values, *P.Site).afterCall(Call);
+  // A parameter, in some container of the caller's.
+  return hazardOf(Values, Call) == Hazard::RunsRuby ? Standing::Exposed
+                                                    : Standing::Linked;
 }
 
 bool Walk::stepCall(Path &P, CallBase &Call) {
@@ -354,33 +280,27 @@ bool Walk::stepCall(Path &P, CallBase &Call) {
                  : Here;
     Passed = Holder;
   }
-  if (Passed && P.Standing == Link::Freed)
+  if (Passed && P.Stands == Standing::Freed)
     return lose(P, Call, Passed);
-  if (P.Standing == Link::Freed)
+  if (P.Stands == Standing::Freed)
     return true;
 
-  Hazard Worst = hazardOf(Call);
-  Link Before = P.Standing;
-  if (P.Standing < Link::Loose && !(Roles & Stored)) {
-    weaken(P, afterUnlinkBy(Call), Call);
-    if (Values.isPrivate(Container) && P.Standing != Before)
-      P.InArena = false;
-    if (Worst == Hazard::RunsRuby && From == Source::Element &&
-        !Values.isPrivate(Container))
-      weaken(P, Link::Exposed, Call);
-  }
+  Hazard Worst = hazardOf(Values, Call);
+  Standing Before = P.Stands;
+  if (P.Stands < Standing::Loose && !(Roles & Stored))
+    weaken(P, standingAfter(P, Call, Roles), Call);
 
   // Running out of memory is too remote a danger for a value that is only
   // perhaps unlinked, or is on its way into a container.
-  bool Remote = Before != Link::Loose || Passed;
-  if (!P.InArena && P.Standing != Link::Linked && !E.find(Protected) &&
+  bool Remote = Before != Standing::Loose || Passed;
+  if (!P.InArena && P.Stands != Standing::Linked && !E.find(Protected) &&
       Worst >= (Remote ? Hazard::Allocates : Hazard::Mallocs)) {
-    if (Roles & (Before == Link::Linked ? UsedAfterRuby : UsedLate)) {
+    if (Roles & (Before == Standing::Linked ? UsedAfterRuby : UsedLate)) {
       P.Steps.Collect = &Call;
       return lose(P, Call, Passed);
     }
     if (!(Roles & (Kept | Stored))) {
-      P.Standing = Link::Freed;
+      P.Stands = Standing::Freed;
       P.Steps.Collect = &Call;
     }
   }
@@ -388,8 +308,13 @@ bool Walk::stepCall(Path &P, CallBase &Call) {
     P.InArena = true;
     P.Steps.Restore = nullptr;
   }
-  Result.IsStored |= (Roles & Stored) != 0;
-  return !(Roles & Stored);
+  if (!(Roles & Stored))
+    return true;
+  // A value that is in two containers is taken to be safe.
+  Result.IsStored = true;
+  P.Site = &Call;
+  P.Steps = {};
+  return std::exchange(P.Stands, Standing::Linked) != Standing::Linked;
 }
 
 Fate follow(const Flow &Values, Value *Origin, Source From, Value *Variable) {

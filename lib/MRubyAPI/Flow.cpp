@@ -214,21 +214,36 @@ Value *Flow::containerOf(const Instruction &I) const {
   if (const auto *Call = dyn_cast<CallBase>(&I))
     if (std::optional<unsigned> Index = effects(*Call).find(Subject))
       Container = Call->getArgOperand(*Index);
-  if (!Container)
-    return nullptr;
-  Value *Holder = holderOf(Container);
-  return Holder ? Holder : const_cast<Value *>(Container);
+  return Container ? objectBehind(Container) : nullptr;
+}
+
+Value *Flow::objectBehind(const Value *V) const {
+  Value *Holder = holderOf(V);
+  if (!Holder)
+    return const_cast<Value *>(V);
+  // Each branch of RARRAY_PTR reads the Array's variable for itself.
+  if (auto *Phi = dyn_cast<PHINode>(Holder))
+    if (Value *First = holderOf(Phi->getIncomingValue(0));
+        First && all_of(Phi->incoming_values(), [&](Value *Input) {
+          return holderOf(Input) && isEquivalent(holderOf(Input), First);
+        }))
+      return First;
+  return Holder;
+}
+
+bool Flow::hasRole(const Value *Holder, unsigned Roles) const {
+  return any_of(usesOf(Holder), [&](const Use *U) {
+    const auto *Call = dyn_cast<CallBase>(U->getUser());
+    return Call && (effects(*Call).roles(U->getOperandNo()) & Roles);
+  });
 }
 
 bool Flow::isPrivate(const Value *Container) const {
-  if (!Container ||
-      Origins.lookup(const_cast<Value *>(Container)) != Source::Fresh)
-    return false;
-  return none_of(usesOf(Container), [&](const Use *U) {
-    if (const auto *Call = dyn_cast<CallBase>(U->getUser()))
-      return (effects(*Call).roles(U->getOperandNo()) & Published) != 0;
-    return isa<StoreInst>(U->getUser()) && U->getOperandNo() == 0;
-  });
+  return Origins.lookup(const_cast<Value *>(Container)) == Source::Fresh &&
+         !hasRole(Container, Published) &&
+         none_of(usesOf(Container), [](const Use *U) {
+           return isa<StoreInst>(U->getUser()) && U->getOperandNo() == 0;
+         });
 }
 
 //===-- Liveness ----------------------------------------------------------===//

@@ -58,6 +58,10 @@ public:
 
   /// The container that \p I reads or changes, or null.
   llvm::Value *containerOf(const llvm::Instruction &I) const;
+  /// The same for every mention of one object: a holder, or else \p V.
+  llvm::Value *objectBehind(const llvm::Value *V) const;
+  /// Whether some call is given \p Holder in one of \p Roles.
+  bool hasRole(const llvm::Value *Holder, unsigned Roles) const;
   /// Whether this function made \p Container and never shows it to Ruby code.
   bool isPrivate(const llvm::Value *Container) const;
 

@@ -9,10 +9,15 @@
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/Passes/PassBuilder.h"
+#include "llvm/Support/CommandLine.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 
 using namespace llvm;
+
+static cl::opt<bool> ExpectHelpers(
+    "holdfast-expect-mruby-helpers", cl::Hidden,
+    cl::desc("Warn of code that reaches mruby.h without passing through ours"));
 
 namespace holdfast::mrubyapi {
 namespace {
@@ -170,7 +175,7 @@ void Protector::planReturn(ReturnInst &Return) {
 
 void Protector::planOverwrite(StoreInst &Store) {
   Value *Address = Store.getPointerOperand();
-  Value *Owner = Values.holderOf(Address);
+  Value *Owner = Values.containerOf(Store);
   // A function that makes or resizes a buffer may find garbage in it.
   if (!L.carriesValue(&Store) || !Callees.apiName(&F).empty() ||
       Values.origins().lookup(Owner) == Source::Fresh)
@@ -338,8 +343,16 @@ static void eraseUnusedHelpers(Module &M, const Layout &L) {
 
 PreservedAnalyses ProtectPass::run(Module &M, ModuleAnalysisManager &AM) {
   Layout L(M);
-  if (!L.helper("hold"))
+  if (!L.helper("hold")) {
+    if (ExpectHelpers &&
+        StructType::getTypeByName(M.getContext(), "struct.mrb_value"))
+      M.getContext().diagnose(DiagnosticInfoGeneric(
+          "mruby-roots cannot protect '" + M.getSourceFileName() +
+              "': include mruby's header as <mruby.h>, and give its folder "
+              "with -I",
+          DS_Warning));
     return PreservedAnalyses::all();
+  }
   if (Error Unsupported = L.verify()) {
     M.getContext().emitError(toString(std::move(Unsupported)));
     return PreservedAnalyses::all();

@@ -251,10 +251,17 @@ bool Summaries::isLibraryCall(const CallBase &Call) const {
   const Function *Callee = Call.getCalledFunction();
   static const StringRef StandardPrefixes[] = {"_ZSt", "_ZNS", "_ZNKS",
                                                "__cxa_"};
+  // A thread can be cancelled in these, so they are not declared nothrow.
+  static const StringRef Blocking[] = {
+      "accept",   "close",     "closedir", "connect", "fcntl",   "fsync",
+      "getline",  "nanosleep", "poll",     "readdir", "readv",   "recv",
+      "recvfrom", "recvmsg",   "select",   "send",    "sendmsg", "sendto",
+      "sleep",    "syslog",    "usleep",   "wait",    "waitpid", "writev"};
   LibFunc Known;
   return Callee && Callee->isDeclaration() &&
          none_of(Call.args(), IsaPred<Function>) &&
          (Library->getLibFunc(*Callee, Known) ||
+          is_contained(Blocking, Callee->getName()) ||
           any_of(StandardPrefixes,
                  [&](StringRef Prefix) {
                    return Callee->getName().starts_with(Prefix);
@@ -288,6 +295,15 @@ const Function *Summaries::protectedBody(const CallBase &Call) const {
   return apiName(Call.getCalledFunction()) == "mrb_protect_error"
              ? dyn_cast<Function>(Call.getArgOperand(1))
              : nullptr;
+}
+
+const Function *Summaries::growingCallback(const CallBase &Call) const {
+  if (apiName(Call.getCalledFunction()).ends_with("_foreach"))
+    for (const Use &U : Call.args())
+      if (const auto *Callback = dyn_cast<Function>(U))
+        if (Defined.lookup(Callback).Grows != Growth::None)
+          return Callback;
+  return nullptr;
 }
 
 /// Whether Ruby code cannot name the variable \p Symbol, since it has no '@'.

@@ -108,7 +108,7 @@ HOLDFAST_HELPER void holdfast_mrb_keep(mrb_state *mrb, const mrb_value *slot) {
 HOLDFAST_HELPER void holdfast_mrb_keep_element(mrb_state *mrb,
                                                const mrb_value *slot,
                                                struct RArray *array) {
-  if (slot >= ARY_PTR(array) && slot < ARY_PTR(array) + ARY_LEN(array))
+  if (array && slot >= ARY_PTR(array) && slot < ARY_PTR(array) + ARY_LEN(array))
     holdfast_mrb_keep(mrb, slot);
 }
 

@@ -72,6 +72,8 @@ static ExitCode compile(bool IsCxx, ArrayRef<const char *> Given) {
       Plugin.c_str(),
       Headers.c_str(),
       "-fno-discard-value-names", // A parameter named `mrb` is a state.
+      "-Xclang=-mllvm",
+      "-Xclang=-holdfast-expect-mruby-helpers",
       "--end-no-unused-arguments"};
   for (const char *Argument : Given)
     Arguments.push_back(

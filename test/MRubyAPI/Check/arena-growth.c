@@ -123,3 +123,12 @@ void default_proc(mrb_state *mrb, mrb_value hash, int count) {
   while (count--) // finds: arena-growth
     mrb_hash_get(mrb, hash, mrb_fixnum_value(count));
 }
+
+static int pair_up(mrb_state *mrb, mrb_value key, mrb_value value, void *list) {
+  mrb_ary_push(mrb, *(mrb_value *)list, mrb_assoc_new(mrb, key, value));
+  return 0;
+}
+
+void callback(mrb_state *mrb, struct RHash *hash, mrb_value list) {
+  mrb_hash_foreach(mrb, hash, pair_up, &list); // finds: arena-growth
+}

@@ -64,6 +64,14 @@ mrb_value element_of_dropped(mrb_state *mrb, mrb_value self) {
   return mrb_assoc_new(mrb, first, self);
 }
 
+mrb_value stored_in_dropped(mrb_state *mrb, mrb_value self) {
+  int arena = mrb_gc_arena_save(mrb);
+  mrb_value list = mrb_ary_new(mrb), item = mrb_ary_new(mrb);
+  mrb_ary_push(mrb, list, item);
+  mrb_gc_arena_restore(mrb, arena); // finds: dropped-by-restore
+  return mrb_assoc_new(mrb, item, self);
+}
+
 void c_string(mrb_state *mrb, mrb_value string) {
   int arena = mrb_gc_arena_save(mrb);
   const char *text = mrb_str_to_cstr(mrb, string);

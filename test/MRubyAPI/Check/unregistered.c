@@ -20,6 +20,10 @@ void globals(mrb_state *mrb, mrb_value value, int index) {
   mrb_gc_register(mrb, registered);
 }
 
+void registered_only_elsewhere(mrb_state *mrb) {
+  registered = mrb_ary_new(mrb); // finds: unregistered
+}
+
 struct timer {
   mrb_value callback, owner, argument;
 };

@@ -7,6 +7,7 @@
 #include <mruby/array.h>
 #include <mruby/hash.h>
 #include <mruby/string.h>
+#include <mruby/string.h>
 #include <mruby/variable.h>
 #include <stdio.h>
 
@@ -183,4 +184,40 @@ mrb_value last_match(mrb_state *mrb, mrb_value array, mrb_value wanted) {
     mrb_gc_arena_restore(mrb, arena);
   }
   return found; // finds: unrooted-use
+}
+
+mrb_value unregistered(mrb_state *mrb, mrb_value array) {
+  mrb_value value = mrb_ary_pop(mrb, array);
+  mrb_gc_register(mrb, value);
+  mrb_ary_new(mrb);
+  mrb_p(mrb, value);
+  mrb_gc_unregister(mrb, value);
+  mrb_ary_new(mrb);
+  return value; // finds: unrooted-use
+}
+
+mrb_value stored_then_cleared(mrb_state *mrb, mrb_value list) {
+  int arena = mrb_gc_arena_save(mrb);
+  mrb_value value = mrb_ary_new(mrb);
+  mrb_ary_push(mrb, list, value);
+  mrb_gc_arena_restore(mrb, arena);
+  mrb_ary_clear(mrb, list);
+  mrb_ary_new(mrb);
+  return value; // finds: unrooted-use
+}
+
+mrb_value nested(mrb_state *mrb, mrb_value rows) {
+  mrb_value cell = mrb_ary_ref(mrb, mrb_ary_ref(mrb, rows, 0), 0);
+  mrb_ary_clear(mrb, rows);
+  mrb_ary_new(mrb);
+  return cell; // finds: unrooted-use
+}
+
+mrb_value raw_pointer(mrb_state *mrb, mrb_value self) {
+  mrb_value array;
+  mrb_get_args(mrb, "A", &array);
+  struct RString *string = mrb_str_ptr(RARRAY_PTR(array)[0]);
+  mrb_ary_clear(mrb, array);
+  mrb_ary_new(mrb);
+  return mrb_fixnum_value(RSTR_LEN(string)); // finds: unrooted-use
 }
