@@ -2,5 +2,6 @@ add_holdfast_library(HoldfastDriver
   Compile.cpp
   Output.cpp
   Passes.cpp
+  Scratch.cpp
   LINK HoldfastTransforms HoldfastVerify
 )

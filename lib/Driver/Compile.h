@@ -78,6 +78,10 @@ llvm::Error setTarget(llvm::Module &M, const CompileOptions &Options);
 llvm::Error compileModule(llvm::Module &M, const CompileOptions &Options,
                           OutputKind Kind, llvm::raw_pwrite_stream &OS);
 
+/// Refuses an output that would replace one of the files \p Inputs.
+llvm::Error checkOutputIsNoInput(llvm::StringRef Path,
+                                 llvm::ArrayRef<std::string> Inputs);
+
 /// Replaces the file \p Path with what \p Write produces, unless that fails.
 /// The path "-" is standard output.
 llvm::Error

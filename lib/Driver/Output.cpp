@@ -6,13 +6,12 @@
 //===----------------------------------------------------------------------===//
 
 #include "Driver/Compile.h"
-#include "llvm/ADT/ScopeExit.h"
+#include "Driver/Scratch.h"
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/Object/ArchiveWriter.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
-#include "llvm/Support/Program.h"
-#include "llvm/Support/Signals.h"
+#include <unistd.h>
 
 using namespace llvm;
 
@@ -27,42 +26,56 @@ OutputKind getOutputKind(StringRef Path) {
       .Default(OutputKind::Executable);
 }
 
-static Error writeAndFlush(raw_fd_ostream &OS, StringRef Bytes) {
+Error checkOutputIsNoInput(StringRef Path, ArrayRef<std::string> Inputs) {
+  for (const std::string &Input : Inputs)
+    if (sys::fs::is_regular_file(Input) && sys::fs::equivalent(Path, Input))
+      return createStringError("cannot write '" + Path + "': it is an input");
+  return Error::success();
+}
+
+static constexpr unsigned DataMode = 0666;
+
+static Error writeInPlace(StringRef Path, StringRef Bytes,
+                          unsigned Mode = DataMode) {
+  bool IsFile = Path != "-";
+  int Descriptor = STDOUT_FILENO;
+  if (IsFile)
+    if (std::error_code Problem = sys::fs::openFileForWrite(
+            Path, Descriptor, sys::fs::CD_CreateAlways, sys::fs::OF_None, Mode))
+      return errorCodeToError(Problem);
+  raw_fd_ostream OS(Descriptor, /*shouldClose=*/IsFile);
   OS << Bytes;
-  OS.flush();
+  if (IsFile)
+    OS.close();
+  else
+    OS.flush();
   std::error_code Problem = OS.error();
   OS.clear_error();
   return errorCodeToError(Problem);
 }
 
 static Error replaceFile(StringRef Path, StringRef Bytes, unsigned Mode) {
-  // A rename would replace a device or a pipe, not write to it.
-  if (Path == "-" ||
-      (sys::fs::exists(Path) && !sys::fs::is_regular_file(Path))) {
-    std::error_code Problem;
-    raw_fd_ostream OS(Path, Problem);
-    return Problem ? errorCodeToError(Problem) : writeAndFlush(OS, Bytes);
-  }
+  // A rename would replace a device, a pipe or a link, not write to it.
+  if (Path == "-" || (sys::fs::exists(Path) && !sys::fs::is_regular_file(Path)))
+    return writeInPlace(Path, Bytes);
+  SmallString<128> Target;
+  if (sys::fs::real_path(Path, Target))
+    Target = Path;
 
-  // The temporary's name is a pattern, so it takes nothing from the output's.
-  SmallString<128> Pattern = sys::path::parent_path(Path);
-  sys::path::append(Pattern, ".holdfast-%%%%%%%%");
-  Expected<sys::fs::TempFile> Temporary =
-      sys::fs::TempFile::create(Pattern, Mode);
-  if (!Temporary)
-    return Temporary.takeError();
-  raw_fd_ostream OS(Temporary->FD, /*shouldClose=*/false);
-  if (Error E = writeAndFlush(OS, Bytes))
-    return joinErrors(std::move(E), Temporary->discard());
-  return Temporary->keep(Path);
+  auto WriteAndRename = [&](const std::string &Folder) {
+    std::string Draft = Folder + "/output";
+    if (Error E = writeInPlace(Draft, Bytes, Mode))
+      return E;
+    return errorCodeToError(sys::fs::rename(Draft, Target));
+  };
+  return withScratchFolder(WriteAndRename, sys::path::parent_path(Target));
 }
 
-static Error writeFile(StringRef Path, StringRef Bytes,
-                       unsigned Mode = sys::fs::all_read | sys::fs::all_write) {
-  if (Error E = replaceFile(Path, Bytes, Mode))
-    return createStringError("cannot write '" + Path +
-                             "': " + toString(std::move(E)));
-  return Error::success();
+static Error explain(StringRef Verb, StringRef Path, Error Cause) {
+  if (!Cause)
+    return Cause;
+  return createStringError("cannot " + Verb + " '" + Path +
+                           "': " + toString(std::move(Cause)));
 }
 
 Error writeOutput(StringRef Path,
@@ -71,47 +84,32 @@ Error writeOutput(StringRef Path,
   raw_svector_ostream OS(Bytes);
   if (Error E = Write(OS))
     return E;
-  return writeFile(Path, Bytes);
+  return explain("write", Path, replaceFile(Path, Bytes, DataMode));
 }
 
 Error linkExecutable(StringRef Path, ArrayRef<StringRef> Objects,
                      ArrayRef<std::string> Arguments, StringRef Linker) {
-  ErrorOr<std::string> Program = sys::findProgramByName(Linker);
-  if (!Program)
-    return createStringError("cannot link: '" + Linker + "' is not on PATH");
-
-  SmallVector<SmallString<128>> Files(Objects.size() + 1);
-  scope_exit RemoveFiles([&] {
-    for (StringRef File : Files) {
-      (void)sys::fs::remove(File);
-      sys::DontRemoveFileOnSignal(File);
+  std::unique_ptr<MemoryBuffer> Executable;
+  auto Link = [&](const std::string &Folder) -> Error {
+    std::string Linked = Folder + "/program";
+    std::vector<std::string> Command = {"-o", Linked};
+    for (auto [Index, Object] : enumerate(Objects)) {
+      // The name may end up among the symbols, so it is always the same.
+      Command.push_back(Folder + "/" + std::to_string(Index) + ".o");
+      if (Error E = writeInPlace(Command.back(), Object))
+        return createFileError(sys::path::parent_path(Folder), std::move(E));
     }
-  });
-  for (SmallString<128> &File : Files) {
-    if (std::error_code Problem =
-            sys::fs::createTemporaryFile("holdfast", "o", File))
-      return createStringError("cannot create a temporary file: " +
-                               Problem.message());
-    sys::RemoveFileOnSignal(File);
-  }
-  StringRef Linked = Files.back();
-  SmallVector<StringRef> Command = {*Program, "-o", Linked};
-  for (auto [File, Object] : zip(Files, Objects)) {
-    if (Error E = writeFile(File, Object))
+    append_range(Command, Arguments);
+    if (Error E =
+            runProgram(Linker, Command, Linker.ends_with("++") ? "g++" : "gcc"))
       return E;
-    Command.push_back(File);
-  }
-  append_range(Command, Arguments);
-
-  std::string Problem;
-  if (sys::ExecuteAndWait(*Program, Command, std::nullopt, {}, 0, 0, &Problem))
-    return createStringError("linking with '" + Linker + "' failed" +
-                             (Problem.empty() ? "" : ": " + Problem));
-  ErrorOr<std::unique_ptr<MemoryBuffer>> Executable =
-      MemoryBuffer::getFile(Linked);
-  if (!Executable)
-    return createFileError(Linked, Executable.getError());
-  return writeFile(Path, (*Executable)->getBuffer(), sys::fs::all_all);
+    return errorOrToExpected(MemoryBuffer::getFile(Linked))
+        .moveInto(Executable);
+  };
+  if (Error E = withScratchFolder(Link))
+    return explain("link", Path, std::move(E));
+  return explain("write", Path,
+                 replaceFile(Path, Executable->getBuffer(), sys::fs::all_all));
 }
 
 Error writeLibrary(StringRef Path, ArrayRef<MemoryBufferRef> Members) {

@@ -34,6 +34,10 @@ constexpr ModuleAction Prepare = {"holdfast-prepare", checkAnd<prepareModule>};
 constexpr ModuleAction Actions[] = {
     Prepare,
     {"holdfast-lower", [](Module &M) { return checkAndLower(M, {}); }},
+    {"holdfast-lower<unsafe-no-roots>",
+     [](Module &M) {
+       return checkAndLower(M, {std::nullopt, /*PlaceRoots=*/false});
+     }},
     {"holdfast-shadow-stack", lowerOnly<Strategy::Shadow>},
     {"holdfast-statepoints", lowerOnly<Strategy::Statepoint>},
     {"holdfast-arena-protect", lowerOnly<Strategy::Arena>},
