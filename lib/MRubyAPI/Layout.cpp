@@ -69,8 +69,10 @@ static bool isEquivalent(const Value *A, const Value *B, unsigned Depth) {
   if (A == B)
     return true;
   const auto *X = dyn_cast<Instruction>(A), *Y = dyn_cast<Instruction>(B);
-  if (!X || !Y || Depth == 0 || isa<AllocaInst>(X) ||
-      !X->isSameOperationAs(Y, Instruction::CompareIgnoringAlignment))
+  if (!X || !Y || Depth == 0 || isa<AllocaInst>(X))
+    return false;
+  // An unboxed value is read now as a word and now as a pointer.
+  if (!(isa<LoadInst>(X) && isa<LoadInst>(Y)) && !X->isSameOperationAs(Y))
     return false;
   if (const auto *Call = dyn_cast<CallBase>(X)) {
     // Macros repeat these calls, and each gives the same result every time.
