@@ -1,0 +1,3 @@
+"""Random Ruby programs: `grammar` has the forms, `writer` fills them in, and
+`program` arranges the result.
+"""
