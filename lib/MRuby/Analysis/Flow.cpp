@@ -1,0 +1,133 @@
+//===- Flow.cpp - Control flow and liveness of bytecode -------------------===//
+
+#include "MRuby/Analysis/Flow.h"
+#include "MRuby/Analysis/Program.h"
+
+using namespace llvm;
+using namespace holdfast::mruby;
+
+Flow::Flow(const Code &C) : Source(C.Source) {
+  findBlocks();
+  findOrder();
+  findLiveness(C);
+}
+
+/// The instructions to which control can pass from instruction \p Index.
+static SmallVector<unsigned, 4> successorsOf(const Irep &Source,
+                                             unsigned Index) {
+  const Instruction &I = Source.Instructions[Index];
+  SmallVector<unsigned, 4> Result;
+  if (const Handler *H = Source.findHandler(I))
+    Result.push_back(Source.indexAt(H->Target));
+  if (I.isJump())
+    Result.push_back(Source.indexAt(I.Target));
+  if (I.Op == Opcode::Enter)
+    for (unsigned Count = Source.signature().Optional; Count; --Count)
+      Result.push_back(Index + 1 + Count);
+  if (I.fallsThrough())
+    Result.push_back(Index + 1);
+  return Result;
+}
+
+void Flow::findBlocks() {
+  unsigned Count = Source.Instructions.size();
+  BitVector Starts(Count + 1), InLoop(Count);
+  for (auto [Index, I] : enumerate(Source.Instructions)) {
+    if (I.isJump())
+      Starts.set(Source.indexAt(I.Target));
+    if (I.isJump() && I.Target <= I.PC)
+      InLoop.set(Source.indexAt(I.Target), Index + 1);
+    if (I.isJump() || !I.fallsThrough() || I.Op == Opcode::Enter)
+      Starts.set(Index + 1);
+  }
+  for (const Handler &H : Source.Handlers)
+    Starts.set(Source.indexAt(H.Target));
+  for (unsigned Index = 1; Index < Count && !Source.Handlers.empty(); ++Index)
+    if (Source.findHandler(Source.Instructions[Index]) !=
+        Source.findHandler(Source.Instructions[Index - 1]))
+      Starts.set(Index);
+
+  for (unsigned Index = 0; Index != Count; ++Index) {
+    if (!Index || Starts[Index])
+      Blocks.push_back({Index, Index, {}, false, InLoop[Index]});
+    ++Blocks.back().End;
+    BlockOf.push_back(Blocks.size() - 1);
+  }
+  for (Block &B : Blocks)
+    for (unsigned Successor : successorsOf(Source, B.End - 1))
+      B.Successors.push_back(BlockOf[Successor]);
+}
+
+void Flow::findOrder() {
+  BitVector Seen(size()), Open(size());
+  SmallVector<std::pair<unsigned, unsigned>> Stack{{0, 0}};
+  Seen.set(0);
+  Open.set(0);
+  while (!Stack.empty()) {
+    auto &[Index, Done] = Stack.back();
+    if (Done == Blocks[Index].Successors.size()) {
+      Open.reset(Index);
+      Order.push_back(Index);
+      Stack.pop_back();
+      continue;
+    }
+    unsigned Next = Blocks[Index].Successors[Done++];
+    Blocks[Next].IsLoopHeader |= Open[Next];
+    if (!Seen[Next]) {
+      Seen.set(Next);
+      Open.set(Next);
+      Stack.push_back({Next, 0});
+    }
+  }
+  std::reverse(Order.begin(), Order.end());
+}
+
+BitVector Flow::liveAfter(const Instruction &I) const {
+  BitVector Result = liveBefore((&I)[1]);
+  if (const Handler *H = Source.findHandler(I))
+    Result |= Live[Source.indexAt(H->Target)];
+  return Result;
+}
+
+void Flow::findLiveness(const Code &C) {
+  BitVector Always(C.registerCount());
+  if (C.IsOpen)
+    Always.set(0, Source.NumLocals);
+  // The VM's Return looks there for a block that can no longer break.
+  if (C.UsesBlock && Source.hasEnter())
+    Always.set(Source.signature().blockRegister());
+  Live.assign(Source.Instructions.size(), Always);
+
+  // An ensure clause that an unwinding jump runs ends by going on with it.
+  SmallVector<unsigned> UnwindTargets;
+  for (const Instruction &I : Source.Instructions)
+    if (I.Op == Opcode::JumpUnwinding && Source.findHandler(I, true))
+      UnwindTargets.push_back(Source.indexAt(I.Target));
+
+  BitVector Now;
+  for (bool Changed = true; std::exchange(Changed, false);)
+    for (unsigned Index : reverse(seq<unsigned>(Live.size()))) {
+      const Instruction &I = Source.Instructions[Index];
+      Now = Always;
+      for (unsigned Successor : successorsOf(Source, Index))
+        Now |= Live[Successor];
+      if (I.Op == Opcode::RaiseIf)
+        for (unsigned Target : UnwindTargets)
+          Now |= Live[Target];
+      RegisterEffects Effects = getRegisterEffects(Source, I);
+      for (unsigned Register : Effects.Writes)
+        Now.reset(Register);
+      for (unsigned Register : Effects.Reads)
+        Now.set(Register);
+      if (I.makesClosure())
+        Now |= C.Children[I.B]->Captured;
+      for (bool EnsureOnly : {false, true})
+        if (const Handler *H = Source.findHandler(I, EnsureOnly))
+          Now |= Live[Source.indexAt(H->Target)];
+      Now |= Always;
+      if (Now != Live[Index]) {
+        Live[Index] = Now;
+        Changed = true;
+      }
+    }
+}

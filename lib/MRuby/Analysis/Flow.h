@@ -1,0 +1,58 @@
+//===- Flow.h - Control flow and liveness of bytecode ---------------------===//
+
+#ifndef HOLDFAST_MRUBY_ANALYSIS_FLOW_H
+#define HOLDFAST_MRUBY_ANALYSIS_FLOW_H
+
+#include "MRuby/Bytecode/Irep.h"
+#include "llvm/ADT/BitVector.h"
+
+namespace holdfast::mruby {
+
+struct Code;
+
+/// The basic blocks of an irep, and the registers that are live in them.
+class Flow {
+public:
+  struct Block {
+    /// Indices of instructions.
+    unsigned Begin, End;
+    /// Includes the handler that covers the block.
+    llvm::SmallVector<unsigned, 2> Successors;
+    bool IsLoopHeader = false;
+    /// Whether it lies between a backward jump and its target.
+    bool InLoop = false;
+  };
+
+  explicit Flow(const Code &C);
+
+  const Block &block(unsigned Index) const { return Blocks[Index]; }
+  unsigned size() const { return Blocks.size(); }
+  /// The reachable blocks, in reverse post-order.
+  llvm::ArrayRef<unsigned> order() const { return Order; }
+  unsigned blockAt(uint32_t PC) const { return BlockOf[Source.indexAt(PC)]; }
+  llvm::ArrayRef<Instruction> instructions(unsigned Index) const {
+    return llvm::ArrayRef(Source.Instructions)
+        .slice(Blocks[Index].Begin, Blocks[Index].End - Blocks[Index].Begin);
+  }
+
+  /// Making a block reads what it captures; running it does not count here.
+  const llvm::BitVector &liveBefore(const Instruction &I) const {
+    return Live[&I - Source.Instructions.data()];
+  }
+  /// What is read after \p I, which must fall through, or by its handler.
+  llvm::BitVector liveAfter(const Instruction &I) const;
+
+private:
+  void findBlocks();
+  void findOrder();
+  void findLiveness(const Code &C);
+
+  const Irep &Source;
+  std::vector<Block> Blocks;
+  std::vector<unsigned> BlockOf, Order;
+  std::vector<llvm::BitVector> Live;
+};
+
+} // namespace holdfast::mruby
+
+#endif // HOLDFAST_MRUBY_ANALYSIS_FLOW_H

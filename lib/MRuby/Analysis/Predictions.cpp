@@ -1,0 +1,139 @@
+//===- Predictions.cpp - Questions about predicted values -----------------===//
+
+#include "MRuby/Analysis/Predictions.h"
+#include "MRuby/Analysis/Inference.h"
+#include "llvm/ADT/SetVector.h"
+
+using namespace llvm;
+using namespace holdfast::mruby;
+
+static const Prediction Unknown = Prediction::unknown();
+
+Prediction Prediction::of(Thing &T) { return {T.Kind, false, {&T}}; }
+
+bool Prediction::add(const Prediction &Other) {
+  // Beyond this a set says little, and would make the analysis quadratic.
+  const size_t MostThings = 48;
+  bool Grew = !type::isSubset(Other.Kinds, Kinds) || (Other.IsUnknown && !IsUnknown);
+  Kinds |= Other.Kinds;
+  IsUnknown |= Other.IsUnknown;
+  for (Thing *T : Other.Things) {
+    auto *Place = partition_point(Things, [&](Thing *U) { return U->Id < T->Id; });
+    if (Place != Things.end() && *Place == T)
+      continue;
+    if (Things.size() == MostThings)
+      return !std::exchange(IsUnknown, true) || Grew;
+    Things.insert(Place, T);
+    Grew = true;
+  }
+  return Grew;
+}
+
+Predictions::Predictions(const Program &Prog, const Classes &Model, bool IsHosted)
+    : Model(Model), IsHosted(IsHosted) {
+  UsesOtherNumbers = IsHosted || Prog.isCore() ||
+      any_of(ArrayRef<StringRef>{"Time", "Rational", "Complex", "to_r", "to_c", "quo"},
+             [&](StringRef Name) { return Prog.mentions(Name); });
+  UsesFloats = IsHosted || Prog.mentions("to_f") || Prog.mentions("Math");
+  for (const Code &C : Prog.codes())
+    for (const Literal &L : C.Source.Literals)
+      UsesFloats |= L.Kind == Literal::Float && !Prog.isCore();
+  Inference(*this, Prog).run();
+  findInitializers(Prog);
+}
+
+const Prediction &Predictions::result(const Code &C, const Instruction &I) const {
+  auto Found = Facts.find(&C);
+  if (Found == Facts.end())
+    return Unknown;
+  const Prediction &Result = Found->second.Results[&I - C.Source.Instructions.data()];
+  return Result.empty() ? Unknown : Result;
+}
+
+const Prediction &Predictions::atBlock(const Code &C, unsigned Block,
+                                       unsigned Register) const {
+  auto Found = Facts.find(&C);
+  if (Found == Facts.end())
+    return Unknown;
+  ArrayRef<Prediction> Registers = Found->second.BlockEntries[Block];
+  return Register >= Registers.size() || Registers[Register].empty()
+             ? Unknown
+             : Registers[Register];
+}
+
+const Prediction &Predictions::captured(const Code &C, unsigned Register) const {
+  const Prediction &Result = Facts.find(&C)->second.Captured[Register];
+  return Result.empty() ? Unknown : Result;
+}
+
+const Prediction &Predictions::classObject(const ClassInfo &Class) const {
+  return ClassObjects.at(&Class);
+}
+
+/// A class that lacks the method is taken never to be sent it.
+Dispatch Predictions::dispatch(const Prediction &Receiver, StringRef Name) const {
+  Dispatch Result;
+  auto Add = [&](const MethodInfo *Method) {
+    if (!Method || is_contained(Result.Methods, Method))
+      return;
+    Result.Methods.push_back(Method);
+    Result.IsOpen |= Method->IsRedefinition;
+  };
+  for (Type Left = Receiver.Kinds & ~type::Object; Left; Left &= Left - 1)
+    Add(Model.core(type::className(Left))->lookup(Name));
+  for (const Thing *T : Receiver.Things)
+    if (T->Class)
+      Add(T->Class->lookup(Name));
+  if (Receiver.IsUnknown)
+    for (const MethodInfo *Method : Model.named(Name))
+      Add(Method);
+  bool MayBeLibrary = Receiver.IsUnknown || (Receiver.Kinds & type::Object);
+  Result.IsOpen |= Model.isElusive(Name) || (IsHosted && Receiver.IsUnknown) ||
+                   (MayBeLibrary && Model.libraryDefines(Name));
+  return Result;
+}
+
+void Predictions::findInitializers(const Program &Prog) {
+  for (const Code &Start : Prog.codes()) {
+    const ClassInfo *Class = Model.ownerOf(Start);
+    if (Start.Name != "initialize" || !Class)
+      continue;
+    SetVector<const Code *> Reached;
+    Reached.insert(&Start);
+    for (size_t Index = 0; Index != Reached.size(); ++Index) {
+      const Code &C = *Reached[Index];
+      Initializers.insert(&C);
+      for (const Instruction &I : C.Source.Instructions) {
+        if (I.Op == Opcode::SetIvar)
+          InitializedIvars.insert({Class, C.Source.Symbols[I.B]});
+        if (I.makesClosure())
+          Reached.insert(C.Children[I.B]);
+        if (I.Op == Opcode::SelfSend || I.Op == Opcode::SelfSendBlock)
+          if (const MethodInfo *Callee = Class->lookup(C.Source.Symbols[I.B]);
+              Callee && Callee->Body && !Callee->IsCore)
+            Reached.insert(Callee->Body);
+      }
+    }
+  }
+}
+
+bool Predictions::mayAddIvar(const Code &Storer, StringRef Ivar) const {
+  const Code *Method = &Storer;
+  while (Method->isClosure())
+    Method = Method->Parent;
+  const ClassInfo *Class = Model.ownerOf(*Method);
+  if (!Class || Initializers.contains(&Storer))
+    return true;
+  // A body runs once, but a block in it may run with any self.
+  if (Method->Kind != Code::Method)
+    return Storer.isClosure();
+  return mayAddIvar(*Class, Ivar);
+}
+
+bool Predictions::mayAddIvar(const ClassInfo &Owner, StringRef Ivar) const {
+  for (const ClassInfo *Class = &Owner; Class; Class = Class->Super)
+    if (InitializedIvars.contains({Class, Ivar}))
+      return false;
+  // A class gains an ivar only once.
+  return !Owner.Attached;
+}

@@ -1,0 +1,109 @@
+//===- Predictions.h - What values a program is likely to have where ------===//
+//
+// Stands in for a profile. Values are followed through calls, variables and
+// containers over the whole program, merging all callers and all times. The
+// result need not be sound: compiled code guards whatever it assumes.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef HOLDFAST_MRUBY_ANALYSIS_PREDICTIONS_H
+#define HOLDFAST_MRUBY_ANALYSIS_PREDICTIONS_H
+
+#include "MRuby/Analysis/Classes.h"
+#include "MRuby/Analysis/Type.h"
+#include "llvm/ADT/DenseSet.h"
+#include <map>
+
+namespace holdfast::mruby {
+
+struct Thing;
+
+struct Prediction {
+  /// type::Object stands for objects of the library's other classes.
+  Type Kinds = type::None;
+  /// The value may also come from somewhere that is not followed.
+  bool IsUnknown = false;
+  /// In order of creation.
+  llvm::SmallVector<Thing *, 2> Things = {};
+
+  static Prediction unknown() { return {type::None, true}; }
+  static Prediction of(Thing &T);
+  bool empty() const { return !Kinds && !IsUnknown && Things.empty(); }
+  /// Returns whether this grew.
+  bool add(const Prediction &Other);
+};
+
+/// A place that holds values, and the ireps that have read it.
+struct Cell {
+  Prediction Value;
+  llvm::SmallVector<const Code *, 2> Readers;
+};
+
+/// The objects of one class, or those made at one place.
+struct Thing {
+  unsigned Id;
+  /// An Array, Hash, Range or Proc; or None, for instances of Class. A class is
+  /// the instance of its singleton.
+  Type Kind;
+  const ClassInfo *Class = nullptr;
+  const Code *Closure = nullptr;
+  Cell Elements = {}, Keys = {};
+  /// An Array literal's elements one by one, and what is stored in it later.
+  std::vector<Cell> Positions = {};
+  Cell Stored = {};
+};
+
+/// The methods that a send may reach.
+struct Dispatch {
+  llvm::SmallVector<const MethodInfo *, 2> Methods;
+  /// There may be others.
+  bool IsOpen = false;
+};
+
+class Predictions {
+public:
+  /// \p IsHosted says that unseen code may call the program's methods.
+  Predictions(const Program &Prog, const Classes &Model, bool IsHosted);
+
+  const Classes &classes() const { return Model; }
+  /// The value that an instruction leaves in its first operand.
+  const Prediction &result(const Code &C, const Instruction &I) const;
+  /// A register at the start of a loop's header, or of the first block, where
+  /// Enter has already done its work.
+  const Prediction &atBlock(const Code &C, unsigned Block, unsigned Register) const;
+  /// Whatever a register that a block captures ever holds.
+  const Prediction &captured(const Code &C, unsigned Register) const;
+  /// One of the library's classes, as a value.
+  const Prediction &classObject(const ClassInfo &Class) const;
+  Dispatch dispatch(const Prediction &Receiver, llvm::StringRef Name) const;
+  /// Whether an object may well lack the ivar when \p Storer assigns it.
+  bool mayAddIvar(const Code &Storer, llvm::StringRef Ivar) const;
+  bool mayAddIvar(const ClassInfo &Owner, llvm::StringRef Ivar) const;
+  bool usesFloats() const { return UsesFloats; }
+  /// Whether a number's operator may well meet an object of the library's.
+  bool usesOtherNumbers() const { return UsesOtherNumbers; }
+
+private:
+  friend class Inference;
+
+  struct CodeFacts {
+    std::vector<Prediction> Results, Captured;
+    std::vector<std::vector<Prediction>> BlockEntries;
+  };
+
+  void findInitializers(const Program &Prog);
+
+  const Classes &Model;
+  bool IsHosted;
+  bool UsesFloats = false, UsesOtherNumbers = false;
+  std::deque<Thing> Things;
+  llvm::DenseMap<const Code *, CodeFacts> Facts;
+  std::map<const ClassInfo *, Prediction> ClassObjects;
+  /// The methods that run as part of an initialize, and the ivars they assign.
+  llvm::DenseSet<const Code *> Initializers;
+  llvm::DenseSet<std::pair<const ClassInfo *, llvm::StringRef>> InitializedIvars;
+};
+
+} // namespace holdfast::mruby
+
+#endif // HOLDFAST_MRUBY_ANALYSIS_PREDICTIONS_H

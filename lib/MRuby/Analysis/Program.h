@@ -1,0 +1,93 @@
+//===- Program.h - The ireps that are compiled together -------------------===//
+
+#ifndef HOLDFAST_MRUBY_ANALYSIS_PROGRAM_H
+#define HOLDFAST_MRUBY_ANALYSIS_PROGRAM_H
+
+#include "MRuby/Analysis/Flow.h"
+#include "MRuby/Bytecode/Stubs.h"
+#include "llvm/ADT/StringSet.h"
+#include <deque>
+
+namespace holdfast::mruby {
+
+/// An irep, with what follows from its place in the tree.
+struct Code {
+  enum Role { TopLevel, ClassBody, Method, Block, Lambda };
+
+  Code(const Irep &Source, const RiteFile &File, uint32_t Index)
+      : Source(Source), File(File), Index(Index), Stubs(addStubs(Source)) {}
+
+  const Irep &Source;
+  const RiteFile &File;
+  /// The runtime's number for it, which has HF_CORE if it is the library's.
+  uint32_t Index;
+  StubbedIrep Stubs;
+  IrepOffsets Offsets;
+
+  Role Kind = TopLevel;
+  /// The name that a method is defined with.
+  llvm::StringRef Name;
+  Code *Parent = nullptr;
+  std::vector<Code *> Children;
+
+  /// The parent's registers that this block or those inside it use, and those
+  /// that they assign.
+  llvm::BitVector Captured, Assigned;
+  /// It or a block in it may call eval, which can reach any local variable.
+  bool IsOpen = false;
+  /// It or a block in it looks at the block that it was given.
+  bool UsesBlock = false;
+  /// A block in it returns from it, or from something further out.
+  bool HasBlockReturn = false;
+  /// It is a method or a body whose definition runs at most once.
+  bool IsDefinedOnce = false;
+
+  bool isCore() const;
+  bool isClosure() const { return Kind == Block || Kind == Lambda; }
+  bool contains(std::initializer_list<Opcode> Ops) const;
+  /// Registers, with the margin that mrbc counts on.
+  unsigned registerCount() const { return Source.NumRegisters + 2; }
+  /// Where the runtime finds an offset of the irep with its stubs.
+  uint32_t address(uint32_t StubbedPC) const;
+  /// The same for an offset of the original, after Enter.
+  uint32_t addressOf(uint32_t PC) const { return address(PC + Stubs.Shift); }
+  uint32_t literalAddress(unsigned Literal) const;
+  /// "file:line", or nothing without a line table.
+  std::string describePlace(uint32_t PC) const;
+  const Flow &flow() const;
+
+private:
+  mutable std::unique_ptr<Flow> CachedFlow;
+};
+
+/// The user's files, or the core library's methods.
+class Program {
+public:
+  Program(std::vector<RiteFile> Files, bool IsCore);
+
+  bool isCore() const { return IsCore; }
+  /// In the runtime's order.
+  const std::deque<Code> &codes() const { return Codes; }
+  llvm::ArrayRef<const Code *> roots() const { return Roots; }
+  /// The files with their stubs, one after another, and where each starts.
+  llvm::StringRef bytecode() const { return Bytecode; }
+  llvm::ArrayRef<uint32_t> fileOffsets() const { return FileOffsets; }
+  /// Whether any irep has the symbol.
+  bool mentions(llvm::StringRef Symbol) const { return Symbols.count(Symbol); }
+
+private:
+  Code &add(const Irep &Source, const RiteFile &File, Code *Parent);
+  void findOpenFrames();
+
+  bool IsCore;
+  std::vector<RiteFile> Files;
+  std::deque<Code> Codes;
+  std::vector<const Code *> Roots;
+  std::string Bytecode;
+  std::vector<uint32_t> FileOffsets;
+  llvm::StringSet<> Symbols;
+};
+
+} // namespace holdfast::mruby
+
+#endif // HOLDFAST_MRUBY_ANALYSIS_PROGRAM_H

@@ -1,0 +1,187 @@
+//===- Irep.h - mruby's bytecode ------------------------------------------===//
+//
+// A RITE binary as a tree of ireps, one for each method, block and class body,
+// with their instructions decoded.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef HOLDFAST_MRUBY_BYTECODE_IREP_H
+#define HOLDFAST_MRUBY_BYTECODE_IREP_H
+
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/DenseMap.h"
+#include "llvm/ADT/StringRef.h"
+#include "llvm/Support/Error.h"
+#include <memory>
+#include <vector>
+
+namespace holdfast::mruby {
+
+enum class Opcode : uint8_t {
+#define OPCODE(Name, Format, Operands) Name,
+#include "MRuby/Bytecode/Opcodes.def"
+};
+
+/// As a count of arguments or keywords: they are packed in one object.
+inline constexpr unsigned PackedCount = 15;
+
+struct Instruction {
+  Opcode Op;
+  uint32_t A = 0, B = 0, C = 0;
+  /// The offsets of this instruction and the next, and of a jump's target.
+  uint32_t PC = 0, Next = 0, Target = 0;
+
+  bool isJump() const {
+    return Op >= Opcode::Jump && Op <= Opcode::JumpUnwinding;
+  }
+  bool isSend() const {
+    return Op >= Opcode::SelfSend && Op <= Opcode::SendBlock;
+  }
+  bool makesClosure() const {
+    return Op == Opcode::Block || Op == Opcode::Lambda;
+  }
+  bool fallsThrough() const;
+  /// The number that one of the instructions from LoadInt to LoadInt32 loads.
+  int64_t loadedInteger() const;
+};
+
+/// The method that an instruction from Add to GreaterEqual falls back on.
+llvm::StringRef operatorName(Opcode Op);
+
+/// The registers of a send or a super, counted from the receiver's.
+struct CallLayout {
+  explicit CallLayout(const Instruction &I);
+
+  unsigned Arguments, Keywords;
+  bool HasBlock;
+
+  unsigned firstKeyword() const {
+    return 1 + (Arguments == PackedCount ? 1 : Arguments);
+  }
+  unsigned block() const {
+    return firstKeyword() + (Keywords == PackedCount ? 1 : 2 * Keywords);
+  }
+};
+
+/// The operand of Enter.
+struct Signature {
+  explicit Signature(uint32_t Word = 0)
+      : Word(Word), Required(Word >> 18 & 31), Optional(Word >> 13 & 31),
+        Rest(Word >> 12 & 1), Post(Word >> 7 & 31), Keywords(Word >> 1 & 63) {}
+
+  uint32_t Word;
+  unsigned Required, Optional;
+  bool Rest;
+  unsigned Post;
+  bool Keywords;
+
+  unsigned positional() const { return Required + Optional + Rest + Post; }
+  unsigned keywordRegister() const { return positional() + 1; }
+  unsigned blockRegister() const { return positional() + Keywords + 1; }
+};
+
+/// The operand of PushBlock and ArgumentArray: a method's parameters, and how
+/// many blocks lie between it and the instruction.
+struct MethodParameters {
+  explicit MethodParameters(uint32_t Word)
+      : Before(Word >> 11 & 63), Rest(Word >> 10 & 1), Post(Word >> 5 & 31),
+        Keywords(Word >> 4 & 1), Level(Word & 15) {}
+
+  unsigned Before;
+  bool Rest;
+  unsigned Post;
+  bool Keywords;
+  unsigned Level;
+
+  unsigned blockRegister() const { return Before + Rest + Post + Keywords + 1; }
+};
+
+struct Literal {
+  enum Kind { String, Integer, Float, BigInteger } Kind;
+  llvm::StringRef Text;
+  /// An integer, or a float's bits.
+  int64_t Bits = 0;
+  /// The whole entry, as it stands in the binary.
+  llvm::StringRef Encoding;
+};
+
+/// Covers the instructions that end after Begin, and no later than End.
+struct Handler {
+  bool IsEnsure;
+  uint32_t Begin, End, Target;
+
+  bool covers(const Instruction &I) const {
+    return I.Next > Begin && I.Next <= End;
+  }
+};
+
+struct LineEntry {
+  uint32_t PC, Line;
+  uint16_t File;
+};
+
+struct Irep {
+  unsigned NumLocals = 0, NumRegisters = 0;
+  std::vector<uint8_t> Bytes;
+  std::vector<Instruction> Instructions;
+  std::vector<Handler> Handlers;
+  std::vector<Literal> Literals;
+  /// An absent symbol has null data.
+  std::vector<llvm::StringRef> Symbols;
+  std::vector<LineEntry> Lines;
+  std::vector<std::unique_ptr<Irep>> Children;
+
+  /// The index of the instruction at \p PC, or of the first after it.
+  unsigned indexAt(uint32_t PC) const;
+  /// The handler that the VM would choose, if there is one.
+  const Handler *findHandler(const Instruction &I,
+                             bool EnsureOnly = false) const;
+  const LineEntry *findLine(uint32_t PC) const;
+  bool hasEnter() const { return Instructions.front().Op == Opcode::Enter; }
+  Signature signature() const {
+    return Signature(hasEnter() ? Instructions.front().A : 0);
+  }
+};
+
+/// Refers to the bytes that it was read from.
+struct RiteFile {
+  std::unique_ptr<Irep> Root;
+  llvm::StringRef Header;
+  std::vector<llvm::StringRef> FileNames;
+  /// The section of local variables' names, if there is one.
+  llvm::StringRef LocalsSection;
+};
+
+/// The registers that an instruction reads and writes in its own frame.
+struct RegisterEffects {
+  llvm::SmallVector<unsigned, 8> Reads, Writes;
+};
+RegisterEffects getRegisterEffects(const Irep &Code, const Instruction &I);
+
+/// Fills \c Code.Instructions, and checks that every operand is in range.
+llvm::Error decodeInstructions(Irep &Code);
+
+/// Appends an instruction, with a prefix if an operand needs 16 bits.
+void encodeInstruction(std::vector<uint8_t> &Bytes, Opcode Op, uint32_t A = 0,
+                       uint32_t B = 0, uint32_t C = 0);
+
+/// Reads and validates a binary.
+llvm::Expected<RiteFile> readRite(llvm::StringRef Bytes);
+
+/// Where the parts of an irep lie in the output of \c writeRite.
+struct IrepOffsets {
+  uint32_t Code;
+  /// Of each string's first byte.
+  std::vector<uint32_t> Literals;
+};
+
+/// Appends \p File to \p Out, with each irep replaced by \p Replace of it, which
+/// has the same children. Returns the ireps' offsets, parents first.
+std::vector<IrepOffsets>
+writeRite(const RiteFile &File,
+          llvm::function_ref<const Irep &(const Irep &)> Replace,
+          std::string &Out);
+
+} // namespace holdfast::mruby
+
+#endif // HOLDFAST_MRUBY_BYTECODE_IREP_H

@@ -1,0 +1,37 @@
+//===- Stubs.h - Bytecode that enters native code -------------------------===//
+//
+// A stub is three instructions that send a hidden method. One follows Enter;
+// the others lie after the last instruction, where backward jumps and the jumps
+// for optional arguments are sent, and jump on to the old target. So the old
+// instructions move by one constant, or not at all.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef HOLDFAST_MRUBY_BYTECODE_STUBS_H
+#define HOLDFAST_MRUBY_BYTECODE_STUBS_H
+
+#include "MRuby/Bytecode/Irep.h"
+#include "llvm/ADT/MapVector.h"
+
+namespace holdfast::mruby {
+
+struct StubbedIrep {
+  /// What the VM runs. It has no decoded instructions and no children.
+  Irep Code;
+  /// How far the instructions after Enter have moved.
+  uint32_t Shift = 0;
+  /// The VM's pc on entry with no optional argument, and the step for each.
+  uint32_t EntryPC = 0, EntryStride = 0;
+  /// A Return of the register in which stubs leave their result.
+  uint32_t ReturnPC = 0;
+  /// For a loop's old offset, the VM's pc on entering there.
+  llvm::MapVector<uint32_t, uint32_t> LoopEntries;
+  /// False if the irep is too large for its entry to be stubbed.
+  bool CanEnter = false;
+};
+
+StubbedIrep addStubs(const Irep &Code);
+
+} // namespace holdfast::mruby
+
+#endif // HOLDFAST_MRUBY_BYTECODE_STUBS_H

@@ -1,0 +1,353 @@
+//===- BuildCalls.cpp - Choosing how to make a call, and real calls -------===//
+
+#include "MRuby/SSA/Builder.h"
+
+using namespace llvm;
+using namespace holdfast::mruby;
+
+/// Puts a call's operands into the form that every way of making it expects.
+void Builder::sendInstruction(const Instruction &I) {
+  Call C{"[]=", Top->F.Base + I.A, 2};
+  if (I.Op == Opcode::SetIndex) {
+    slot(C.block()) = nil();
+    return send(C);
+  }
+
+  CallLayout Layout(I);
+  C.Count = Layout.Arguments;
+  C.HasKeywords = Layout.Keywords;
+  C.IsSuper = I.Op == Opcode::Super;
+  C.Name = C.IsSuper ? Top->F.Body->Name : Top->F.Body->Source.Symbols[I.B];
+  Node *Block = Layout.HasBlock ? read(I.A + Layout.block()) : nil();
+  if (!Block->is(type::Nil | type::Proc)) {
+    // If the VM does the instruction again, it finds the conversion done.
+    const Prediction *Hint = Block->Hint;
+    Block = choose(hasType(Block, type::Nil | type::Proc), Likelihood::Even,
+                   [&] { return refine(Block, type::Nil | type::Proc); },
+                   [&] { return operate(HF_OP_TO_PROC, type::Proc, Block); });
+    if (!S)
+      return;
+    Block->Hint = Hint;
+    slot(C.Base + Layout.block()) = Block;
+    S.Before = nullptr;
+  }
+
+  // The VM has to find the registers as they are now.
+  if (C.HasKeywords || C.Count == PackedCount)
+    stateBefore(hf_exit_reason(0));
+  for (unsigned Register = 1; Register < Layout.block(); ++Register)
+    slot(C.Base + Register) = read(I.A + Register);
+  slot(C.Base) = read(I.Op == Opcode::Send || I.Op == Opcode::SendBlock ? I.A : 0);
+  slot(C.Base + Layout.block()) = Block;
+  if (C.HasKeywords && Layout.Keywords != PackedCount) {
+    Node *Keywords = makeHash(C.keywords(), Layout.Keywords);
+    if (!S)
+      return;
+    slot(C.block()) = slot(C.Base + Layout.block());
+    slot(C.keywords()) = Keywords;
+    // Ruby may have run, so it is too late for a guard.
+    if (!Keywords->isVirtual())
+      return sendGenerically(C);
+  }
+  spreadArguments(C);
+  send(C);
+}
+
+/// Unpacks a splat whose elements are known, and drops empty keywords.
+void Builder::spreadArguments(Call &C) {
+  Node *Block = slot(C.block()), *Keywords = slot(C.keywords());
+  if (const VirtualObject *Hash = C.HasKeywords ? virtualOf(Keywords, HF_VIRTUAL_HASH) : nullptr)
+    C.HasKeywords = !Hash->Names.empty();
+  const VirtualObject *Array =
+      C.Count == PackedCount ? virtualOf(slot(C.Base + 1), HF_VIRTUAL_ARRAY) : nullptr;
+  if (Array && Array->Fields.size() < PackedCount - 1) {
+    C.Count = Array->Fields.size();
+    for (auto [Index, Element] : enumerate(Array->Fields))
+      slot(C.Base + 1 + Index) = Element;
+  }
+  slot(C.keywords()) = Keywords;
+  slot(C.block()) = Block;
+}
+
+Dispatch Builder::dispatch(const Call &C) {
+  Prediction Receiver = hint(slot(C.Base));
+  if (!C.IsSuper)
+    return Predicted.dispatch(Receiver, C.Name);
+  // In a module, what lies above depends on where it is included.
+  const Code &Body = *Top->F.Body;
+  const ClassInfo *Owner = Model.ownerOf(Body);
+  const MethodInfo *Above = Owner && !Owner->IsModule && Body.IsDefinedOnce && Body.Kind == Code::Method
+                                ? Owner->lookup(C.Name, Owner) : nullptr;
+  if (!Above || Above->Kind != MethodInfo::Ruby)
+    return {{}, true};
+  return {{Above}, Above->IsRedefinition || Model.isElusive(C.Name)};
+}
+
+void Builder::send(const Call &C) {
+  if (!C.IsSuper && Context.Inlines && (callClosure(C) || instantiate(C) || callBuiltin(C)))
+    return;
+  Dispatch Reached = dispatch(C);
+  // Methods with one body or one ivar are as good as one.
+  bool IsUnique = !Reached.Methods.empty() && all_of(Reached.Methods, [&](const MethodInfo *M) {
+    const MethodInfo &First = *Reached.Methods.front();
+    return M->Kind == First.Kind && M->Variable == First.Variable && M->Member == First.Member &&
+           (M->Kind != MethodInfo::Ruby || M == &First);
+  });
+  // These are the same for nearly every class, so they are worth a try.
+  if (Reached.Methods.empty() && C.Name == "!=") {
+    Reached.Methods.push_back(Model.core("BasicObject")->lookup(C.Name));
+    IsUnique = Reached.Methods.front();
+    Reached.IsOpen = Predicted.usesOtherNumbers();
+  }
+  if (!IsUnique || !Context.Inlines || Reached.Methods.front()->Kind == MethodInfo::Function) {
+    if (Reached.Methods.size() > 1 && !IsUnique)
+      remark("'" + C.Name + "' is not inlined, since it may be any of " +
+             Twine(Reached.Methods.size()) + " methods");
+    else if (Reached.Methods.empty())
+      remark("'" + C.Name + "' is not inlined, since its receiver's class is not known");
+    return sendGenerically(C);
+  }
+
+  const MethodInfo &Method = *Reached.Methods.front();
+  // A guard admits a module's method as one class has it.
+  bool HasOneOwner = Method.Kind != MethodInfo::Ruby || !Method.Owner->IsModule ||
+                     Method.Owner == Model.core("Kernel") || Method.Owner->Heirs.size() < 2 ||
+                     hasOneClass(slot(C.Base));
+  Attempts Ways{!Reached.IsOpen && HasOneOwner};
+  if (Method.Kind != MethodInfo::Ruby)
+    callAccessor(Ways, C, Method);
+  else if (!HasOneOwner || !callMethod(Ways, C, Method))
+    return sendGenerically(C);
+  finish(Ways, [&] { sendGenerically(C); });
+}
+
+bool Builder::hasOneClass(const Node *Value) const {
+  Prediction Hint = hint(Value);
+  return !Hint.IsUnknown &&
+         popcount(Type(Hint.Kinds & ~type::Nil)) +
+                 count_if(Hint.Things, [](const Thing *T) { return T->Class; }) == 1;
+}
+
+Node *Builder::classOf(Node *Value) {
+  if (const VirtualObject *Object = virtualOf(Value, HF_VIRTUAL_OBJECT))
+    return add(Op::AddressOf, type::None, Object->Class);
+  const std::pair<Type, uint32_t> Known[] = {
+      {type::Int, Facts.StateIntegerClass},   {type::Float, Facts.StateFloatClass},
+      {type::Symbol, Facts.StateSymbolClass}, {type::Nil, Facts.StateNilClass},
+      {type::String, Facts.StateStringClass}, {type::Array, Facts.StateArrayClass},
+      {type::Hash, Facts.StateHashClass},     {type::Range, Facts.StateRangeClass},
+      {type::Proc, Facts.StateProcClass}};
+  for (auto [Kind, Offset] : Known)
+    if (Value->Ty == Kind && ((Kind & type::Immediate) || (Value->isVirtual() && S.find(Value))))
+      return add(Op::StateField, type::None, {}, Offset);
+  return add(Op::ClassOf, type::None, Value);
+}
+
+Node *Builder::checkMethod(Node *Class, StringRef Name, hf_expectation Expect,
+                           unsigned Operand, StringRef OperandName) {
+  Site &Where = site(Name);
+  Where.Expect = Expect;
+  Where.Operand = Operand;
+  Where.OperandName = OperandName;
+  return add(Op::CheckMethod, type::Bool, Class, Where);
+}
+
+/// The receiver's class, having required the kind that it is likely to be. That
+/// makes the class cheaper to find, and tells the callee what self is.
+Node *Builder::receiverClass(Attempts &Ways, const Call &C) {
+  Type Likely = guess(slot(C.Base));
+  if (!hint(slot(C.Base)).IsUnknown && C.Name != "!=" && Likely != type::Nil) {
+    Likely &= ~type::Nil;
+    if (type::isSubset(Likely, type::Heap) && (Likely == type::Object || !has_single_bit(Likely)))
+      require(Ways, slot(C.Base), type::Heap);
+    else if (has_single_bit(Likely))
+      require(Ways, slot(C.Base), Likely);
+  }
+  return classOf(S ? slot(C.Base) : nil());
+}
+
+void Builder::callAccessor(Attempts &Ways, const Call &C, const MethodInfo &Method) {
+  bool Writes = Method.Kind == MethodInfo::Writer || Method.Kind == MethodInfo::MemberWriter;
+  if (C.argc() != Writes) {
+    Ways.IsCertain = false;
+    return;
+  }
+  Node *Object = require(Ways, slot(C.Base), type::Heap);
+  if (Method.Kind >= MethodInfo::MemberReader) {
+    hf_expectation Expect = Writes ? HF_EXPECT_MEMBER_WRITER : HF_EXPECT_MEMBER_READER;
+    if (!require(Ways, checkMethod(classOf(Object), C.Name, Expect, Method.Member), HF_EXIT_METHOD))
+      return;
+    Node *Index = integer(Method.Member);
+    if (Writes)
+      addChecked(Op::ArraySet, type::None, {Object, Index, slot(C.Base + 1)}, HF_EXIT_STORE);
+    return succeed(Ways, C.Base, Writes ? slot(C.Base + 1) : add(Op::ArrayGet, type::Any, {Object, Index}));
+  }
+
+  hf_expectation Expect = Writes ? HF_EXPECT_WRITER : HF_EXPECT_READER;
+  if (!require(Ways, checkMethod(classOf(Object), C.Name, Expect, 0, Method.Variable), HF_EXIT_METHOD))
+    return;
+  if (Writes)
+    writeIvar(Object, Method.Variable, slot(C.Base + 1),
+              Predicted.mayAddIvar(*Method.Owner, Method.Variable));
+  succeed(Ways, C.Base, Writes ? slot(C.Base + 1) : readIvar(Object, Method.Variable));
+}
+
+/// Inlines a Ruby method or calls it directly. Returns false, having done
+/// nothing, if it can do neither.
+bool Builder::callMethod(Attempts &Ways, const Call &C, const MethodInfo &Method) {
+  const Code &Callee = *Method.Body;
+  bool Inlines = shouldInline(C, Callee);
+  // The slow way would need the block that inlining is meant to do without.
+  if (Inlines && !Ways.IsCertain && slot(C.block())->isVirtual())
+    Inlines = false;
+  if (!Inlines && !canCallDirectly(C, Callee))
+    return false;
+  Node *Check = checkMethod(receiverClass(Ways, C), C.Name,
+                            C.IsSuper ? HF_EXPECT_SUPER : HF_EXPECT_CODE, Callee.Index);
+  if (!require(Ways, Check, HF_EXIT_METHOD))
+    return true;
+  if (Inlines) {
+    Frame Inlined{&Callee};
+    Inlined.Guard = Check->Where;
+    inlineFrame(C, Inlined);
+  } else {
+    callDirectly(C, Callee, *Check->Where);
+  }
+  succeed(Ways, C.Base, nullptr);
+  return true;
+}
+
+/// The runtime's send deals with blocks, handlers and returns from blocks.
+bool Builder::canCallDirectly(const Call &C, const Code &Callee) {
+  Signature Sig = Callee.Source.signature();
+  return Callee.isCore() == G.Body->isCore() && hasFunction(Callee, false) &&
+         !Callee.HasBlockReturn && !Sig.Rest && !Sig.Post && !Sig.Keywords &&
+         !C.HasKeywords && C.Count >= Sig.Required && C.Count <= Sig.positional() &&
+         slot(C.block())->is(type::Nil) && !isProtected() && !S.IsCold;
+}
+
+/// Stores the registers that are not passed in machine registers, and returns
+/// those that are.
+SmallVector<Node *, 4> Builder::passRegisters(unsigned Base, unsigned Count) {
+  // An allocation after a store could clear the slot.
+  for (unsigned Index = 0; Index != Count; ++Index)
+    real(slot(Base + Index));
+  SmallVector<Node *, 4> Passed;
+  for (unsigned Index = 0; Index != Count; ++Index)
+    if (Index <= HF_REGISTER_ARGUMENTS)
+      Passed.push_back(slot(Base + Index));
+    else
+      add(Op::StoreRegister, type::None, slot(Base + Index), Base + Index);
+  G.SlotsNeeded = std::max(G.SlotsNeeded, Base + Count + HF_STACK_MARGIN);
+  return Passed;
+}
+
+void Builder::callDirectly(const Call &C, const Code &Callee, const Site &Guard) {
+  Signature Sig = Callee.Source.signature();
+  for (unsigned Register = C.Count + 1; Register <= Sig.blockRegister(); ++Register)
+    slot(C.Base + Register) = nil();
+  SmallVector<Node *, 4> Passed = passRegisters(C.Base, Sig.blockRegister() + 1);
+  Site &Where = callSite(C);
+  Where.Argc = Sig.positional();
+  Where.Callee = &Callee;
+  Where.Guard = &Guard;
+  Node *Result = add(Op::DirectCall, type::Any, Passed, Where);
+  Result->Number = C.Count - Sig.Required;
+  slot(C.Base) = afterCall(Result, C.Base);
+}
+
+void Builder::sendGenerically(const Call &C) {
+  Site &Where = callSite(C);
+  Node *Block = slot(C.block());
+  if (!Block->is(type::Nil))
+    Where.Flags |= HF_SITE_HAS_BLOCK;
+  // A break that crosses a C function is thrown.
+  if (Node *Made = Block->origin(); Made->Where && Made->Where->Callee && Made->is(type::Proc) &&
+                                    Made->Where->Callee->contains({Opcode::Break}))
+    Where.Flags |= HF_SITE_PROTECTED;
+  bool Raises = C.Name == "raise" && !C.IsSuper;
+  S.IsCold |= Raises;
+
+  SmallVector<Node *, 4> Passed = passRegisters(C.Base, C.block() + 1 - C.Base);
+  Passed.resize(1 + HF_REGISTER_ARGUMENTS, nil());
+  Node *Result = runtime(C.IsSuper ? RuntimeFunction::Super : RuntimeFunction::Send,
+                         type::Any, Passed, &Where);
+  slot(C.Base) = afterCall(Result, C.Base);
+  if (Raises && S)
+    exitAt(*Top, Top->At[1], HF_EXIT_METHOD);
+}
+
+bool Builder::isProtected() const {
+  for (const Activation *A = Top; A; A = A->Caller)
+    if (A->F.Body && A->F.Body->Source.findHandler(*A->At))
+      return true;
+  return false;
+}
+
+Site &Builder::callSite(const Call &C) {
+  Site &Where = site(C.Name);
+  Where.Base = C.Base;
+  Where.Argc = C.argc();
+  Where.Flags = isProtected() ? HF_SITE_PROTECTED : 0;
+  // The callee's callinfo, and one above it that tells whether it called back.
+  G.FramesNeeded = std::max(G.FramesNeeded, Top->F.Depth + 2);
+  G.SlotsNeeded = std::max({G.SlotsNeeded, Top->F.end(), C.Base + HF_STACK_MARGIN});
+  return Where;
+}
+
+/// Adds what happens if the callee has left native code: the nearest handler
+/// runs if it can, and otherwise this function's frames go to the VM too.
+Node *Builder::afterCall(Node *Result, unsigned Base, bool MayExit) {
+  for (Activation *A = Top; A && !S.IsCold; A = A->Caller)
+    A->MakesCalls = true;
+  S.Before = nullptr;
+  if (!S)
+    return Result;
+  if (MayExit) {
+    State Returned = branch(add(Op::IsUndefined, type::Bool, Result), Likelihood::Unlikely);
+    FrameState &During = frameState(liveDuringCall(Base), Result->Where->PC);
+    During.Reasons = HF_EXIT_CALL;
+    Activation *Catcher = Top;
+    while (Catcher && !(Catcher->F.Body && Catcher->F.Body->Source.findHandler(*Catcher->At)))
+      Catcher = Catcher->Caller;
+    if (Catcher && !Catcher->F.Body->isCore()) {
+      add(Op::Guard, type::None, runtime(RuntimeFunction::Catch, type::Bool, {}, Result->Where))->State = &During;
+      const Code &Body = *Catcher->F.Body;
+      goTo(*Catcher, Body.flow().blockAt(Body.Source.findHandler(*Catcher->At)->Target));
+    } else {
+      exitWith(During);
+    }
+    S = std::move(Returned);
+  }
+  if (Context.ChecksLiveness)
+    checkAlive(Base);
+  return Result;
+}
+
+void Builder::checkAlive(unsigned Base) {
+  SmallVector<Node *> Held;
+  for (auto [Slot, Value] : frameState(liveDuringCall(Base), 0).Slots)
+    if (!Value->isVirtual() && (Value->Ty & type::Heap))
+      Held.push_back(Value);
+  const Activation *A = Top;
+  while (A->Caller && (!A->F.Body || A->F.Body->isCore()))
+    A = A->Caller;
+  Site &Where = site();
+  Where.Callee = A->F.Body;
+  Where.PC = A->F.Body->addressOf(A->At->Next);
+  add(Op::CheckAlive, type::None, Held, Where);
+}
+
+Node *Builder::operate(hf_operation Operation, Type Ty, ArrayRef<Node *> Operands) {
+  // The registers from the instruction's first on are its own to overwrite.
+  unsigned Base = Top->F.Base + std::max(Top->At->A, Top->F.Body->Source.NumLocals);
+  Site &Where = callSite({{}, Base});
+  Where.Expect = Operation;
+  SmallVector<Node *, 3> Inputs(Operands);
+  Inputs.resize(3, nil());
+  Node *Result = runtime(RuntimeFunction::Operate, Ty, Inputs, &Where);
+  FrameState *Before = S.Before;
+  afterCall(Result, Base, Where.Flags & HF_SITE_PROTECTED);
+  S.Before = Before;
+  return Result;
+}

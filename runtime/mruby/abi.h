@@ -1,0 +1,270 @@
+/* What mruby-aot's output and its runtime agree on.
+ *
+ * The compiler includes this header too, so it names nothing of mruby's.
+ *
+ * A compiled program is read-only: code, bytecode and a table of 32-bit words
+ * that holds the descriptors below. Loading it into an mrb_state makes a unit,
+ * which holds everything that is written: symbols and caches. */
+
+#ifndef HOLDFAST_RUNTIME_MRUBY_ABI_H
+#define HOLDFAST_RUNTIME_MRUBY_ABI_H
+
+#include <stdint.h>
+
+/* Marks a code index or a bytecode offset as the core library's. */
+#define HF_CORE 0x80000000U
+
+/* The methods that the stubs send. The first also names their receiver, which
+ * is a constant of Object. */
+#define HF_FUNCTION_STUB "_hf0_"
+#define HF_LOOP_STUB "_hf1_"
+
+enum {
+  /* Registers after self that a call passes in machine registers. The rest go
+   * in their places on the VM's stack. */
+  HF_REGISTER_ARGUMENTS = 3,
+  /* As a count of arguments or keywords: they are packed in one object. */
+  HF_PACKED = 15,
+  /* The low bits of a word that tell every kind of immediate apart. */
+  HF_TAG_COUNT = 32,
+  /* The most entries that a Hash keeps without an index. */
+  HF_SMALL_HASH = 16,
+  /* Receiver classes that a cache holds. */
+  HF_WAYS = 2,
+  /* Room that a frame keeps beyond its own, for a callee's first registers. */
+  HF_STACK_MARGIN = 8,
+};
+
+/* A place in the bytecode of a native function or of a frame inlined in it. */
+typedef struct {
+  uint32_t pc;    /* Offset in the program's bytecode, or HF_CORE's. */
+  uint32_t frame; /* Table index of an hf_frame; 0 in the function's own. */
+} hf_point;
+
+enum hf_frame_kind { HF_FRAME_METHOD, HF_FRAME_BLOCK, HF_FRAME_NEW };
+
+/* An inlined frame, which gets a callinfo only when something can see it. */
+typedef struct {
+  hf_point caller;
+  uint32_t kind;
+  uint32_t depth; /* Callinfos above the native function's. */
+  uint32_t base;  /* Registers above the native function's. */
+  uint32_t argc;  /* The callinfo's n | nk << 4. */
+  uint32_t code;  /* What a block runs. */
+  /* Offset of the hf_cache whose guard admitted this method, or the method that
+   * a block was written in; 0 for a block of the native function itself. */
+  uint32_t guard;
+} hf_frame;
+
+enum hf_site_flag {
+  /* A handler covers the site, or a block may break to it through C. */
+  HF_SITE_PROTECTED = 1,
+  HF_SITE_HAS_BLOCK = 2,
+};
+
+/* A call, a guard or a cached access. */
+typedef struct {
+  hf_point at;    /* After the instruction. */
+  uint32_t cache; /* Offset in the unit. */
+  uint32_t name;  /* Symbol index. */
+  uint32_t base;  /* The receiver's register, above the native function's. */
+  uint32_t argc;
+  uint32_t flags;
+  uint32_t expect;  /* An hf_expectation, or an hf_operation. */
+  uint32_t operand; /* What the expectation says. */
+} hf_site;
+
+/* What a guard expects a name to resolve to. */
+enum hf_expectation {
+  HF_EXPECT_CODE,          /* The compiled method `operand`. */
+  HF_EXPECT_SUPER,         /* The same, above the method that is running. */
+  HF_EXPECT_BUILTIN,       /* The hf_builtin `operand`. */
+  HF_EXPECT_READER,        /* attr_reader of the symbol `operand`. */
+  HF_EXPECT_WRITER,        /* attr_writer of the symbol `operand`. */
+  HF_EXPECT_MEMBER_READER, /* A Struct's reader of member `operand`. */
+  HF_EXPECT_MEMBER_WRITER,
+  HF_EXPECT_NEW,           /* Class#new, making a plain object. */
+  HF_EXPECT_CALL,          /* Proc#call. */
+  HF_EXPECT_IDENTITY,      /* == or ===, true only of the same word. */
+  HF_EXPECT_CASE_EQUALITY, /* === as the class's own, built-in ==. */
+};
+
+enum hf_builtin {
+#define BUILTIN(id, owner, name) HF_BUILTIN_##id,
+#include "builtins.def"
+  HF_BUILTIN_COUNT
+};
+
+/* Instructions that can raise or run Ruby without being a send. */
+enum hf_operation {
+  HF_OP_ADD,
+  HF_OP_SUBTRACT,
+  HF_OP_MULTIPLY,
+  HF_OP_DIVIDE,
+  HF_OP_EQUAL,
+  HF_OP_LESS,
+  HF_OP_LESS_EQUAL,
+  HF_OP_GREATER,
+  HF_OP_GREATER_EQUAL,
+  HF_OP_HASH_GET,
+  HF_OP_HASH_NEW,
+  HF_OP_HASH_SET,
+  HF_OP_HASH_MERGE,
+  HF_OP_STRING_INDEX,
+  HF_OP_STRING_APPEND,
+  HF_OP_INTERN,
+  HF_OP_SPLAT,
+  HF_OP_ARRAY_CONCAT,
+  HF_OP_ARRAY_COPY,
+  HF_OP_ARRAY_REST,
+  HF_OP_RANGE,
+  HF_OP_TO_PROC,
+  HF_OP_INTEGER,
+  HF_OP_CLASS_VARIABLE_GET,
+  HF_OP_CLASS_VARIABLE_SET,
+  HF_OP_TAKE_KEYWORD,
+  HF_OP_RAISE,
+};
+
+enum {
+#define EXIT_REASON(id, text) HF_EXIT_BIT_##id,
+#include "exit_reasons.def"
+};
+
+/* The guards of one instruction share an exit, so reasons are bits. */
+enum hf_exit_reason {
+#define EXIT_REASON(id, text) HF_EXIT_##id = 1 << HF_EXIT_BIT_##id,
+#include "exit_reasons.def"
+};
+
+/* How to hand a native function's frames to the VM. The header is followed by
+ * `objects` hf_virtuals, each with its fields, and then by `registers` pairs of
+ * a register and an operand. */
+typedef struct {
+  hf_point at;
+  uint32_t reasons;
+  uint32_t values; /* Passed to holdfast_exit. */
+  uint32_t objects;
+  uint32_t registers;
+  uint32_t extent; /* The registers that the frames span. */
+  uint32_t result; /* The register that a break or a return carries. */
+} hf_exit;
+
+/* An operand is index << HF_OPERAND_SHIFT | kind. */
+enum hf_operand_kind {
+  HF_OPERAND_VALUE,
+  HF_OPERAND_VIRTUAL,
+  HF_OPERAND_WORD,
+  HF_OPERAND_SYMBOL,
+  HF_OPERAND_SHIFT = 2
+};
+
+enum hf_virtual_kind {
+  HF_VIRTUAL_OBJECT,  /* Of the class in operand `detail`. */
+  HF_VIRTUAL_ARRAY,
+  HF_VIRTUAL_HASH,
+  HF_VIRTUAL_RANGE,   /* Exclusive if `detail`. */
+  HF_VIRTUAL_STRING,  /* The `detail` bytes at bytecode offset `where`. */
+  HF_VIRTUAL_BLOCK,   /* Of code `detail`, made at depth `where`. */
+  HF_VIRTUAL_LAMBDA,
+};
+
+/* An object that native code did without. It is followed by `fields` pairs of a
+ * symbol index and an operand. */
+typedef struct {
+  uint32_t kind;
+  uint32_t detail;
+  uint32_t where;
+  uint32_t running_at; /* The depth of a block's own frame, or 0. */
+  uint32_t fields;
+} hf_virtual;
+
+/* One irep. */
+typedef struct {
+  uint32_t iseq;      /* Offset in the bytecode. */
+  uint32_t signature; /* OP_ENTER's operand. */
+  /* Where the VM stands when it enters with no optional argument, and how much
+   * further on for each one. Both are relative to iseq, like return_pc. */
+  uint32_t entry_pc;
+  uint32_t entry_stride;
+  uint32_t return_pc; /* Of a RETURN of the stubs' register. */
+  uint32_t hash;      /* Identifies a core method. */
+} hf_code;
+
+/* One source file. */
+typedef struct {
+  uint32_t bytecode; /* Offset of its RITE binary. */
+  /* The symbols that parsing it makes, in order: an offset in the names, and a
+   * count. Ivar tables are ordered by symbol number, which shows in inspect. */
+  uint32_t parsed_names;
+  uint32_t parsed_count;
+} hf_file;
+
+typedef struct hf_program {
+  const uint8_t *bytecode;
+  const uint32_t *table;
+  const char *names; /* Each a 16-bit length, low byte first, and its bytes. */
+  /* For each code, its native function and the one that resumes its loops. */
+  void *const *functions;
+  const struct hf_program *core;
+  const char *script; /* $0 */
+  uint32_t configuration; /* Of the mruby that it was compiled for. */
+  uint32_t stress;
+  uint32_t files; /* Table index of file_count hf_files. */
+  uint32_t file_count;
+  uint32_t codes; /* Table index of code_count hf_codes. */
+  uint32_t code_count;
+  uint32_t symbols; /* Table index of symbol_count offsets in the names. */
+  uint32_t symbol_count;
+  uint32_t table_size;
+  uint32_t cache_size; /* Bytes from the start of the unit. */
+  uint32_t slot_count; /* hf_slot_caches before the start of the unit. */
+} hf_program;
+
+enum hf_stress { HF_STRESS_GC = 1, HF_STRESS_EXITS = 2 };
+
+/* A send's or a guard's memory of the classes that it has seen. */
+typedef struct hf_cache {
+  struct RClass *classes[HF_WAYS];
+  struct hf_cache *next_armed;
+  union {
+    const struct hf_target *targets[HF_WAYS];
+    /* The one method that a guard ever admits, and the start of its callinfo.
+     * Neither changes once set, since running frames depend on them. */
+    struct {
+      const struct RProc *proc;
+      struct RClass *owner;
+      uint32_t mid;
+      uint32_t block_mid; /* The mid of the blocks written in it. */
+    } method;
+  } as;
+} hf_cache;
+
+typedef struct hf_constant_cache {
+  const void *scope; /* Null unless the value is known to be current. */
+  uint64_t value;
+  struct hf_constant_cache *next_armed;
+} hf_constant_cache;
+
+/* Where a variable last was in its table. It is checked at each use. */
+typedef struct {
+  uint32_t slot;
+  uint32_t symbol;
+} hf_slot_cache;
+
+/* A program in one mrb_state. Symbols follow, as values, and then caches. */
+typedef struct hf_unit {
+  struct mrb_state *mrb;
+  struct hf_state *state;
+  const hf_program *program;
+  const uint32_t *table;
+  const uint8_t *bytecode[2]; /* The program's and the core library's. */
+  struct hf_irep **ireps[2];
+  struct hf_unit *next;
+  struct hf_exit_count *exit_counts;
+  uint32_t loaded_codes;
+  uint64_t missing; /* A nil that stands for a variable that is not set. */
+  struct RClass *immediate_classes[HF_TAG_COUNT];
+} hf_unit;
+
+#endif

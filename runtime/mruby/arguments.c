@@ -1,0 +1,100 @@
+/* OP_ENTER: putting a call's arguments where a method's parameters are. */
+
+#include "runtime.h"
+
+typedef struct {
+  mrb_int required, optional, rest, post, positional;
+  bool keywords;
+} parameters;
+
+static parameters decode(uint32_t signature) {
+  parameters p = {.required = MRB_ASPEC_REQ(signature),
+                  .optional = MRB_ASPEC_OPT(signature),
+                  .rest = MRB_ASPEC_REST(signature),
+                  .post = MRB_ASPEC_POST(signature),
+                  .keywords =
+                      MRB_ASPEC_KEY(signature) || MRB_ASPEC_KDICT(signature)};
+  p.positional = p.required + p.optional + p.rest + p.post;
+  return p;
+}
+
+static mrb_value new_array(hf_state *state, const mrb_value *values,
+                           mrb_int length) {
+  struct RArray *array = holdfast_new_array(state->core, length);
+  if (!array)
+    return mrb_ary_new_from_values(state->mrb, length, values);
+  mrb_value *elements = ARY_PTR(array);
+  for (mrb_int i = 0; i < length; ++i)
+    elements[i] = values[i];
+  return mrb_obj_value(array);
+}
+
+static mrb_int clamp(mrb_int value, mrb_int limit) {
+  return value < 0 ? 0 : value > limit ? limit : value;
+}
+
+/* Returns how many optional parameters got an argument. */
+static int place(hf_state *state, const parameters *p, const mrb_value *argv,
+                 mrb_int argc, mrb_value *placed) {
+  const mrb_int post = clamp(argc - p->required, p->post);
+  const mrb_int front = clamp(argc - post, p->required + p->optional);
+  const mrb_int rest = p->rest ? argc - front - post : 0;
+  for (mrb_int i = 0; i < p->positional; ++i)
+    placed[i] = i < front ? argv[i] : mrb_nil_value();
+  for (mrb_int i = 0; i < post; ++i)
+    placed[p->positional - p->post + i] = argv[front + rest + i];
+  if (p->rest)
+    placed[p->required + p->optional] = new_array(state, argv + front, rest);
+  return (int)clamp(front - p->required, p->optional);
+}
+
+/* Arranges the registers of the top frame, and returns how many optional
+ * parameters got an argument. If the count is wrong it changes nothing and
+ * returns -1. */
+int hf_arrange_arguments(hf_state *state, uint32_t signature, bool strict) {
+  mrb_state *mrb = state->mrb;
+  mrb_callinfo *ci = mrb->c->ci;
+  mrb_value *registers = ci->stack;
+  const parameters p = decode(signature);
+  const int last = hf_block_register(ci);
+  const mrb_value block = registers[last];
+  mrb_value keywords = registers[last - 1];
+  const bool has_keywords =
+      ci->nk && mrb_hash_p(keywords) && !mrb_hash_empty_p(mrb, keywords);
+  const bool keywords_are_positional = has_keywords && !p.keywords;
+
+  const bool packed = ci->n == HF_PACKED;
+  mrb_int argc =
+      (packed ? RARRAY_LEN(registers[1]) : ci->n) + keywords_are_positional;
+  if (strict &&
+      (argc < p.required + p.post || (!p.rest && argc > p.positional)))
+    return -1;
+
+  const int arena = mrb_gc_arena_save(mrb);
+  if (packed && keywords_are_positional)
+    mrb_ary_push(mrb, registers[1], keywords);
+  if (p.keywords && !has_keywords)
+    keywords = mrb_hash_new(mrb);
+  else if (MRB_ASPEC_KEY(signature))
+    keywords = mrb_hash_dup(mrb, keywords);
+  const mrb_value *argv = packed ? RARRAY_PTR(registers[1]) : registers + 1;
+  if (!strict && p.positional > 1 && argc == 1 && mrb_array_p(argv[0])) {
+    argc = RARRAY_LEN(argv[0]);
+    argv = RARRAY_PTR(argv[0]);
+  }
+
+  /* Allocating the rest is the last thing that can collect. */
+  enum { MOST_PARAMETERS = 3 * 31 + 1 };
+  mrb_value placed[MOST_PARAMETERS];
+  const int optionals = place(state, &p, argv, argc, placed);
+  for (mrb_int i = 0; i < p.positional; ++i)
+    registers[1 + i] = placed[i];
+  if (p.keywords)
+    registers[1 + p.positional] = keywords;
+  registers[1 + p.positional + p.keywords] = block;
+  ci->n = p.positional;
+  if (!has_keywords || keywords_are_positional)
+    ci->nk = 0;
+  mrb_gc_arena_restore(mrb, arena);
+  return optionals;
+}

@@ -1,0 +1,111 @@
+/* Callinfos: making room for them, and writing those of inlined frames. */
+
+#include "runtime.h"
+
+/* Makes room for so many callinfos above the current one, and for so many
+ * registers from its first. The callinfos grow in the VM's own steps. */
+void hf_make_room(mrb_state *mrb, ptrdiff_t frames, ptrdiff_t registers, bool may_overflow) {
+  struct mrb_context *context = mrb->c;
+  while (context->ci + frames >= context->ciend) {
+    const ptrdiff_t depth = context->ci - context->cibase;
+    const ptrdiff_t size = context->ciend - context->cibase - 1;
+    if (size > HF_CALL_LEVEL_MAX && may_overflow)
+      mrb_exc_raise(mrb, mrb_obj_value(mrb->stack_err));
+    context->cibase =
+        mrb_realloc(mrb, context->cibase, sizeof(mrb_callinfo) * size * 2);
+    context->ci = context->cibase + depth;
+    context->ciend = context->cibase + size * 2;
+  }
+  while (context->ci->stack + registers >= context->stend)
+    mrb_stack_extend(mrb, registers);
+}
+
+/* Called at the start of a native function that lacks room. A site with no pc
+ * is one that only the VM enters. */
+HF_RARE void holdfast_make_room(hf_unit *unit, const hf_site *site) {
+  mrb_state *mrb = unit->mrb;
+  const ptrdiff_t depth = mrb->c->ci - mrb->c->cibase;
+  const mrb_code *entry = mrb->c->ci->pc;
+  if (site->at.pc)
+    mrb->c->ci->pc = hf_pc(unit, site->at.pc);
+  hf_make_room(mrb, site->operand, site->base, true);
+  mrb->c->cibase[depth].pc = entry;
+}
+
+/* Fills the callinfos above `root` for the frames inlined at a point, and sets
+ * every pc. There must be room. */
+void hf_write_frames(hf_unit *unit, hf_point at, mrb_callinfo *root) {
+  mrb_value *const stack = root->stack;
+  while (at.frame) {
+    const hf_frame *frame = hf_frame_at(unit, at.frame);
+    const hf_cache *guard = hf_cache_at(unit, frame->guard);
+    mrb_callinfo *ci = root + frame->depth;
+    ci->pc = hf_pc(unit, at.pc);
+    if (frame->kind == HF_FRAME_BLOCK) {
+      const mrb_sym mid = frame->guard ? guard->as.method.block_mid
+                                       : hf_block_mid(root->proc, root->mid);
+      hf_set_callinfo(ci, frame->argc, mid,
+                      &hf_irep_at(unit, frame->code)->placeholder,
+                      stack + frame->base, unit->mrb->object_class);
+    } else {
+      hf_set_callinfo(ci, frame->argc, guard->as.method.mid,
+                      guard->as.method.proc, stack + frame->base,
+                      guard->as.method.owner);
+      if (frame->kind == HF_FRAME_NEW)
+        ci->pc = hf_pc_after_initialize(ci->proc);
+    }
+    at = frame->caller;
+  }
+  root->pc = hf_pc(unit, at.pc);
+}
+
+/* Called before a direct call from an inlined frame. */
+void holdfast_write_frames(hf_unit *unit, const hf_site *site) {
+  hf_write_frames(unit, site->at, unit->mrb->c->ci);
+}
+
+/* Pops callinfos until the one at `depth` is on top. */
+void hf_pop_frames(mrb_state *mrb, ptrdiff_t depth) {
+  struct mrb_context *context = mrb->c;
+  while (context->ci > context->cibase + depth) {
+    struct REnv *env = mrb_vm_ci_env(context->ci);
+    --context->ci;
+    if (env)
+      mrb_env_unshare(mrb, env);
+  }
+}
+
+/* Moves the captured variables of a returning frame off the stack. Returns
+ * false if that would need a collection. */
+bool holdfast_close_env(hf_unit *unit) {
+  struct mrb_context *context = unit->mrb->c;
+  struct REnv *env = mrb_vm_ci_env(context->ci);
+  if (!env || !MRB_ENV_ONSTACK_P(env) || context->ci == context->cibase)
+    return true;
+  const size_t size = sizeof(mrb_value) * MRB_ENV_LEN(env);
+  mrb_value *copy = hf_try_reallocate(unit->state, NULL, size);
+  if (!copy)
+    return false;
+  env->stack = memcpy(copy, env->stack, size);
+  MRB_ENV_CLOSE(env);
+  if (env->color == HF_BLACK)
+    mrb_write_barrier(unit->mrb, (struct RBasic *)env);
+  return true;
+}
+
+/* Kernel#block_given? for a real block. */
+bool holdfast_block_given(hf_unit *unit) {
+  const mrb_callinfo *ci = unit->mrb->c->ci;
+  if (ci == unit->mrb->c->cibase)
+    return false;
+  const struct REnv *env = NULL;
+  const struct RProc *proc = ci->proc;
+  for (; proc && !MRB_PROC_SCOPE_P(proc); proc = proc->upper)
+    env = MRB_PROC_ENV(proc);
+  if (!proc)
+    return false;
+  if (!env)
+    return !mrb_nil_p(ci->stack[hf_block_register(ci)]);
+  return MRB_ENV_BIDX(env) < MRB_ENV_LEN(env) &&
+         !mrb_nil_p(env->stack[MRB_ENV_BIDX(env)]);
+}

@@ -1,0 +1,343 @@
+/* Running each kind of method on a callinfo that has been pushed for it. */
+
+#include "runtime.h"
+
+static inline mrb_callinfo *store_registers(hf_state *state, mrb_value self,
+                                            mrb_value r1, mrb_value r2,
+                                            mrb_value r3) {
+  mrb_callinfo *ci = state->mrb->c->ci;
+  mrb_value *registers = ci->stack;
+  registers[0] = self;
+  registers[1] = r1;
+  registers[2] = r2;
+  registers[3] = r3;
+  return ci;
+}
+
+static inline mrb_value invoke_stored(hf_state *state,
+                                      const hf_target *target) {
+  mrb_callinfo *ci = state->mrb->c->ci;
+  ci->mid = target->mid;
+  ci->proc = target->proc;
+  ci->u.target_class = target->owner;
+  return target->invoke(state, target, ci->stack[0], ci->stack[1], ci->stack[2],
+                        ci->stack[3]);
+}
+
+/* Runs the callinfo's bytecode proc on the arguments in its registers. */
+static mrb_value run_stored(hf_state *state) {
+  mrb_state *mrb = state->mrb;
+  mrb_callinfo *ci = mrb->c->ci;
+  const mrb_irep *irep = ci->proc->body.irep;
+  const hf_irep *native = hf_native_irep(ci->proc);
+  ci->pc = irep->iseq;
+  if (HF_UNLIKELY(ci->stack + irep->nregs + HF_STACK_MARGIN >= mrb->c->stend))
+    hf_make_room(mrb, 0, irep->nregs + HF_STACK_MARGIN, true);
+  if (!native || !native->function) {
+    for (int i = hf_block_register(ci) + 1; i < irep->nregs; ++i)
+      ci->stack[i] = mrb_nil_value();
+    return hf_hand_over(state, HF_RESUME, HF_EXIT_BYTECODE);
+  }
+
+  const hf_code *code = native->code;
+  const int optionals =
+      hf_arrange_arguments(state, code->signature, MRB_PROC_STRICT_P(ci->proc));
+  if (optionals < 0)
+    return hf_hand_over(state, HF_RESUME, HF_EXIT_ERROR);
+  ci = mrb->c->ci;
+  ci->pc += code->entry_pc + optionals * code->entry_stride;
+  return native->function(mrb, native->unit, ci->stack[0], ci->stack[1],
+                          ci->stack[2], ci->stack[3]);
+}
+
+static mrb_value invoke_bytecode(hf_state *state, const hf_target *target,
+                                 mrb_value self, mrb_value r1, mrb_value r2,
+                                 mrb_value r3) {
+  (void)target;
+  store_registers(state, self, r1, r2, r3);
+  return run_stored(state);
+}
+
+static inline int argc_of(const mrb_callinfo *ci) {
+  return ci->n | ci->nk << 4;
+}
+
+static mrb_value invoke_native(hf_state *state, const hf_target *target,
+                               mrb_value self, mrb_value r1, mrb_value r2,
+                               mrb_value r3) {
+  const hf_irep *native = target->native;
+  if (argc_of(state->mrb->c->ci) != native->plain_argc)
+    return invoke_bytecode(state, target, self, r1, r2, r3);
+  return native->function(state->mrb, native->unit, self, r1, r2, r3);
+}
+
+/* A C function has done more than return a value. */
+__attribute__((noinline)) static mrb_value
+after_unusual_call(hf_state *state, struct mrb_context *context,
+                   ptrdiff_t depth, mrb_value result) {
+  mrb_state *mrb = state->mrb;
+  hf_synchronize(state);
+  /* Like instance_eval, it has left a proc for the VM to run in its place. */
+  if (mrb->c == context && !mrb->exc &&
+      context->ci == context->cibase + depth + 1 &&
+      !context->ci->u.target_class && !context->ci->proc) {
+    --context->ci;
+    context->ci->stack[0] = result;
+    return run_stored(state);
+  }
+  state->pending =
+      (hf_pending){.action = HF_RESULT,
+                   .reasons = HF_EXIT_REFLECTION,
+                   .depth = depth,
+                   .value = result,
+                   .context = mrb->c == context ? NULL : mrb->c};
+  mrb->c = context;
+  return HF_EXITED;
+}
+
+static inline mrb_value call_function(hf_state *state, mrb_func_t function,
+                                      mrb_value self, bool quiet) {
+  mrb_state *mrb = state->mrb;
+  struct mrb_context *context = mrb->c;
+  mrb_callinfo *ci = context->ci;
+  const ptrdiff_t offset = (char *)ci - (char *)context->cibase;
+  const struct RClass *const owner = ci->u.target_class;
+  const int arena = mrb_gc_arena_save(mrb);
+  ci->pc = NULL;
+  /* Anything that calls back into Ruby overwrites this. */
+  ci[1].stack = NULL;
+
+  const mrb_value result = function(mrb, self);
+
+  mrb_gc_arena_restore(mrb, arena);
+  ci = (mrb_callinfo *)((char *)context->cibase + offset);
+  if (HF_UNLIKELY(mrb->c != context || context->ci != ci || mrb->exc ||
+                  ci->u.target_class != owner))
+    return after_unusual_call(state, context, ci - context->cibase, result);
+  if (!quiet || ci[1].stack)
+    hf_synchronize(state);
+  return result;
+}
+
+static void check_no_arguments(mrb_state *mrb, const mrb_callinfo *ci) {
+  mrb_int argc = ci->n == HF_PACKED ? RARRAY_LEN(ci->stack[1]) : ci->n;
+  if (ci->nk) {
+    const mrb_value keywords = ci->stack[hf_block_register(ci) - 1];
+    argc += !mrb_hash_p(keywords) || !mrb_hash_empty_p(mrb, keywords);
+  }
+  if (argc)
+    mrb_argnum_error(mrb, argc, 0, 0);
+}
+
+static mrb_value invoke_function(hf_state *state, const hf_target *target,
+                                 mrb_value self, mrb_value r1, mrb_value r2,
+                                 mrb_value r3) {
+  mrb_callinfo *ci = store_registers(state, self, r1, r2, r3);
+  if (HF_UNLIKELY(target->no_arguments && argc_of(ci))) {
+    ci->pc = NULL;
+    check_no_arguments(state->mrb, ci);
+  }
+  return call_function(state, target->function, self, target->quiet);
+}
+
+/* A function that looks at its caller or switches fibers is called only when
+ * every frame is the VM's again. */
+static mrb_value invoke_reflective(hf_state *state, const hf_target *target,
+                                   mrb_value self, mrb_value r1, mrb_value r2,
+                                   mrb_value r3) {
+  mrb_callinfo *ci = store_registers(state, self, r1, r2, r3);
+  ci->pc = NULL;
+  if (target->no_arguments)
+    check_no_arguments(state->mrb, ci);
+  hf_hand_over(state, HF_CALL, HF_EXIT_REFLECTION);
+  state->pending.function = target->function;
+  return HF_EXITED;
+}
+
+/* instance_eval and its kin look at their caller only when given a string. */
+static mrb_value invoke_evaluating(hf_state *state, const hf_target *target,
+                                   mrb_value self, mrb_value r1, mrb_value r2,
+                                   mrb_value r3) {
+  return (argc_of(state->mrb->c->ci) ? invoke_reflective : invoke_function)(
+      state, target, self, r1, r2, r3);
+}
+
+/* Proc#call puts the proc in its own place. */
+static mrb_value invoke_proc(hf_state *state, const hf_target *target,
+                             mrb_value self, mrb_value r1, mrb_value r2,
+                             mrb_value r3) {
+  mrb_callinfo *ci = state->mrb->c->ci;
+  const struct RProc *proc = mrb_proc_ptr(self);
+  const hf_irep *native = hf_native_irep(proc);
+  if (HF_UNLIKELY(!native || !MRB_PROC_ENV_P(proc) || !proc->e.env->stack)) {
+    store_registers(state, self, r1, r2, r3);
+    ci->pc = target->proc->body.irep->iseq;
+    return hf_hand_over(state, HF_RESUME, HF_EXIT_BYTECODE);
+  }
+  const struct REnv *env = proc->e.env;
+  ci->proc = proc;
+  ci->mid = env->mid;
+  ci->u.target_class = env->c;
+  self = env->stack[0];
+  if (argc_of(ci) == native->plain_argc)
+    return native->function(state->mrb, native->unit, self, r1, r2, r3);
+
+  /* The commonest mismatch: a block that ignores its one argument. */
+  if (native->plain_argc == 0 && argc_of(ci) == 1 && !MRB_PROC_STRICT_P(proc)) {
+    ci->n = 0;
+    return native->function(state->mrb, native->unit, self, r2, r3, r3);
+  }
+  return invoke_bytecode(state, target, self, r1, r2, r3);
+}
+
+/* Class#new, without the Array and Hash in which it would pack arguments. */
+static mrb_value invoke_new(hf_state *state, const hf_target *target,
+                            mrb_value self, mrb_value r1, mrb_value r2,
+                            mrb_value r3) {
+  mrb_state *mrb = state->mrb;
+  struct mrb_context *context = mrb->c;
+  const hf_target *initialize = target->initialize;
+  mrb_callinfo *ci = store_registers(state, self, r1, r2, r3);
+  const int argc = argc_of(ci), last = hf_block_register(ci);
+  ci->pc = hf_pc_after_initialize(ci->proc);
+  if (HF_UNLIKELY(ci + 3 >= context->ciend ||
+                  ci->stack + last + HF_STACK_MARGIN >= context->stend)) {
+    hf_make_room(mrb, 3, last + HF_STACK_MARGIN, true);
+    ci = context->ci;
+  }
+
+  struct RBasic *object =
+      hf_try_allocate(state, target->instance_type, mrb_class_ptr(self));
+  if (!object) {
+    const int arena = mrb_gc_arena_save(mrb);
+    object = mrb_obj_alloc(mrb, target->instance_type, mrb_class_ptr(self));
+    mrb_gc_arena_restore(mrb, arena);
+  }
+  mrb_value *registers = ci->stack;
+  for (int i = last; i > HF_REGISTER_ARGUMENTS - 1; --i)
+    registers[i + 1] = registers[i];
+  registers[0] = mrb_obj_value(object);
+  ci->n = 1;
+  ci->nk = 0;
+
+  context->ci = ci + 1;
+  hf_set_callinfo(ci + 1, argc, initialize->mid, initialize->proc,
+                  registers + 1, initialize->owner);
+  const mrb_value result =
+      initialize->invoke(state, initialize, registers[0], r1, r2, r3);
+  if (mrb_undef_p(result)) {
+    if (!hf_finish_unwinding(state, state->pending.depth)) {
+      --state->pending.depth;
+      return result;
+    }
+    return context->ci->stack[0];
+  }
+  return (--context->ci)->stack[0];
+}
+
+/* BasicObject#__send__ with a symbol that names a method. */
+static mrb_value invoke_send(hf_state *state, const hf_target *target,
+                             mrb_value self, mrb_value r1, mrb_value r2,
+                             mrb_value r3) {
+  mrb_state *mrb = state->mrb;
+  mrb_callinfo *ci = store_registers(state, self, r1, r2, r3);
+  const bool packed = ci->n == HF_PACKED;
+  const mrb_value name = packed ? mrb_ary_entry(r1, 0) : r1;
+  const hf_target *named =
+      ci->n && mrb_symbol_p(name)
+          ? hf_find_target(state, mrb_class(mrb, self), mrb_symbol(name))
+          : NULL;
+  if (!named || !(named->proc || named->function))
+    return invoke_reflective(state, target, self, r1, r2, r3);
+
+  if (packed && RARRAY_LEN(r1) > 1) {
+    const int arena = mrb_gc_arena_save(mrb);
+    ci->stack[1] = mrb_ary_subseq(mrb, r1, 1, RARRAY_LEN(r1) - 1);
+    mrb_gc_arena_restore(mrb, arena);
+  } else {
+    for (int i = 1, last = hf_block_register(ci); i < last; ++i)
+      ci->stack[i] = ci->stack[i + 1];
+    ci->n = packed ? 0 : ci->n - 1;
+  }
+  return invoke_stored(state, named);
+}
+
+mrb_value hf_invoke_missing(hf_state *state, const hf_target *target,
+                                mrb_value self, mrb_value r1, mrb_value r2,
+                                mrb_value r3) {
+  mrb_state *mrb = state->mrb;
+  mrb_callinfo *ci = store_registers(state, self, r1, r2, r3);
+  const int arena = mrb_gc_arena_save(mrb);
+  const int last = hf_block_register(ci);
+  const mrb_value keywords = ci->stack[last - 1], block = ci->stack[last];
+  const mrb_value arguments =
+      ci->n == HF_PACKED ? r1
+                         : mrb_ary_new_from_values(mrb, ci->n, ci->stack + 1);
+  const hf_target *handler =
+      hf_find_target(state, target->receiver_class, state->method_missing);
+  if (handler->invoke == hf_invoke_missing ||
+      handler->function == state->builtins[HF_BUILTIN_METHOD_MISSING]) {
+    mrb_gc_protect(mrb, self);
+    mrb_gc_protect(mrb, arguments);
+    --mrb->c->ci;
+    if (target->is_super)
+      mrb_no_method_error(mrb, target->mid, arguments, "no superclass method '%n'", target->mid);
+    mrb_method_missing(mrb, target->mid, self, arguments);
+  }
+  mrb_ary_unshift(mrb, arguments, mrb_symbol_value(target->mid));
+  ci->n = HF_PACKED;
+  ci->stack[1] = arguments;
+  ci->stack[2] = keywords;
+  ci->stack[hf_block_register(ci)] = block;
+  mrb_gc_arena_restore(mrb, arena);
+  return invoke_stored(state, handler);
+}
+
+/* Finds what Class#new will do for a metaclass, unless allocate is not the
+ * usual one or would raise. */
+static bool prepare_new(hf_state *state, hf_target *target) {
+  struct RClass *metaclass = target->receiver_class;
+  const hf_table *ivars = *hf_ivars(metaclass);
+  const int slot = hf_table_find(ivars, state->attached);
+  if (metaclass->tt != MRB_TT_SCLASS || slot < 0 ||
+      mrb_type(ivars->values[slot]) != MRB_TT_CLASS ||
+      hf_find_target(state, metaclass, state->allocate)->function !=
+          state->builtins[HF_BUILTIN_ALLOCATE])
+    return false;
+  struct RClass *class_ = mrb_class_ptr(ivars->values[slot]);
+  const enum mrb_vtype type = MRB_INSTANCE_TT(class_);
+  if (type && type <= MRB_TT_CPTR)
+    return false;
+  target->instance_type = type ? type : MRB_TT_OBJECT;
+  target->initialize = hf_find_target(state, class_, state->initialize);
+  return true;
+}
+
+static hf_invoker function_invoker(hf_state *state, hf_target *target) {
+  const mrb_func_t function = target->function;
+  if (function == state->builtins[HF_BUILTIN_SEND])
+    return invoke_send;
+  if (hf_set_contains(&state->reflective, function))
+    return invoke_reflective;
+  if (hf_set_contains(&state->evaluating, function))
+    return invoke_evaluating;
+  target->quiet =
+      !hf_set_contains(&state->defining, function) &&
+      (!state->library.count || hf_set_contains(&state->library, function));
+  return invoke_function;
+}
+
+void hf_choose_invoker(hf_state *state, hf_target *target) {
+  if (target->function)
+    target->invoke = function_invoker(state, target);
+  else if (!target->proc)
+    target->invoke = hf_invoke_missing;
+  else if (target->proc == state->proc_call)
+    target->invoke = invoke_proc;
+  else if (target->proc == state->class_new && prepare_new(state, target))
+    target->invoke = invoke_new;
+  else if (target->native && target->native->function)
+    target->invoke = invoke_native;
+  else
+    target->invoke = invoke_bytecode;
+}

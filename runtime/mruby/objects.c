@@ -1,0 +1,357 @@
+/* Making and growing objects without a chance of a collection.
+ *
+ * These functions give up, returning null or false, when a collection is due or
+ * memory is short. Native code then calls holdfast_collect and tries again, so
+ * only that rare path has to root what it holds. */
+
+#include "runtime.h"
+
+void *hf_try_reallocate(hf_state *state, void *memory, size_t size) {
+  mrb_state *mrb = state->mrb;
+  void *result = mrb->allocf(mrb, memory, size, mrb->allocf_ud);
+  state->failed_allocations = result ? 0 : state->failed_allocations + 1;
+  return result;
+}
+
+static inline bool can_allocate(const hf_state *state) {
+  const mrb_gc *gc = &state->mrb->gc;
+  return gc->free_heaps && (gc->live <= gc->threshold || state->may_allocate);
+}
+
+/* Takes a cell, which can_allocate has promised. The caller fills its body. */
+static inline void *take_cell(hf_state *state, enum mrb_vtype type,
+                              struct RClass *class_, uint32_t flags) {
+  mrb_gc *gc = &state->mrb->gc;
+  mrb_heap_page *page = gc->free_heaps;
+  hf_free_cell *cell = (hf_free_cell *)page->freelist;
+  page->freelist = cell->next;
+  if (HF_UNLIKELY(!page->freelist)) {
+    gc->free_heaps = page->free_next;
+    if (page->free_next)
+      page->free_next->free_prev = NULL;
+    page->free_next = NULL;
+  }
+  ++gc->live;
+  state->may_allocate = false;
+  *cell = (hf_free_cell){.c = class_,
+                         .tt = type,
+                         .color = gc->current_white_part,
+                         .flags = flags};
+  return cell;
+}
+
+struct RBasic *hf_try_allocate(hf_state *state, enum mrb_vtype type,
+                               struct RClass *class_) {
+  return can_allocate(state) ? take_cell(state, type, class_, 0) : NULL;
+}
+
+/* Does what kept an allocation from going ahead. */
+HF_RARE void holdfast_collect(hf_unit *unit) {
+  hf_state *state = unit->state;
+  mrb_state *mrb = unit->mrb;
+  if (state->failed_allocations > 1) {
+    state->failed_allocations = 0;
+    mrb_exc_raise(mrb, mrb_obj_value(mrb->nomem_err));
+  }
+  if (state->failed_allocations)
+    mrb_full_gc(mrb);
+  else if (state->stress & HF_STRESS_GC)
+    hf_stress_collect(state);
+  else if (mrb->gc.live > mrb->gc.threshold)
+    mrb_incremental_gc(mrb);
+  /* Only an allocation of mruby's own adds a page. */
+  const int arena = mrb_gc_arena_save(mrb);
+  while (!mrb->gc.free_heaps)
+    mrb_obj_alloc(mrb, MRB_TT_OBJECT, mrb->object_class);
+  mrb_gc_arena_restore(mrb, arena);
+  state->may_allocate = true;
+}
+
+/* An Array whose elements the caller must store at once. */
+struct RArray *holdfast_new_array(hf_unit *unit, int64_t length) {
+  hf_state *state = unit->state;
+  struct RClass *class_ = unit->mrb->array_class;
+  if (!can_allocate(state))
+    return NULL;
+  if (length <= MRB_ARY_EMBED_LEN_MAX)
+    return take_cell(state, MRB_TT_ARRAY, class_, length + 1);
+  mrb_value *elements =
+      hf_try_reallocate(state, NULL, sizeof(mrb_value) * length);
+  if (!elements)
+    return NULL;
+  struct RArray *array = take_cell(state, MRB_TT_ARRAY, class_, 0);
+  array->as.heap.ptr = elements;
+  array->as.heap.len = array->as.heap.aux.capa = length;
+  return array;
+}
+
+struct RString *holdfast_new_string(hf_unit *unit, const char *bytes,
+                                    int64_t length) {
+  hf_state *state = unit->state;
+  if (!can_allocate(state))
+    return NULL;
+  char *buffer = NULL;
+  if (!RSTR_EMBEDDABLE_P(length) &&
+      !(buffer = hf_try_reallocate(state, NULL, length + 1)))
+    return NULL;
+  struct RString *string =
+      take_cell(state, MRB_TT_STRING, unit->mrb->string_class, 0);
+  if (buffer) {
+    string->as.heap.ptr = buffer;
+    string->as.heap.len = string->as.heap.aux.capa = length;
+  } else {
+    RSTR_SET_TYPE_FLAG(string, EMBED);
+    RSTR_SET_EMBED_LEN(string, length);
+    buffer = RSTR_EMBED_PTR(string);
+  }
+  if (length == 1)
+    *buffer = *bytes;
+  else
+    memcpy(buffer, bytes, length);
+  buffer[length] = '\0';
+  return string;
+}
+
+/* Both ends must be integers. */
+struct RRange *holdfast_new_range(hf_unit *unit, mrb_value begin, mrb_value end,
+                                  int64_t exclusive) {
+  enum { INITIALIZED = 1 };
+  if (!can_allocate(unit->state))
+    return NULL;
+  struct RRange *range =
+      take_cell(unit->state, MRB_TT_RANGE, unit->mrb->range_class, INITIALIZED);
+  range->beg = begin;
+  range->end = end;
+  range->excl = exclusive;
+  return range;
+}
+
+/* A small Hash with a site's symbols as its keys. The caller must store the
+ * values at once. */
+struct RHash *holdfast_new_hash(hf_unit *unit, const hf_site *site) {
+  hf_state *state = unit->state;
+  const uint32_t size = site->argc;
+  hf_hash_entry *entries = NULL;
+  if (!can_allocate(state) ||
+      (size &&
+       !(entries = hf_try_reallocate(state, NULL, sizeof *entries * size))))
+    return NULL;
+  for (uint32_t i = 0; i < size; ++i)
+    entries[i].key = hf_symbols(unit)[unit->table[site->name + i]];
+  struct RHash *hash = take_cell(state, MRB_TT_HASH, unit->mrb->hash_class, 0);
+  hash->size = hash->ea_capa = hash->ea_n_used = size;
+  hash->hsh.ea = entries;
+  return hash;
+}
+
+/* Works out the table that assigning a site's ivars in order gives. The cache
+ * holds its keys, and then each ivar's slot. */
+__attribute__((noinline)) static bool
+learn_shape(hf_unit *unit, const hf_site *site, uint32_t *shape) {
+  const uint32_t *names = unit->table + site->name;
+  hf_table *table = NULL;
+  bool complete = true;
+  for (uint32_t i = 0; i < site->argc && complete; ++i)
+    complete = hf_add_variable(unit->state, &table, hf_symbol(unit, names[i]),
+                               mrb_nil_value());
+  if (complete) {
+    memcpy(shape + 1, hf_table_keys(table), sizeof(mrb_sym) * site->operand);
+    for (uint32_t i = 0; i < site->argc; ++i)
+      shape[1 + site->operand + i] =
+          hf_table_find(table, hf_symbol(unit, names[i]));
+    shape[0] = true;
+  }
+  if (table)
+    mrb_free(unit->mrb, table->values);
+  mrb_free(unit->mrb, table);
+  return complete;
+}
+
+/* An object with site->argc ivars, in a table of capacity site->operand. The
+ * caller must store their values at once. */
+struct RObject *holdfast_new_object(hf_unit *unit, const hf_site *site,
+                                    struct RClass *class_) {
+  hf_state *state = unit->state;
+  const uint32_t capacity = site->operand;
+  if (!can_allocate(state))
+    return NULL;
+  if (!capacity)
+    return take_cell(state, MRB_TT_OBJECT, class_, 0);
+  uint32_t *shape = hf_cache_at(unit, site->cache);
+  if (HF_UNLIKELY(!shape[0]) && !learn_shape(unit, site, shape))
+    return NULL;
+
+  mrb_value *values = hf_try_reallocate(
+      state, NULL, capacity * (sizeof(mrb_value) + sizeof(mrb_sym)));
+  hf_table *table =
+      values ? hf_try_reallocate(state, NULL, sizeof *table) : NULL;
+  if (!table) {
+    mrb_free(unit->mrb, values);
+    state->failed_allocations += values != NULL;
+    return NULL;
+  }
+  *table = (hf_table){(int)site->argc, (int)capacity, values};
+  for (uint32_t i = 0; i < capacity; i += 4)
+    memcpy(hf_table_keys(table) + i, shape + 1 + i, 4 * sizeof(mrb_sym));
+  struct RObject *object = take_cell(state, MRB_TT_OBJECT, class_, 0);
+  *hf_ivars(object) = table;
+  return object;
+}
+
+/* The environment of the native function's frame, made if need be. */
+struct REnv *holdfast_new_env(hf_unit *unit) {
+  struct mrb_context *context = unit->mrb->c;
+  mrb_callinfo *ci = context->ci;
+  struct REnv *env = mrb_vm_ci_env(ci);
+  if (env || !can_allocate(unit->state))
+    return env;
+  env = take_cell(unit->state, MRB_TT_ENV, ci->u.target_class, 0);
+  MRB_ENV_SET_LEN(env, ci->proc->body.irep->nlocals);
+  MRB_ENV_SET_BIDX(env, hf_block_register(ci));
+  env->mid = hf_block_mid(ci->proc, ci->mid);
+  env->stack = ci->stack;
+  env->cxt = context;
+  return ci->u.env = env;
+}
+
+/* A block or lambda over the environment that holdfast_new_env has made. */
+struct RProc *holdfast_new_block(hf_unit *unit, uint32_t code, int64_t strict) {
+  mrb_state *mrb = unit->mrb;
+  mrb_irep *irep = &hf_irep_at(unit, code)->irep;
+  if (HF_UNLIKELY(irep->refcnt == UINT16_MAX)) {
+    ++unit->state->failed_allocations;
+    return NULL;
+  }
+  if (!can_allocate(unit->state))
+    return NULL;
+  unit->state->failed_allocations = 0;
+  ++irep->refcnt;
+  struct RProc *proc =
+      take_cell(unit->state, MRB_TT_PROC, mrb->proc_class,
+                MRB_PROC_ENVSET | (strict ? MRB_PROC_STRICT : 0));
+  proc->body.irep = irep;
+  proc->upper = mrb->c->ci->proc;
+  proc->e.env = mrb->c->ci->u.env;
+  return proc;
+}
+
+/* Gives an Array a buffer of its own with room for `length` elements. */
+static bool reserve_elements(hf_state *state, struct RArray *array,
+                             mrb_int length) {
+  const bool owned = !ARY_EMBED_P(array) && !ARY_SHARED_P(array);
+  const mrb_int used = ARY_LEN(array);
+  mrb_int capacity = ARY_SHARED_P(array) ? used : ARY_CAPA(array);
+  if (capacity < 4)
+    capacity = 4;
+  while (capacity < length)
+    capacity *= 2;
+  mrb_value *elements = hf_try_reallocate(
+      state, owned ? array->as.heap.ptr : NULL, sizeof(mrb_value) * capacity);
+  if (!elements)
+    return false;
+  if (!owned && used)
+    memcpy(elements, ARY_PTR(array), sizeof(mrb_value) * used);
+  if (ARY_SHARED_P(array))
+    mrb_ary_decref(state->mrb, array->as.heap.aux.shared);
+  ARY_UNSET_SHARED_FLAG(array);
+  ARY_UNSET_EMBED_FLAG(array);
+  array->as.heap.ptr = elements;
+  array->as.heap.len = used;
+  array->as.heap.aux.capa = capacity;
+  return true;
+}
+
+/* Array#[]= with an integer. Returns false if the VM must do it. */
+bool holdfast_array_store(hf_unit *unit, struct RArray *array, int64_t index,
+                          mrb_value value) {
+  const mrb_int length = ARY_LEN(array);
+  if (index < 0)
+    index += length;
+  if (index < 0 || index >= INT32_MAX || MRB_FROZEN_P(array))
+    return false;
+  if ((ARY_SHARED_P(array) || index >= ARY_CAPA(array)) &&
+      !reserve_elements(unit->state, array, index + 1))
+    return false;
+  mrb_value *elements = ARY_PTR(array);
+  for (mrb_int i = length; i < index; ++i)
+    elements[i] = mrb_nil_value();
+  elements[index] = value;
+  if (index >= length)
+    ARY_SET_LEN(array, index + 1);
+  hf_write_barrier(unit->mrb, array, value);
+  return true;
+}
+
+/* Appends to a String that owns its bytes, which `bytes` must not be among. */
+bool hf_append_bytes(hf_state *state, struct RString *string, const char *bytes,
+                     size_t length) {
+  if (MRB_FROZEN_P(string) || RSTR_SHARED_P(string) || RSTR_FSHARED_P(string) ||
+      RSTR_NOFREE_P(string))
+    return false;
+  const size_t used = RSTR_LEN(string), total = used + length;
+  size_t capacity = RSTR_CAPA(string);
+  if (total > capacity) {
+    const bool embedded = RSTR_EMBED_P(string);
+    capacity = total > 2 * capacity ? total : 2 * capacity;
+    char *buffer = hf_try_reallocate(
+        state, embedded ? NULL : string->as.heap.ptr, capacity + 1);
+    if (!buffer)
+      return false;
+    if (embedded)
+      memcpy(buffer, RSTR_EMBED_PTR(string), used);
+    RSTR_UNSET_EMBED_FLAG(string);
+    string->as.heap.ptr = buffer;
+    string->as.heap.aux.capa = (mrb_ssize)capacity;
+  }
+  char *end = RSTR_PTR(string) + used;
+  if (length == 1)
+    *end = *bytes;
+  else
+    memcpy(end, bytes, length);
+  end[length] = '\0';
+  RSTR_SET_LEN(string, (mrb_ssize)total);
+  RSTR_UNSET_ASCII_FLAG(string);
+  return true;
+}
+
+bool holdfast_append_literal(hf_unit *unit, mrb_value string, const char *bytes,
+                             int64_t length) {
+  return mrb_string_p(string) &&
+         hf_append_bytes(unit->state, mrb_str_ptr(string), bytes, length);
+}
+
+/* Interpolates a String, Symbol or Integer. Returns false for anything else. */
+bool holdfast_string_append(hf_unit *unit, mrb_value string, mrb_value part) {
+  char digits[HF_DIGITS];
+  const char *bytes;
+  mrb_int length;
+  if (mrb_fixnum_p(part)) {
+    bytes = hf_format_integer(digits, mrb_fixnum(part));
+    length = digits + sizeof digits - bytes;
+  } else if (mrb_symbol_p(part)) {
+    bytes = mrb_sym_name_len(unit->mrb, mrb_symbol(part), &length);
+  } else if (mrb_string_p(part) && part.w != string.w) {
+    bytes = RSTRING_PTR(part);
+    length = RSTRING_LEN(part);
+  } else {
+    return false;
+  }
+  return holdfast_append_literal(unit, string, bytes, length);
+}
+
+/* Writes a decimal at the end of HF_DIGITS bytes, and returns its start. */
+char *hf_format_integer(char *buffer, mrb_int value) {
+  char *digit = buffer + HF_DIGITS;
+  uint64_t magnitude = value < 0 ? -(uint64_t)value : (uint64_t)value;
+  do
+    *--digit = (char)('0' + magnitude % 10);
+  while (magnitude /= 10);
+  if (value < 0)
+    *--digit = '-';
+  return digit;
+}
+
+HF_RARE void holdfast_write_barrier(hf_unit *unit, struct RBasic *holder,
+                                    mrb_value value) {
+  hf_write_barrier(unit->mrb, holder, value);
+}

@@ -1,0 +1,145 @@
+/* Tells the compiler about one installation of mruby, by linking to it.
+ *
+ *   probe facts      layouts, and the classes and methods of a new state
+ *   probe core       the library's Ruby methods, as one RITE binary
+ *   probe names F    the symbols that parsing F makes, in order */
+
+#include "runtime.h"
+
+#include <mruby/compile.h>
+#include <mruby/gc.h>
+#include <mruby/opcode.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+typedef struct {
+  uint32_t hash;
+  const mrb_irep *irep;
+} core_method;
+
+static core_method methods[UINT16_MAX];
+static size_t method_count;
+
+/* Class#new and Proc#call are read-only, and the runtime does their work. */
+static const mrb_irep *ruby_code(mrb_method_t method) {
+  if (!method || !MRB_METHOD_PROC_P(method) || MRB_METHOD_CFUNC_P(method))
+    return NULL;
+  const struct RProc *proc = MRB_METHOD_PROC(method);
+  const bool from_block = MRB_PROC_ENV_P(proc) && proc->e.env->stack;
+  return proc->color == MRB_GC_RED || from_block ? NULL : proc->body.irep;
+}
+
+static int by_hash(const void *left, const void *right) {
+  const core_method *a = left, *b = right;
+  return (a->hash > b->hash) - (a->hash < b->hash);
+}
+
+static const core_method *find(uint32_t hash) {
+  for (size_t i = 0; i < method_count; ++i)
+    if (methods[i].hash == hash)
+      return &methods[i];
+  return NULL;
+}
+
+static int collect_method(mrb_state *mrb, mrb_sym mid, mrb_method_t method,
+                          void *data) {
+  (void)mid, (void)data;
+  const mrb_irep *irep = ruby_code(method);
+  if (irep && method_count < UINT16_MAX && !find(hf_irep_hash(mrb, irep)))
+    methods[method_count++] = (core_method){hf_irep_hash(mrb, irep), irep};
+  return 0;
+}
+
+static int collect_class(mrb_state *mrb, struct RBasic *object, void *data) {
+  if (object->tt == MRB_TT_CLASS || object->tt == MRB_TT_MODULE ||
+      object->tt == MRB_TT_SCLASS)
+    mrb_mt_foreach(mrb, (struct RClass *)object, collect_method, data);
+  return MRB_EACH_OBJ_OK;
+}
+
+static void collect_methods(mrb_state *mrb) {
+  mrb_objspace_each_objects(mrb, collect_class, NULL);
+  qsort(methods, method_count, sizeof *methods, by_hash);
+}
+
+static int dump_core(mrb_state *mrb) {
+  static const mrb_irep *children[UINT16_MAX];
+  static const mrb_code stop[] = {OP_STOP};
+  for (size_t i = 0; i < method_count; ++i)
+    children[i] = methods[i].irep;
+  const mrb_irep parent = {.nlocals = 1,
+                           .nregs = 1,
+                           .iseq = stop,
+                           .ilen = sizeof stop,
+                           .reps = children,
+                           .rlen = method_count,
+                           .debug_info = children[0]->debug_info};
+  return mrb_dump_irep_binary(mrb, &parent, MRB_DUMP_DEBUG_INFO, stdout) !=
+         MRB_DUMP_OK;
+}
+
+static int print_method(mrb_state *mrb, mrb_sym mid, mrb_method_t method,
+                        void *kind) {
+  const mrb_irep *irep = ruby_code(method);
+  const long index = irep ? find(hf_irep_hash(mrb, irep)) - methods : -1;
+  printf("%s %s %ld\n", (const char *)kind, mrb_sym_name(mrb, mid), index);
+  return 0;
+}
+
+static int print_class(mrb_state *mrb, mrb_sym name, mrb_value value,
+                       void *data) {
+  (void)data;
+  if (!mrb_class_p(value) && !mrb_module_p(value))
+    return 0;
+  struct RClass *class_ = mrb_class_ptr(value);
+  printf("%s %s", mrb_class_p(value) ? "class" : "module",
+         mrb_sym_name(mrb, name));
+  for (struct RClass *above = class_->super; above; above = above->super)
+    printf(" %s",
+           mrb_class_name(mrb, above->tt == MRB_TT_ICLASS ? above->c : above));
+  printf("\n");
+  mrb_mt_foreach(mrb, class_, print_method, "method");
+  if (class_->c->tt == MRB_TT_SCLASS)
+    mrb_mt_foreach(mrb, class_->c, print_method, "singleton");
+  return 0;
+}
+
+static int print_facts(mrb_state *mrb) {
+#define FACT(name, value) printf("fact " #name " %lu\n", (unsigned long)(value));
+#include "facts.def"
+  for (size_t i = 0; i < method_count; ++i)
+    printf("hash %u\n", methods[i].hash);
+  mrb_iv_foreach(mrb, mrb_obj_value(mrb->object_class), print_class, NULL);
+  return 0;
+}
+
+/* Each name is written as in an hf_program. */
+static int print_names(mrb_state *mrb, const char *path) {
+  FILE *source = fopen(path, "rb");
+  if (!source)
+    return 1;
+  const mrb_sym known = mrb->symidx;
+  mrbc_context *context = mrbc_context_new(mrb);
+  mrbc_filename(mrb, context, path);
+  context->no_exec = context->capture_errors = true;
+  mrb_load_file_cxt(mrb, source, context);
+  fclose(source);
+  for (mrb_sym index = known + 1; index <= mrb->symidx; ++index) {
+    mrb_int length;
+    const char *name = mrb_sym_name_len(mrb, index, &length);
+    putchar((int)(length & 0xff));
+    putchar((int)(length >> 8));
+    fwrite(name, 1, length, stdout);
+  }
+  return 0;
+}
+
+int main(int argc, char **argv) {
+  mrb_state *mrb = mrb_open();
+  if (!mrb || argc < 2)
+    return 1;
+  if (argc == 3)
+    return print_names(mrb, argv[2]);
+  collect_methods(mrb);
+  return strcmp(argv[1], "core") ? print_facts(mrb) : dump_core(mrb);
+}

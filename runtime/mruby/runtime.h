@@ -1,0 +1,273 @@
+/* The runtime's own types, and what its files ask of one another.
+ *
+ * Functions named holdfast_* are called by compiled code; hf_* are internal.
+ * While native code runs, mrb->c->ci is the callinfo of the running native
+ * function. A callee leaves its callinfo for its caller to pop. */
+
+#ifndef HOLDFAST_RUNTIME_MRUBY_RUNTIME_H
+#define HOLDFAST_RUNTIME_MRUBY_RUNTIME_H
+
+#include "abi.h"
+#include "vm.h"
+
+#pragma GCC visibility push(hidden)
+
+/* For the slow path of a guard: the hot path around it keeps its registers. */
+#define HF_RARE __attribute__((preserve_most, cold))
+
+/* What a native function returns once it has handed its frames to the VM. */
+#define HF_EXITED mrb_undef_value()
+
+typedef struct hf_state hf_state;
+typedef struct hf_target hf_target;
+
+typedef mrb_value (*hf_native)(mrb_state *, hf_unit *, mrb_value self,
+                               mrb_value r1, mrb_value r2, mrb_value r3);
+
+/* An irep that has native code. mruby frees it like any other. */
+typedef struct hf_irep {
+  mrb_irep irep;
+  hf_unit *unit;
+  const hf_code *code;
+  hf_native function;
+  hf_native resume;
+  /* The count of arguments that need no rearranging, or -1. */
+  int plain_argc;
+  /* Stands in the callinfo of an inlined block, for backtraces. */
+  struct RProc placeholder;
+} hf_irep;
+
+enum { HF_IREP_NATIVE = 0x80 };
+
+static inline const hf_irep *hf_native_irep(const struct RProc *proc) {
+  const mrb_irep *irep = proc->body.irep;
+  return !MRB_PROC_CFUNC_P(proc) && irep && (irep->flags & HF_IREP_NATIVE)
+             ? (const hf_irep *)irep
+             : NULL;
+}
+
+/* Runs a target on mrb->c->ci, which has been pushed for it. */
+typedef mrb_value (*hf_invoker)(hf_state *, const hf_target *, mrb_value self,
+                                mrb_value r1, mrb_value r2, mrb_value r3);
+
+/* Does a C method's work with no callinfo, or declines by returning undef. It
+ * neither raises nor collects. */
+typedef mrb_value (*hf_shortcut)(hf_state *, const hf_target *, mrb_value self,
+                                 mrb_value r1, mrb_value r2);
+
+/* What a name means for one class. Targets last until a method is defined. */
+struct hf_target {
+  struct RClass *receiver_class;
+  mrb_sym mid;
+  int shortcut_argc; /* -1 if there is no shortcut. */
+  hf_shortcut shortcut;
+  hf_invoker invoke;
+  struct RClass *owner;
+  const struct RProc *proc;
+  mrb_func_t function;
+  const hf_irep *native;
+  const hf_target *initialize; /* For Class#new. */
+  hf_slot_cache slot;          /* An accessor's ivar or member. */
+  enum mrb_vtype instance_type; /* What Class#new makes. */
+  bool is_member; /* A Struct's accessor. */
+  bool is_super; /* Of a missing method. */
+  bool no_arguments;
+  bool quiet; /* It defines no constant or method unless it calls Ruby. */
+  hf_target *next;
+};
+
+/* What the VM is to do once every native frame has been handed over. */
+enum hf_handover {
+  HF_RESUME, /* Run the top frame from its pc. */
+  HF_CALL,   /* Call `function` on the top frame. */
+  HF_RESULT, /* Take `value`, which the top frame's C function returned. */
+  HF_THROW,  /* Go on unwinding for mrb->exc. */
+};
+
+typedef struct {
+  enum hf_handover action;
+  uint32_t reasons; /* HF_EXIT_CALL once it has been counted. */
+  ptrdiff_t depth; /* Of the lowest callinfo that is complete so far. */
+  mrb_func_t function;
+  mrb_value value;
+  struct mrb_context *context; /* Where a C function switched to, or null. */
+  /* A break or return that a native caller may finish: `value` is the result of
+   * the callinfo at this depth. 0 if there is none. */
+  ptrdiff_t unwind_depth;
+} hf_pending;
+
+/* A set of C functions. */
+typedef struct {
+  mrb_func_t *functions;
+  size_t count;
+} hf_function_set;
+
+enum { HF_TARGET_BUCKETS = 1024, HF_CANARIES = 8 };
+
+/* Shared by the units of one mrb_state. */
+struct hf_state {
+  mrb_state *mrb;
+  struct mrb_cache_entry *canary;
+  hf_constant_cache *armed_constants;
+  hf_cache *armed_methods;
+  hf_pending pending;
+  hf_unit *units;
+  hf_unit *core;
+
+  bool may_allocate; /* Once, although a collection is due. */
+  int failed_allocations;
+  unsigned stress;
+  uint64_t random;
+  bool counting_exits;
+
+  mrb_value pins;        /* An Array of what guards have admitted. */
+  mrb_value target_pins; /* An Array of what targets point to. */
+  size_t target_count;
+  hf_target *retired_targets;
+  hf_target *targets[HF_TARGET_BUCKETS];
+
+  mrb_func_t builtins[HF_BUILTIN_COUNT];
+  mrb_func_t attr_reader, attr_writer, member_reader, member_writer;
+  const struct RProc *class_new, *proc_call;
+  uint32_t comparable_equal; /* The hash of its code. */
+  hf_function_set reflective, evaluating, defining;
+  /* The library's own functions, where a host may have added others. */
+  hf_function_set library;
+  mrb_sym allocate, attached, initialize, method_missing, equal, compare, hash_default;
+};
+
+static inline mrb_value *hf_symbols(hf_unit *unit) {
+  return (mrb_value *)(unit + 1);
+}
+
+static inline void *hf_cache_at(hf_unit *unit, uint32_t offset) {
+  return (char *)unit + offset;
+}
+
+static inline const hf_frame *hf_frame_at(const hf_unit *unit, uint32_t index) {
+  return (const hf_frame *)(unit->table + index);
+}
+
+static inline const mrb_code *hf_pc(const hf_unit *unit, uint32_t offset) {
+  return unit->bytecode[offset >> 31] + (offset & ~HF_CORE);
+}
+
+static inline hf_irep *hf_irep_at(const hf_unit *unit, uint32_t code) {
+  return unit->ireps[code >> 31][code & ~HF_CORE];
+}
+
+static inline uint32_t hf_depth(const hf_unit *unit, hf_point at) {
+  return at.frame ? hf_frame_at(unit, at.frame)->depth : 0;
+}
+
+static inline struct RClass *hf_class_of(const hf_unit *unit, mrb_value value) {
+  return mrb_immediate_p(value)
+             ? unit->immediate_classes[value.w % HF_TAG_COUNT]
+             : mrb_basic_ptr(value)->c;
+}
+
+/* load.c */
+hf_unit *hf_new_unit(mrb_state *mrb, const hf_program *program, bool hosted);
+mrb_value hf_run_file(hf_unit *unit, uint32_t index);
+void hf_leave_top_level(mrb_state *mrb);
+mrb_sym hf_symbol(hf_unit *unit, uint32_t index);
+hf_state *hf_state_of(mrb_state *mrb);
+
+/* handover.c */
+mrb_value hf_enter_function(mrb_state *mrb, mrb_value self);
+mrb_value hf_enter_loop(mrb_state *mrb, mrb_value self);
+mrb_value hf_hand_over(hf_state *state, enum hf_handover action,
+                       uint32_t reasons);
+void hf_start_unwinding(hf_state *state, bool is_break, mrb_value value);
+bool hf_finish_unwinding(hf_state *state, ptrdiff_t depth);
+
+/* frames.c */
+void hf_make_room(mrb_state *mrb, ptrdiff_t frames, ptrdiff_t registers, bool may_overflow);
+void hf_write_frames(hf_unit *unit, hf_point at, mrb_callinfo *root);
+void hf_pop_frames(mrb_state *mrb, ptrdiff_t depth);
+
+/* statistics.c */
+void hf_count_exit(hf_unit *unit, const hf_exit *exit, const mrb_callinfo *ci,
+                   uint32_t reasons);
+void hf_report_exits(hf_unit *unit);
+
+/* methods.c */
+const hf_target *hf_find_target(hf_state *state, struct RClass *receiver_class,
+                                mrb_sym mid);
+const hf_target *hf_fill_cache(hf_unit *unit, const hf_site *site,
+                               struct RClass *receiver_class);
+void hf_arm(hf_state *state, hf_cache *cache);
+void hf_pin(mrb_state *mrb, mrb_value pins, const void *object);
+void hf_forget_methods(hf_state *state);
+void hf_free_targets(hf_state *state);
+void hf_notice_definitions(hf_state *state);
+
+/* Called wherever code that is not ours may have defined something. */
+static inline void hf_synchronize(hf_state *state) {
+  if (state->armed_constants || !hf_canary_alive(state->canary))
+    hf_notice_definitions(state);
+}
+
+/* library.c */
+void hf_survey_library(hf_state *state, mrb_state *fresh, bool hosted);
+void hf_forget_library(hf_state *state);
+bool hf_set_contains(const hf_function_set *set, mrb_func_t function);
+
+/* invoke.c */
+mrb_value hf_invoke_missing(hf_state *state, const hf_target *target, mrb_value self, mrb_value r1, mrb_value r2, mrb_value r3);
+void hf_choose_invoker(hf_state *state, hf_target *target);
+
+/* arguments.c */
+int hf_arrange_arguments(hf_state *state, uint32_t signature, bool strict);
+
+/* shortcuts.c */
+void hf_choose_shortcut(hf_state *state, hf_target *target);
+mrb_value holdfast_hash_lookup(hf_unit *unit, mrb_value hash, mrb_value key);
+
+/* send.c */
+typedef mrb_value (*hf_action)(hf_state *, const void *context,
+                               const mrb_value *values);
+mrb_value hf_run_protected(hf_state *state, ptrdiff_t depth, hf_action action,
+                           const void *context, const mrb_value *values);
+mrb_value holdfast_send(hf_unit *unit, const hf_site *site, mrb_value self,
+                        mrb_value r1, mrb_value r2, mrb_value r3);
+const hf_target *hf_find_super(hf_unit *unit, const hf_site *site, struct RClass *receiver_class, hf_target *bad);
+
+/* guards.c */
+bool holdfast_is_a(const struct RClass *class_, struct RClass *module);
+
+/* variables.c */
+bool hf_add_variable(hf_state *state, hf_table **table, mrb_sym symbol,
+                     mrb_value value);
+
+/* objects.c */
+struct RBasic *hf_try_allocate(hf_state *state, enum mrb_vtype type,
+                               struct RClass *class_);
+void *hf_try_reallocate(hf_state *state, void *memory, size_t size);
+struct RArray *holdfast_new_array(hf_unit *unit, int64_t length);
+struct RString *holdfast_new_string(hf_unit *unit, const char *bytes,
+                                    int64_t length);
+bool holdfast_array_store(hf_unit *unit, struct RArray *array, int64_t index,
+                          mrb_value value);
+bool holdfast_string_append(hf_unit *unit, mrb_value string, mrb_value part);
+bool hf_append_bytes(hf_state *state, struct RString *string, const char *bytes,
+                     size_t length);
+
+enum { HF_DIGITS = 20 };
+char *hf_format_integer(char *buffer, mrb_int value);
+
+/* stress.c */
+void hf_start_stress(hf_state *state, unsigned modes);
+void hf_stress_collect(hf_state *state);
+
+/* identity.c */
+uint32_t hf_irep_hash(mrb_state *mrb, const mrb_irep *irep);
+void hf_adopt_core_methods(mrb_state *mrb, const mrb_irep *methods);
+
+/* allocator.c */
+void *hf_pooled_allocf(mrb_state *mrb, void *memory, size_t size, void *pool);
+void *hf_new_pool(void);
+
+#pragma GCC visibility pop
+
+#endif

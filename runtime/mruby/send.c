@@ -1,0 +1,192 @@
+/* Sends whose method the compiler does not know. */
+
+#include "runtime.h"
+
+#include <mruby/throw.h>
+
+/* Runs an action so that an exception comes back as an exit, and the native
+ * callers get to store their registers before anything unwinds. `depth` is that
+ * of the callinfo above the caller's. */
+mrb_value hf_run_protected(hf_state *state, ptrdiff_t depth, hf_action action,
+                           const void *context, const mrb_value *values) {
+  mrb_state *mrb = state->mrb;
+  struct mrb_context *const fiber = mrb->c;
+  struct mrb_jmpbuf *const outer = mrb->jmp;
+  const int arena = mrb_gc_arena_save(mrb);
+  struct mrb_jmpbuf inner;
+  if (MRB_SETJMP(inner.impl) == 0) {
+    mrb->jmp = &inner;
+    const mrb_value result = action(state, context, values);
+    mrb->jmp = outer;
+    return result;
+  }
+  mrb->jmp = outer;
+  mrb_gc_arena_restore(mrb, arena);
+  state->pending = (hf_pending){.action = HF_THROW,
+                                .reasons = HF_EXIT_EXCEPTION,
+                                .depth = depth,
+                                .context = mrb->c == fiber ? NULL : mrb->c};
+  mrb->c = fiber;
+  return HF_EXITED;
+}
+
+static mrb_value invoke_target(hf_state *state, const void *context,
+                               const mrb_value *values) {
+  const hf_target *target = context;
+  return target->invoke(state, target, values[0], values[1], values[2],
+                        values[3]);
+}
+
+/* Pushes the inlined frames and the callee's, and returns the callee's. */
+static inline mrb_callinfo *push_call(hf_unit *unit, const hf_site *site,
+                                      const hf_target *target, uint32_t depth) {
+  struct mrb_context *context = unit->mrb->c;
+  mrb_callinfo *root = context->ci;
+  if (depth)
+    hf_write_frames(unit, site->at, root);
+  else
+    root->pc = hf_pc(unit, site->at.pc);
+  mrb_callinfo *callee = context->ci = root + depth + 1;
+  hf_set_callinfo(callee, site->argc, target->mid, target->proc,
+                  root->stack + site->base, target->owner);
+  return callee;
+}
+
+/* A call with a block, or under a handler. */
+__attribute__((noinline)) static mrb_value
+call_with_care(hf_unit *unit, const hf_site *site, const hf_target *target,
+               const mrb_value *values) {
+  hf_state *state = unit->state;
+  mrb_state *mrb = unit->mrb;
+  struct mrb_context *context = mrb->c;
+  const uint32_t depth = hf_depth(unit, site->at);
+  const mrb_callinfo *callee = push_call(unit, site, target, depth);
+  const ptrdiff_t callee_depth = callee - context->cibase;
+
+  const int arena = mrb_gc_arena_save(mrb);
+  const int index = hf_block_register(callee);
+  const mrb_value block =
+      index <= HF_REGISTER_ARGUMENTS ? values[index] : callee->stack[index];
+  mrb_gc_protect(mrb, block);
+  mrb_value result =
+      site->flags & HF_SITE_PROTECTED
+          ? hf_run_protected(state, callee_depth, invoke_target, target, values)
+          : invoke_target(state, target, values);
+  mrb_gc_arena_restore(mrb, arena);
+
+  if (!mrb_undef_p(result))
+    hf_orphan_block(block, context->cibase + callee_depth - 1);
+  else if (hf_finish_unwinding(state, callee_depth))
+    result = state->pending.value;
+  else
+    return result;
+  context->ci = context->cibase + callee_depth - 1 - depth;
+  return result;
+}
+
+__attribute__((noinline)) static mrb_value
+finish_exited_call(hf_state *state, uint32_t depth) {
+  if (!hf_finish_unwinding(state, state->pending.depth))
+    return HF_EXITED;
+  state->mrb->c->ci -= depth;
+  return state->pending.value;
+}
+
+/* The calling function has made room for the callinfos and the registers. */
+__attribute__((always_inline)) static inline mrb_value
+call(hf_unit *unit, const hf_site *site, const hf_target *target,
+     mrb_value self, mrb_value r1, mrb_value r2, mrb_value r3) {
+  hf_state *state = unit->state;
+  if ((int)site->argc == target->shortcut_argc &&
+      !(site->flags & HF_SITE_HAS_BLOCK)) {
+    const mrb_value result = target->shortcut(state, target, self, r1, r2);
+    if (!mrb_undef_p(result))
+      return result;
+  }
+  if (site->flags)
+    return call_with_care(unit, site, target,
+                          (const mrb_value[]){self, r1, r2, r3});
+
+  struct mrb_context *context = unit->mrb->c;
+  const uint32_t depth = hf_depth(unit, site->at);
+  push_call(unit, site, target, depth);
+  const mrb_value result = target->invoke(state, target, self, r1, r2, r3);
+  if (HF_UNLIKELY(mrb_undef_p(result)))
+    return finish_exited_call(state, depth);
+  context->ci -= depth + 1;
+  return result;
+}
+
+/* The registers after the block's are nil. */
+mrb_value holdfast_send(hf_unit *unit, const hf_site *site, mrb_value self,
+                        mrb_value r1, mrb_value r2, mrb_value r3) {
+  const hf_cache *cache = hf_cache_at(unit, site->cache);
+  struct RClass *class_ = hf_class_of(unit, self);
+  const hf_target *target =
+      class_ == cache->classes[0]   ? cache->as.targets[0]
+      : class_ == cache->classes[1] ? cache->as.targets[1]
+                                    : hf_fill_cache(unit, site, class_);
+  return call(unit, site, target, self, r1, r2, r3);
+}
+
+/* The class above which `super` looks, or null if the receiver is not of it.
+ * `found_in` is the target class of the frame that runs `proc`. */
+static const struct RClass *super_owner(const struct RProc *proc,
+                                        struct RClass *found_in,
+                                        const struct RClass *receiver_class) {
+  struct RClass *owner = MRB_PROC_TARGET_CLASS(proc);
+  if ((owner->flags & MRB_FL_CLASS_IS_PREPENDED) || owner->tt == MRB_TT_MODULE) {
+    if (!found_in || found_in->tt != MRB_TT_ICLASS)
+      return NULL;
+    owner = found_in;
+  }
+  return holdfast_is_a(receiver_class, owner) ? owner : NULL;
+}
+
+static mrb_value invoke_bad_super(hf_state *state, const hf_target *target,
+                                  mrb_value self, mrb_value r1, mrb_value r2,
+                                  mrb_value r3) {
+  (void)self, (void)r1, (void)r2, (void)r3;
+  mrb_state *mrb = state->mrb;
+  --mrb->c->ci;
+  if (!target->mid)
+    mrb_raise(mrb, E_NOMETHOD_ERROR, "super called outside of method");
+  mrb_raise(mrb, E_TYPE_ERROR,
+            "self has wrong type to call super in this context");
+}
+
+/* What `super` calls from the native function's own frame or an inlined method.
+ * If that is an error, the target is built in `bad`. */
+const hf_target *hf_find_super(hf_unit *unit, const hf_site *site,
+                               struct RClass *receiver_class, hf_target *bad) {
+  const mrb_callinfo *ci = unit->mrb->c->ci;
+  const struct RProc *proc = ci->proc;
+  struct RClass *found_in = mrb_vm_ci_target_class(ci);
+  mrb_sym mid = ci->mid;
+  if (site->at.frame) {
+    const hf_cache *guard =
+        hf_cache_at(unit, hf_frame_at(unit, site->at.frame)->guard);
+    proc = guard->as.method.proc;
+    found_in = guard->as.method.owner;
+    mid = guard->as.method.mid;
+  }
+  mid = MRB_PROC_TARGET_CLASS(proc) ? hf_super_mid(proc, mid) : 0;
+  const struct RClass *owner = mid ? super_owner(proc, found_in, receiver_class) : NULL;
+  const hf_target *target =
+      owner && owner->super ? hf_find_target(unit->state, owner->super, mid) : NULL;
+  if (target && (target->proc || target->function))
+    return target;
+  *bad = (hf_target){.receiver_class = receiver_class,
+                     .mid = mid,
+                     .shortcut_argc = -1,
+                     .invoke = owner ? hf_invoke_missing : invoke_bad_super,
+                     .is_super = true};
+  return bad;
+}
+
+mrb_value holdfast_super(hf_unit *unit, const hf_site *site, mrb_value self,
+                         mrb_value r1, mrb_value r2, mrb_value r3) {
+  hf_target bad;
+  return call(unit, site, hf_find_super(unit, site, hf_class_of(unit, self), &bad),
+              self, r1, r2, r3);
+}

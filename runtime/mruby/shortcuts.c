@@ -1,0 +1,375 @@
+/* The common cases of C methods, done without a callinfo or mrb_get_args. */
+
+#include "runtime.h"
+
+#include <math.h>
+
+#define DECLINED mrb_undef_value()
+
+/* Not every shortcut needs every parameter. */
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+#define SHORTCUT(name)                                                         \
+  static mrb_value name(hf_state *state, const hf_target *target,              \
+                        mrb_value self, mrb_value a, mrb_value b)
+
+static mrb_value made(void *object) {
+  return object ? mrb_obj_value(object) : DECLINED;
+}
+
+static mrb_value *find_ivar(const hf_target *target, mrb_value self) {
+  const hf_table *table = *hf_ivars(mrb_ptr(self));
+  const int slot = hf_table_find(table, target->slot.symbol);
+  return slot < 0 ? NULL : &table->values[slot];
+}
+
+SHORTCUT(read_attribute) {
+  const mrb_value *ivar = hf_has_ivars(self) ? find_ivar(target, self) : NULL;
+  return ivar ? *ivar : mrb_nil_value();
+}
+
+SHORTCUT(write_attribute) {
+  if (!hf_has_ivars(self) || MRB_FROZEN_P(mrb_basic_ptr(self)))
+    return DECLINED;
+  mrb_value *ivar = find_ivar(target, self);
+  if (ivar)
+    *ivar = a;
+  else if (!hf_add_variable(state, hf_ivars(mrb_ptr(self)), target->slot.symbol,
+                            a))
+    return DECLINED;
+  hf_write_barrier(state->mrb, mrb_ptr(self), a);
+  return a;
+}
+
+SHORTCUT(read_member) {
+  return target->slot.slot < RARRAY_LEN(self)
+             ? RARRAY_PTR(self)[target->slot.slot]
+             : DECLINED;
+}
+
+SHORTCUT(write_member) {
+  return holdfast_array_store(state->core, mrb_ary_ptr(self), target->slot.slot,
+                              a)
+             ? a
+             : DECLINED;
+}
+
+SHORTCUT(same) { return mrb_bool_value(self.w == a.w); }
+SHORTCUT(negate) { return mrb_bool_value(!mrb_test(self)); }
+SHORTCUT(is_false) { return mrb_false_value(); }
+SHORTCUT(is_true) { return mrb_true_value(); }
+SHORTCUT(itself) { return self; }
+SHORTCUT(nothing) { return mrb_nil_value(); }
+
+SHORTCUT(class_of) {
+  return mrb_obj_value(mrb_class_real(hf_class_of(state->core, self)));
+}
+
+static bool is_module(mrb_value value) {
+  return mrb_class_p(value) || mrb_module_p(value);
+}
+
+SHORTCUT(is_a) {
+  return is_module(a) ? mrb_bool_value(holdfast_is_a(
+                            hf_class_of(state->core, self), mrb_class_ptr(a)))
+                      : DECLINED;
+}
+
+SHORTCUT(module_case_equal) { return is_a(state, target, a, self, b); }
+
+static bool as_double(mrb_value value, double *result) {
+  if (mrb_fixnum_p(value))
+    *result = (double)mrb_fixnum(value);
+  else if (mrb_float_p(value))
+    *result = hf_float(value);
+  else
+    return false;
+  return true;
+}
+
+SHORTCUT(compare_numbers) {
+  double x, y;
+  if (mrb_fixnum_p(self) && mrb_fixnum_p(a))
+    return mrb_fixnum_value((mrb_fixnum(self) > mrb_fixnum(a)) -
+                            (mrb_fixnum(self) < mrb_fixnum(a)));
+  if (!as_double(self, &x) || !as_double(a, &y) || isnan(x) || isnan(y))
+    return DECLINED;
+  return mrb_fixnum_value((x > y) - (x < y));
+}
+
+SHORTCUT(integer_equal) {
+  if (!mrb_fixnum_p(self) || mrb_float_p(a))
+    return DECLINED;
+  if (mrb_immediate_p(a) || mrb_string_p(a) || mrb_array_p(a))
+    return mrb_bool_value(self.w == a.w);
+  return DECLINED;
+}
+
+SHORTCUT(integer_power) {
+  if (!mrb_fixnum_p(self) || !mrb_fixnum_p(a) || mrb_fixnum(a) < 0)
+    return DECLINED;
+  mrb_int base = mrb_fixnum(self), result = 1;
+  for (mrb_int exponent = mrb_fixnum(a); exponent; exponent >>= 1)
+    if (((exponent & 1) && __builtin_mul_overflow(result, base, &result)) ||
+        (exponent > 1 && __builtin_mul_overflow(base, base, &base)))
+      return DECLINED;
+  return FIXABLE(result) ? mrb_fixnum_value(result) : DECLINED;
+}
+
+SHORTCUT(integer_to_s) {
+  if (!mrb_fixnum_p(self))
+    return DECLINED;
+  char digits[HF_DIGITS];
+  const char *start = hf_format_integer(digits, mrb_fixnum(self));
+  return made(holdfast_new_string(state->core, start,
+                                  digits + sizeof digits - start));
+}
+
+static bool is_ascii_code(mrb_value value) {
+  return mrb_fixnum_p(value) && (uint64_t)mrb_fixnum(value) < 0x80;
+}
+
+SHORTCUT(integer_chr) {
+  const char byte = (char)mrb_fixnum(self);
+  return is_ascii_code(self) ? made(holdfast_new_string(state->core, &byte, 1))
+                             : DECLINED;
+}
+
+SHORTCUT(array_size) { return mrb_fixnum_value(RARRAY_LEN(self)); }
+SHORTCUT(array_empty) { return mrb_bool_value(!RARRAY_LEN(self)); }
+SHORTCUT(array_first) { return mrb_ary_entry(self, 0); }
+SHORTCUT(array_last) { return mrb_ary_entry(self, -1); }
+
+SHORTCUT(array_svalue) {
+  return RARRAY_LEN(self) > 1 ? self : mrb_ary_entry(self, 0);
+}
+
+SHORTCUT(array_get) {
+  return mrb_fixnum_p(a) ? mrb_ary_entry(self, mrb_fixnum(a)) : DECLINED;
+}
+
+SHORTCUT(array_set) {
+  return mrb_fixnum_p(a) && holdfast_array_store(state->core, mrb_ary_ptr(self),
+                                                 mrb_fixnum(a), b)
+             ? b
+             : DECLINED;
+}
+
+SHORTCUT(array_push) {
+  return holdfast_array_store(state->core, mrb_ary_ptr(self), RARRAY_LEN(self),
+                              a)
+             ? self
+             : DECLINED;
+}
+
+SHORTCUT(array_pop) {
+  return MRB_FROZEN_P(mrb_ary_ptr(self)) ? DECLINED
+                                         : mrb_ary_pop(state->mrb, self);
+}
+
+/* A long Array that is not yet shared would allocate. */
+SHORTCUT(array_shift) {
+  enum { SHORT = 10 };
+  const struct RArray *array = mrb_ary_ptr(self);
+  return MRB_FROZEN_P(array) || (!ARY_SHARED_P(array) && ARY_LEN(array) > SHORT)
+             ? DECLINED
+             : mrb_ary_shift(state->mrb, self);
+}
+
+/* Whether hashing and comparing the key runs no Ruby. */
+static bool is_plain_key(mrb_value key) {
+  return mrb_fixnum_p(key) || mrb_symbol_p(key) || mrb_string_p(key);
+}
+
+static bool is_small(const struct RHash *hash) {
+  return !(hash->flags & MRB_HASH_HT);
+}
+
+/* Searches a small Hash for an Integer or a Symbol. */
+static hf_hash_entry *find_entry(const struct RHash *hash, mrb_value key) {
+  hf_hash_entry *entry = hash->hsh.ea;
+  for (uint32_t left = hash->ea_n_used; left; --left, ++entry)
+    if (entry->key.w == key.w)
+      return entry;
+  return NULL;
+}
+
+/* The value under a plain key, or undef. */
+static mrb_value fetch(mrb_state *mrb, mrb_value hash, mrb_value key) {
+  if (!mrb_immediate_p(key) || !is_small(mrb_hash_ptr(hash)))
+    return mrb_hash_fetch(mrb, hash, key, DECLINED);
+  const hf_hash_entry *entry = find_entry(mrb_hash_ptr(hash), key);
+  return entry ? entry->value : DECLINED;
+}
+
+/* hash[key], or undef if finding it could run Ruby. */
+mrb_value holdfast_hash_lookup(hf_unit *unit, mrb_value hash, mrb_value key) {
+  if (!is_plain_key(key))
+    return DECLINED;
+  hf_state *state = unit->state;
+  const mrb_value value = fetch(unit->mrb, hash, key);
+  if (!mrb_undef_p(value) || MRB_RHASH_DEFAULT_P(hash) ||
+      hf_find_target(state, mrb_basic_ptr(hash)->c, state->hash_default)
+              ->function != state->builtins[HF_BUILTIN_HASH_DEFAULT])
+    return value;
+  return mrb_nil_value();
+}
+
+/* The value of a keyword argument, or undef. */
+mrb_value holdfast_find_keyword(hf_unit *unit, mrb_value hash, mrb_value key) {
+  return mrb_hash_p(hash) ? fetch(unit->mrb, hash, key) : DECLINED;
+}
+
+bool holdfast_no_keywords(mrb_value hash) {
+  return !mrb_hash_p(hash) || !mrb_hash_ptr(hash)->size;
+}
+
+SHORTCUT(hash_size) { return mrb_fixnum_value(mrb_hash_ptr(self)->size); }
+SHORTCUT(hash_get) { return holdfast_hash_lookup(state->core, self, a); }
+
+SHORTCUT(hash_has_key) {
+  return is_plain_key(a)
+             ? mrb_bool_value(!mrb_undef_p(fetch(state->mrb, self, a)))
+             : DECLINED;
+}
+
+/* Replaces the value under a key that a small Hash has. */
+SHORTCUT(hash_set) {
+  struct RHash *hash = mrb_hash_ptr(self);
+  if (MRB_FROZEN_P(hash) || !is_small(hash) ||
+      !(mrb_fixnum_p(a) || mrb_symbol_p(a)))
+    return DECLINED;
+  hf_hash_entry *entry = find_entry(hash, a);
+  if (!entry)
+    return DECLINED;
+  entry->value = b;
+  hf_write_barrier(state->mrb, hash, b);
+  return b;
+}
+
+SHORTCUT(string_bytesize) { return mrb_fixnum_value(RSTRING_LEN(self)); }
+SHORTCUT(string_empty) { return mrb_bool_value(!RSTRING_LEN(self)); }
+
+bool holdfast_string_equals(mrb_value string, const char *bytes,
+                            int64_t length) {
+  return mrb_string_p(string) && RSTRING_LEN(string) == length &&
+         (!length || (*RSTRING_PTR(string) == *bytes &&
+                      !memcmp(RSTRING_PTR(string), bytes, length)));
+}
+
+SHORTCUT(string_equal) {
+  return mrb_bool_value(
+      holdfast_string_equals(a, RSTRING_PTR(self), RSTRING_LEN(self)));
+}
+
+SHORTCUT(string_compare) {
+  return mrb_string_p(a) ? mrb_fixnum_value(mrb_str_cmp(state->mrb, self, a))
+                         : DECLINED;
+}
+
+SHORTCUT(string_getbyte) {
+  return mrb_fixnum_p(a) &&
+                 (uint64_t)mrb_fixnum(a) < (uint64_t)RSTRING_LEN(self)
+             ? mrb_fixnum_value((uint8_t)RSTRING_PTR(self)[mrb_fixnum(a)])
+             : DECLINED;
+}
+
+SHORTCUT(string_ord) {
+  const mrb_value byte =
+      string_getbyte(state, target, self, mrb_fixnum_value(0), b);
+  return is_ascii_code(byte) ? byte : DECLINED;
+}
+
+SHORTCUT(string_append) {
+  const char byte = (char)mrb_fixnum(a);
+  const bool done = is_ascii_code(a)
+                        ? hf_append_bytes(state, mrb_str_ptr(self), &byte, 1)
+                        : mrb_string_p(a) &&
+                              holdfast_string_append(state->core, self, a);
+  return done ? self : DECLINED;
+}
+
+SHORTCUT(range_include) {
+  const struct RRange *range = mrb_range_raw_ptr(self);
+  if (!mrb_fixnum_p(a) || !mrb_fixnum_p(range->beg) || !mrb_fixnum_p(range->end))
+    return DECLINED;
+  return mrb_bool_value(mrb_fixnum(a) >= mrb_fixnum(range->beg) &&
+                        mrb_fixnum(a) <= mrb_fixnum(range->end) - range->excl);
+}
+
+static const struct {
+  enum hf_builtin builtin;
+  int argc;
+  hf_shortcut shortcut;
+} shortcuts[] = {
+    {HF_BUILTIN_NOT, 0, negate},
+    {HF_BUILTIN_SAME, 1, same},
+    {HF_BUILTIN_INITIALIZE, 0, nothing},
+    {HF_BUILTIN_IS_NIL, 0, is_false},
+    {HF_BUILTIN_NIL_IS_NIL, 0, is_true},
+    {HF_BUILTIN_IS_A, 1, is_a},
+    {HF_BUILTIN_CLASS, 0, class_of},
+    {HF_BUILTIN_MODULE_CASE_EQUAL, 1, module_case_equal},
+    {HF_BUILTIN_INTEGER_EQUAL, 1, integer_equal},
+    {HF_BUILTIN_INTEGER_COMPARE, 1, compare_numbers},
+    {HF_BUILTIN_INTEGER_POWER, 1, integer_power},
+    {HF_BUILTIN_INTEGER_TO_I, 0, itself},
+    {HF_BUILTIN_INTEGER_TO_S, 0, integer_to_s},
+    {HF_BUILTIN_INTEGER_CHR, 0, integer_chr},
+    {HF_BUILTIN_FLOAT_COMPARE, 1, compare_numbers},
+    {HF_BUILTIN_FLOAT_TO_F, 0, itself},
+    {HF_BUILTIN_ARRAY_SIZE, 0, array_size},
+    {HF_BUILTIN_ARRAY_EMPTY, 0, array_empty},
+    {HF_BUILTIN_ARRAY_GET, 1, array_get},
+    {HF_BUILTIN_ARRAY_SET, 2, array_set},
+    {HF_BUILTIN_ARRAY_PUSH, 1, array_push},
+    {HF_BUILTIN_ARRAY_POP, 0, array_pop},
+    {HF_BUILTIN_ARRAY_SHIFT, 0, array_shift},
+    {HF_BUILTIN_ARRAY_FIRST, 0, array_first},
+    {HF_BUILTIN_ARRAY_LAST, 0, array_last},
+    {HF_BUILTIN_ARRAY_SVALUE, 0, array_svalue},
+    {HF_BUILTIN_HASH_SIZE, 0, hash_size},
+    {HF_BUILTIN_HASH_GET, 1, hash_get},
+    {HF_BUILTIN_HASH_SET, 2, hash_set},
+    {HF_BUILTIN_HASH_HAS_KEY, 1, hash_has_key},
+#ifndef MRB_UTF8_STRING
+    {HF_BUILTIN_STRING_SIZE, 0, string_bytesize},
+#endif
+    {HF_BUILTIN_STRING_BYTESIZE, 0, string_bytesize},
+    {HF_BUILTIN_STRING_EMPTY, 0, string_empty},
+    {HF_BUILTIN_STRING_EQUAL, 1, string_equal},
+    {HF_BUILTIN_STRING_COMPARE, 1, string_compare},
+    {HF_BUILTIN_STRING_GETBYTE, 1, string_getbyte},
+    {HF_BUILTIN_STRING_APPEND, 1, string_append},
+    {HF_BUILTIN_STRING_ORD, 0, string_ord},
+    {HF_BUILTIN_RANGE_INCLUDE, 1, range_include},
+};
+
+/* An accessor is a C function over one captured value: its ivar or member. */
+static void choose_accessor(const hf_state *state, hf_target *target) {
+  const mrb_func_t function = target->function;
+  const bool writer =
+      function == state->attr_writer || function == state->member_writer;
+  if (function == state->attr_reader || function == state->attr_writer) {
+    target->slot.symbol = mrb_symbol(target->proc->e.env->stack[0]);
+    target->shortcut = writer ? write_attribute : read_attribute;
+  } else if (function == state->member_reader || writer) {
+    target->is_member = true;
+    target->slot.slot = mrb_fixnum(target->proc->e.env->stack[0]);
+    target->shortcut = writer ? write_member : read_member;
+  } else {
+    return;
+  }
+  target->shortcut_argc = writer;
+}
+
+void hf_choose_shortcut(hf_state *state, hf_target *target) {
+  if (!target->function)
+    return;
+  if (target->proc && MRB_PROC_ENV_P(target->proc))
+    choose_accessor(state, target);
+  for (size_t i = 0; i < sizeof shortcuts / sizeof *shortcuts; ++i)
+    if (target->function == state->builtins[shortcuts[i].builtin]) {
+      target->shortcut = shortcuts[i].shortcut;
+      target->shortcut_argc = shortcuts[i].argc;
+    }
+}
