@@ -264,6 +264,7 @@ typedef struct hf_unit {
   struct hf_exit_count *exit_counts;
   uint32_t loaded_codes;
   uint64_t missing; /* A nil that stands for a variable that is not set. */
+  uint64_t empty_table[2]; /* The variables of an object that has none. */
   struct RClass *immediate_classes[HF_TAG_COUNT];
 } hf_unit;
 

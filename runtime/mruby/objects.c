@@ -282,6 +282,26 @@ bool holdfast_array_store(hf_unit *unit, struct RArray *array, int64_t index,
   return true;
 }
 
+/* For a store that compiled code cannot do in place. */
+HF_RARE bool holdfast_store_element(hf_unit *unit, struct RArray *array,
+                                    int64_t index, mrb_value value) {
+  return holdfast_array_store(unit, array, index, value);
+}
+
+/* For an index that is negative or past the end. */
+HF_RARE mrb_value holdfast_load_element(mrb_value array, int64_t index) {
+  return mrb_ary_entry(array, index);
+}
+
+/* The Array must not be frozen. */
+mrb_value holdfast_array_pop(struct RArray *array) {
+  const mrb_int length = ARY_LEN(array);
+  if (!length)
+    return mrb_nil_value();
+  ARY_SET_LEN(array, length - 1);
+  return ARY_PTR(array)[length - 1];
+}
+
 /* Appends to a String that owns its bytes, which `bytes` must not be among. */
 bool hf_append_bytes(hf_state *state, struct RString *string, const char *bytes,
                      size_t length) {

@@ -170,7 +170,7 @@ const hf_target *hf_find_super(hf_unit *unit, const hf_site *site,
     found_in = guard->as.method.owner;
     mid = guard->as.method.mid;
   }
-  mid = MRB_PROC_TARGET_CLASS(proc) ? hf_super_mid(proc, mid) : 0;
+  mid = proc && MRB_PROC_TARGET_CLASS(proc) ? hf_super_mid(proc, mid) : 0;
   const struct RClass *owner = mid ? super_owner(proc, found_in, receiver_class) : NULL;
   const hf_target *target =
       owner && owner->super ? hf_find_target(unit->state, owner->super, mid) : NULL;

@@ -5,13 +5,13 @@
 /* Finds a variable whose cached slot was wrong. */
 HF_RARE mrb_value *holdfast_find_variable(hf_unit *unit, uint32_t name,
                                           hf_slot_cache *cache,
-                                          const hf_table *table) {
+                                          mrb_value *values, int capacity) {
   const mrb_sym symbol = hf_symbol(unit, name);
-  const int slot = hf_table_find(table, symbol);
+  const int slot = hf_table_find(&(hf_table){0, capacity, values}, symbol);
   if (slot < 0)
     return (mrb_value *)&unit->missing;
   *cache = (hf_slot_cache){slot, symbol};
-  return &table->values[slot];
+  return &values[slot];
 }
 
 /* Places a new key in a table that has a free or deleted slot. As in mruby, a
@@ -132,6 +132,9 @@ static const mrb_value *constant_at(hf_unit *unit, const hf_site *site,
       const hf_cache *guard = hf_cache_at(unit, frame->guard);
       proc = guard->as.method.proc;
       found_in = guard->as.method.owner;
+      /* The lookup has been moved ahead of the guard. */
+      if (!proc)
+        return NULL;
     }
     /* A block takes the class of the frame that made it. */
     if (frame->kind == HF_FRAME_BLOCK)
@@ -163,13 +166,13 @@ HF_RARE mrb_value holdfast_find_constant(hf_unit *unit, const hf_site *site,
                   constant_at(unit, site, hf_symbol(unit, site->name)));
 }
 
-/* module::NAME, or undef. The module must be an object. */
+/* module::NAME, or undef. */
 HF_RARE mrb_value holdfast_find_scoped_constant(hf_unit *unit,
                                                 const hf_site *site,
-                                                const struct RClass *module) {
-  if (module->tt != MRB_TT_CLASS && module->tt != MRB_TT_MODULE &&
-      module->tt != MRB_TT_SCLASS)
+                                                mrb_value scope) {
+  if (!mrb_class_p(scope) && !mrb_module_p(scope) && !mrb_sclass_p(scope))
     return mrb_undef_value();
+  const struct RClass *module = mrb_class_ptr(scope);
   return remember(
       unit, site, module,
       constant_from(unit->mrb, module, module, hf_symbol(unit, site->name)));

@@ -3,7 +3,8 @@
 #include "MRuby/Analysis/Classes.h"
 
 using namespace llvm;
-using namespace holdfast::mruby;
+
+namespace holdfast::mruby {
 
 /// Visits the ancestors in the order of lookup, until \p Visit returns true.
 static bool walkAncestors(const ClassInfo &Class,
@@ -31,7 +32,6 @@ const ClassInfo &ClassInfo::coreAncestor() const {
   return IsCore || !Super ? *this : Super->coreAncestor();
 }
 
-namespace holdfast::mruby {
 /// Follows a class body in a straight line, knowing which registers hold a
 /// class, a symbol or an irep.
 class BodyScanner {
@@ -63,7 +63,6 @@ private:
   ClassInfo &Target;
   std::vector<Known> Registers;
 };
-} // namespace holdfast::mruby
 
 ClassInfo *BodyScanner::openClass(const Instruction &I) {
   ClassInfo &Outer = Registers[I.A].Class ? *Registers[I.A].Class : Target;
@@ -327,3 +326,5 @@ ArrayRef<const MethodInfo *> Classes::named(StringRef Name) const {
   auto Found = ByName.find(Name);
   return Found == ByName.end() ? ArrayRef<const MethodInfo *>() : Found->second;
 }
+
+} // namespace holdfast::mruby

@@ -4,7 +4,8 @@
 #include "MRuby/Analysis/Program.h"
 
 using namespace llvm;
-using namespace holdfast::mruby;
+
+namespace holdfast::mruby {
 
 Flow::Flow(const Code &C) : Source(C.Source) {
   findBlocks();
@@ -131,3 +132,5 @@ void Flow::findLiveness(const Code &C) {
       }
     }
 }
+
+} // namespace holdfast::mruby

@@ -4,7 +4,8 @@
 #include "llvm/ADT/StringExtras.h"
 
 using namespace llvm;
-using namespace holdfast::mruby;
+
+namespace holdfast::mruby {
 
 namespace {
 struct Rule {
@@ -423,3 +424,5 @@ Prediction Inference::callLibrary(const Prediction &Receiver, const Call &C) {
     return container(type::Hash, Result, Prediction::unknown());
   return Result;
 }
+
+} // namespace holdfast::mruby

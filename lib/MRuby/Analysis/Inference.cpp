@@ -3,7 +3,8 @@
 #include "MRuby/Analysis/Inference.h"
 
 using namespace llvm;
-using namespace holdfast::mruby;
+
+namespace holdfast::mruby {
 
 const Prediction &Inference::read(Cell &C) {
   if (Reads.insert({&C, Current}).second)
@@ -443,3 +444,5 @@ void Inference::run() {
     if (Class.IsCore)
       Out.ClassObjects[&Class] = Prediction::of(instance(*Class.Singleton));
 }
+
+} // namespace holdfast::mruby

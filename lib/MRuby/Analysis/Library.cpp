@@ -5,7 +5,8 @@
 #include "llvm/ADT/StringSwitch.h"
 
 using namespace llvm;
-using namespace holdfast::mruby;
+
+namespace holdfast::mruby {
 
 static bool readFact(Layout &Facts, StringRef Name, StringRef Value) {
   uint32_t *Field = StringSwitch<uint32_t *>(Name)
@@ -50,3 +51,5 @@ Expected<Library> Library::read(StringRef Facts, StringRef CoreBytecode) {
       return createStringError("cannot understand '" + Line + "'");
   return Lib;
 }
+
+} // namespace holdfast::mruby

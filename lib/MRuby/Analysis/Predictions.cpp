@@ -5,7 +5,8 @@
 #include "llvm/ADT/SetVector.h"
 
 using namespace llvm;
-using namespace holdfast::mruby;
+
+namespace holdfast::mruby {
 
 static const Prediction Unknown = Prediction::unknown();
 
@@ -137,3 +138,5 @@ bool Predictions::mayAddIvar(const ClassInfo &Owner, StringRef Ivar) const {
   // A class gains an ivar only once.
   return !Owner.Attached;
 }
+
+} // namespace holdfast::mruby

@@ -4,7 +4,8 @@
 #include "abi.h"
 
 using namespace llvm;
-using namespace holdfast::mruby;
+
+namespace holdfast::mruby {
 
 bool Code::isCore() const { return Index & HF_CORE; }
 
@@ -194,3 +195,5 @@ Program::Program(std::vector<RiteFile> AllFiles, bool IsCore)
     Roots.push_back(Root);
   }
 }
+
+} // namespace holdfast::mruby

@@ -4,7 +4,8 @@
 #include "llvm/ADT/STLExtras.h"
 
 using namespace llvm;
-using namespace holdfast::mruby;
+
+namespace holdfast::mruby {
 
 namespace {
 struct OpcodeInfo {
@@ -39,7 +40,7 @@ int64_t Instruction::loadedInteger() const {
   }
 }
 
-StringRef holdfast::mruby::operatorName(Opcode Op) {
+StringRef operatorName(Opcode Op) {
   static constexpr StringLiteral Names[] = {"+", "+", "-", "-", "*", "/", "==", "<", "<=", ">", ">="};
   return Names[unsigned(Op) - unsigned(Opcode::Add)];
 }
@@ -70,7 +71,7 @@ const LineEntry *Irep::findLine(uint32_t PC) const {
   return After == Lines.begin() ? nullptr : &After[-1];
 }
 
-RegisterEffects holdfast::mruby::getRegisterEffects(const Irep &Code,
+RegisterEffects getRegisterEffects(const Irep &Code,
                                                     const Instruction &I) {
   RegisterEffects E;
   auto Read = [&](unsigned First, unsigned Count = 1) {
@@ -262,7 +263,7 @@ static Error checkOptionalJumps(const Irep &Code) {
   return Error::success();
 }
 
-Error holdfast::mruby::decodeInstructions(Irep &Code) {
+Error decodeInstructions(Irep &Code) {
   for (uint32_t PC = 0; PC < Code.Bytes.size();) {
     Expected<Instruction> I = decode(Code.Bytes, PC);
     if (!I)
@@ -283,7 +284,7 @@ Error holdfast::mruby::decodeInstructions(Irep &Code) {
   return checkOptionalJumps(Code);
 }
 
-void holdfast::mruby::encodeInstruction(std::vector<uint8_t> &Bytes, Opcode Op,
+void encodeInstruction(std::vector<uint8_t> &Bytes, Opcode Op,
                                         uint32_t A, uint32_t B, uint32_t C) {
   StringRef Format = Opcodes[unsigned(Op)].Format;
   const uint32_t Values[] = {A, B, C};
@@ -299,3 +300,5 @@ void holdfast::mruby::encodeInstruction(std::vector<uint8_t> &Bytes, Opcode Op,
     Bytes.push_back(Values[Index]);
   }
 }
+
+} // namespace holdfast::mruby

@@ -11,7 +11,8 @@
 #include "llvm/Support/Endian.h"
 
 using namespace llvm;
-using namespace holdfast::mruby;
+
+namespace holdfast::mruby {
 
 namespace {
 /// Reads one section. After a fault, every read gives zero.
@@ -198,7 +199,7 @@ static Error readSection(RiteFile &File, StringRef Section) {
   return Reader.takeError();
 }
 
-Expected<RiteFile> holdfast::mruby::readRite(StringRef Bytes) {
+Expected<RiteFile> readRite(StringRef Bytes) {
   const size_t HeaderSize = 20;
   if (!Bytes.starts_with("RITE") || Bytes.size() < HeaderSize)
     return createStringError("it is not mruby bytecode");
@@ -225,3 +226,5 @@ Expected<RiteFile> holdfast::mruby::readRite(StringRef Bytes) {
     return createStringError("it has no code");
   return File;
 }
+
+} // namespace holdfast::mruby

@@ -6,7 +6,8 @@
 #include "llvm/Support/Endian.h"
 
 using namespace llvm;
-using namespace holdfast::mruby;
+
+namespace holdfast::mruby {
 
 namespace {
 class Stubber {
@@ -142,6 +143,8 @@ StubbedIrep Stubber::run() {
   return std::move(Result);
 }
 
-StubbedIrep holdfast::mruby::addStubs(const Irep &Code) {
+StubbedIrep addStubs(const Irep &Code) {
   return Stubber(Code).run();
 }
+
+} // namespace holdfast::mruby

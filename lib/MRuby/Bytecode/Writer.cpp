@@ -5,7 +5,8 @@
 #include "llvm/Support/LEB128.h"
 
 using namespace llvm;
-using namespace holdfast::mruby;
+
+namespace holdfast::mruby {
 
 namespace {
 class Writer {
@@ -131,8 +132,10 @@ std::vector<IrepOffsets> Writer::write(const RiteFile &File) {
 }
 
 std::vector<IrepOffsets>
-holdfast::mruby::writeRite(const RiteFile &File,
+writeRite(const RiteFile &File,
                            function_ref<const Irep &(const Irep &)> Replace,
                            std::string &Out) {
   return Writer(Replace, Out).write(File);
 }
+
+} // namespace holdfast::mruby

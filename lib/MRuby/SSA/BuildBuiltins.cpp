@@ -3,9 +3,10 @@
 #include "MRuby/SSA/Builder.h"
 #include "llvm/IR/InstrTypes.h"
 
-using namespace holdfast::mruby;
 using llvm::CmpInst;
 using llvm::StringRef;
+
+namespace holdfast::mruby {
 
 namespace {
 struct InlineMethod {
@@ -86,8 +87,10 @@ Node *Builder::numericBuiltin(Attempts &Ways, hf_builtin Which, Node *Self, Node
     Result->Name = Name;
     return Result;
   };
-  auto ToInt = [&](Node *Value) {
-    return addChecked(Op::FloatToInt, type::Int, Value, HF_EXIT_OVERFLOW);
+  auto ToInt = [&](llvm::RoundingMode Rounding) {
+    Node *Result = addChecked(Op::FloatToInt, type::Int, Self, HF_EXIT_OVERFLOW);
+    Result->Number = int64_t(Rounding);
+    return Result;
   };
   switch (Which) {
   case HF_BUILTIN_INTEGER_MODULO:
@@ -117,11 +120,11 @@ Node *Builder::numericBuiltin(Attempts &Ways, hf_builtin Which, Node *Self, Node
   case HF_BUILTIN_FLOAT_ABS:
     return Function("fabs", Self);
   case HF_BUILTIN_FLOAT_TO_I:
-    return ToInt(Self);
+    return ToInt(llvm::RoundingMode::TowardZero);
   case HF_BUILTIN_FLOAT_FLOOR:
-    return ToInt(Function("floor", Self));
+    return ToInt(llvm::RoundingMode::TowardNegative);
   case HF_BUILTIN_FLOAT_CEIL:
-    return ToInt(Function("ceil", Self));
+    return ToInt(llvm::RoundingMode::TowardPositive);
   case HF_BUILTIN_FLOAT_POWER:
     return Function("pow", {Self, toFloat(Ways, Argument)});
   case HF_BUILTIN_MATH_SQRT: {
@@ -168,7 +171,9 @@ Node *Builder::containerBuiltin(Attempts &Ways, hf_builtin Which, const Call &C)
   case HF_BUILTIN_ARRAY_PUSH:
     return addChecked(Op::ArrayPush, type::None, {Self, Argument}, HF_EXIT_STORE)->Inputs[0];
   case HF_BUILTIN_ARRAY_POP:
-    return addChecked(Op::ArrayPop, type::Any, Self, HF_EXIT_STORE);
+    Self = real(Self);
+    guard(negate(add(Op::IsFrozen, type::Bool, Self)), HF_EXIT_STORE);
+    return runtime(RuntimeFunction::ArrayPop, type::Any, Self);
   case HF_BUILTIN_ARRAY_FIRST:
     return arrayGet(Self, integer(0));
   case HF_BUILTIN_ARRAY_LAST:
@@ -374,3 +379,5 @@ bool Builder::callBuiltin(const Call &C) {
   finish(Ways, [&] { sendGenerically(C); });
   return true;
 }
+
+} // namespace holdfast::mruby

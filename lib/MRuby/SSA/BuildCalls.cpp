@@ -3,7 +3,8 @@
 #include "MRuby/SSA/Builder.h"
 
 using namespace llvm;
-using namespace holdfast::mruby;
+
+namespace holdfast::mruby {
 
 /// Puts a call's operands into the form that every way of making it expects.
 void Builder::sendInstruction(const Instruction &I) {
@@ -351,3 +352,5 @@ Node *Builder::operate(hf_operation Operation, Type Ty, ArrayRef<Node *> Operand
   S.Before = Before;
   return Result;
 }
+
+} // namespace holdfast::mruby

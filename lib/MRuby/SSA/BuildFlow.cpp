@@ -4,9 +4,10 @@
 #include "llvm/Support/SaveAndRestore.h"
 
 using namespace llvm;
-using namespace holdfast::mruby;
 
-bool holdfast::mruby::hasFunction(const Code &Body, bool Resumes) {
+namespace holdfast::mruby {
+
+bool hasFunction(const Code &Body, bool Resumes) {
   if (Resumes)
     return !Body.Stubs.LoopEntries.empty();
   // A callinfo cannot count more parameters than this.
@@ -14,7 +15,7 @@ bool holdfast::mruby::hasFunction(const Code &Body, bool Resumes) {
          Body.Source.signature().positional() < PackedCount;
 }
 
-std::unique_ptr<Graph> holdfast::mruby::buildGraph(const Code &Body, bool Resumes,
+std::unique_ptr<Graph> buildGraph(const Code &Body, bool Resumes,
                                                    const BuildContext &Context) {
   for (Decisions Decided;;) {
     auto G = std::make_unique<Graph>(Graph{&Body, Resumes});
@@ -334,3 +335,5 @@ void Builder::leaveBlock(const Instruction &I) {
   Leaving.ResultRegister = I.A;
   exitWith(Leaving);
 }
+
+} // namespace holdfast::mruby

@@ -4,7 +4,8 @@
 #include "llvm/Support/SaveAndRestore.h"
 
 using namespace llvm;
-using namespace holdfast::mruby;
+
+namespace holdfast::mruby {
 
 namespace {
 /// In instructions of the callee, or nodes of the graph.
@@ -118,6 +119,7 @@ unsigned Builder::place(const Call &C, const Code &Callee, unsigned First, unsig
 Builder::Activation Builder::pushFrame(Frame Callee, unsigned Base) {
   Callee.Caller = &Top->F;
   Callee.CallerPC = site().PC;
+  Callee.CalledAt = Top->At;
   Callee.Depth = Top->F.Depth + 1;
   Callee.Base = Base;
   Activation A{G.Frames.emplace_back(Callee), Top};
@@ -240,3 +242,5 @@ bool Builder::instantiate(const Call &C) {
   merge(std::move(A.Returns));
   return true;
 }
+
+} // namespace holdfast::mruby

@@ -3,7 +3,8 @@
 #include "MRuby/SSA/Builder.h"
 
 using namespace llvm;
-using namespace holdfast::mruby;
+
+namespace holdfast::mruby {
 
 Node *Builder::loadLiteral(const Instruction &I) {
   const Literal &L = Top->F.Body->Source.Literals[I.B];
@@ -260,3 +261,5 @@ void Builder::raiseIf(const Instruction &I) {
   }
   S = std::move(Clear);
 }
+
+} // namespace holdfast::mruby

@@ -10,7 +10,8 @@
 #include "llvm/ADT/SetVector.h"
 
 using namespace llvm;
-using namespace holdfast::mruby;
+
+namespace holdfast::mruby {
 
 Node *Builder::makeVirtual(Type Ty, VirtualObject Object) {
   Object.Identity = create(Op::Virtual, Ty);
@@ -286,3 +287,5 @@ Node *Builder::appendString(Node *String, Node *Part) {
   });
   return String;
 }
+
+} // namespace holdfast::mruby

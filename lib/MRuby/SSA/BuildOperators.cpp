@@ -8,10 +8,11 @@
 #include "MRuby/SSA/Builder.h"
 #include "llvm/IR/InstrTypes.h"
 
-using namespace holdfast::mruby;
 using llvm::CmpInst;
 using llvm::StringRef;
 using Binary = llvm::Instruction;
+
+namespace holdfast::mruby {
 
 Node *Builder::compareInts(unsigned Predicate, Node *Left, Node *Right) {
   if (!Left->isConstant() || !Right->isConstant())
@@ -274,3 +275,5 @@ void Builder::index(const Instruction &I) {
         runtime(RuntimeFunction::Index, type::Any, {slot(C.Base), slot(C.Base + 1)}, &callSite(C)), C.Base);
   });
 }
+
+} // namespace holdfast::mruby

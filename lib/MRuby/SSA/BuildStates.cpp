@@ -4,7 +4,8 @@
 #include "llvm/Support/SaveAndRestore.h"
 
 using namespace llvm;
-using namespace holdfast::mruby;
+
+namespace holdfast::mruby {
 
 static void addRegisters(BitVector &Live, const Frame &F, const BitVector &Registers) {
   Live.resize(std::max(Live.size(), F.Base + Registers.size()));
@@ -127,3 +128,5 @@ void Builder::exitAt(Activation &A, const Instruction &I, hf_exit_reason Reason)
   S.Before = nullptr;
   exit(Reason);
 }
+
+} // namespace holdfast::mruby

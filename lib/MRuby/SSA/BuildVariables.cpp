@@ -3,7 +3,8 @@
 #include "MRuby/SSA/Builder.h"
 
 using namespace llvm;
-using namespace holdfast::mruby;
+
+namespace holdfast::mruby {
 
 Node *Builder::read(const Frame &F, unsigned Register) {
   if (!F.Caller && Shared[Register])
@@ -138,3 +139,5 @@ Node *Builder::readConstant(StringRef Name, Node *Module) {
       predict(Value, Predicted.classObject(*Class));
   return Value;
 }
+
+} // namespace holdfast::mruby

@@ -3,7 +3,8 @@
 #include "MRuby/SSA/Builder.h"
 
 using namespace llvm;
-using namespace holdfast::mruby;
+
+namespace holdfast::mruby {
 
 VirtualObject *State::find(const Node *Identity) {
   auto *Found = find_if(Objects, [&](const VirtualObject &Object) {
@@ -20,6 +21,8 @@ Node *Builder::create(Op Operation, Type Ty, ArrayRef<Node *> Inputs, int64_t Nu
 /// Makes its inputs real. Where nothing can reach, the node goes nowhere.
 Node *Builder::add(Op Operation, Type Ty, ArrayRef<Node *> Inputs, int64_t Number) {
   Node *N = create(Operation, Ty, Inputs, Number);
+  N->In = &Top->F;
+  N->At = Top->At;
   for (Node *&Input : N->Inputs)
     Input = real(Input);
   if (S)
@@ -365,3 +368,5 @@ void Builder::finish(Attempts &Ways, function_ref<void()> Otherwise) {
   Ways.Finished.push_back(std::move(S));
   merge(std::move(Ways.Finished));
 }
+
+} // namespace holdfast::mruby

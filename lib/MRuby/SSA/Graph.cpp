@@ -5,7 +5,8 @@
 #include "llvm/Support/raw_ostream.h"
 
 using namespace llvm;
-using namespace holdfast::mruby;
+
+namespace holdfast::mruby {
 
 Node *VirtualObject::field(StringRef Name) const {
   const auto *Found = find(Names, Name);
@@ -86,3 +87,5 @@ void Graph::print(raw_ostream &OS) const {
       OS << "  -> b" << Next->Id << '\n';
   }
 }
+
+} // namespace holdfast::mruby

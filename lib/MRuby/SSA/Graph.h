@@ -58,6 +58,8 @@ struct Frame {
   const Frame *Caller = nullptr;
   /// The caller's pc, as an address.
   uint32_t CallerPC = 0;
+  /// The instruction that the caller is at, unless the caller is Class#new.
+  const Instruction *CalledAt = nullptr;
   unsigned Depth = 0;
   /// The slot of its first register. Slots are the VM's stack, counted from the
   /// function's own frame.
@@ -135,6 +137,9 @@ struct Node {
   const FrameState *State = nullptr;
   /// What it is likely to be, if more is known than its type.
   const Prediction *Hint = nullptr;
+  /// The instruction that it comes from.
+  const Frame *In = nullptr;
+  const Instruction *At = nullptr;
 
   bool is(Type T) const { return type::isSubset(Ty, T); }
   bool isConstant() const { return Operation == Op::Constant; }

@@ -1,0 +1,243 @@
+//===- Descriptors.cpp - The read-only tables of a compiled program -------===//
+
+#include "MRuby/CodeGen/Descriptors.h"
+#include "llvm/Support/Endian.h"
+
+using namespace llvm;
+
+namespace holdfast::mruby {
+
+template <typename T> uint32_t Descriptors::append(const T &Descriptor) {
+  size_t Index = Table.size();
+  Table.resize(Index + sizeof(T) / sizeof(uint32_t));
+  std::memcpy(&Table[Index], &Descriptor, sizeof(T));
+  return Index;
+}
+
+void Descriptors::addSymbol(StringRef Name) {
+  if (!Symbols.try_emplace(Name, Symbols.size()).second)
+    return;
+  NameOffsets.push_back(Names.size());
+  Names += {char(Name.size()), char(Name.size() >> 8)};
+  Names += Name;
+}
+
+Descriptors::Descriptors(ArrayRef<std::unique_ptr<Graph>> Graphs) {
+  // No descriptor has the index 0, which stands for none.
+  Table.push_back(0);
+  for (const std::unique_ptr<Graph> &G : Graphs) {
+    for (const Node &N : G->Nodes)
+      if (N.Operation != Op::FloatFunction)
+        addSymbol(N.Name);
+    for (const Site &Where : G->Sites) {
+      addSymbol(Where.Name);
+      addSymbol(Where.OperandName);
+      for (StringRef Name : Where.Names)
+        addSymbol(Name);
+    }
+    for (const FrameState &State : G->States)
+      for (const auto &[Object, RunningAt] : State.Objects)
+        for (StringRef Name : Object.Names)
+          addSymbol(Name);
+  }
+  CacheSize = symbolsEnd();
+}
+
+void Descriptors::startFunction() {
+  FunctionChecks.clear();
+  Constants.clear();
+  Slots.clear();
+}
+
+uint32_t Descriptors::symbolOffset(StringRef Name) const {
+  return sizeof(hf_unit) + sizeof(uint64_t) * symbolIndex(Name);
+}
+
+uint32_t Descriptors::allocateCache(size_t Size) {
+  return std::exchange(CacheSize, CacheSize + alignTo(Size, sizeof(void *)));
+}
+
+int32_t Descriptors::slotCache(StringRef Name) {
+  int32_t &Offset = Slots[Name];
+  if (!Offset)
+    Offset = -int32_t(++SlotCount * sizeof(hf_slot_cache));
+  return Offset;
+}
+
+uint32_t Descriptors::frameIndex(const Frame &F) {
+  if (!F.Caller)
+    return 0;
+  if (uint32_t Known = Frames.lookup(&F))
+    return Known;
+  uint32_t Index = append(hf_frame{{F.CallerPC, frameIndex(*F.Caller)}, F.Kind, F.Depth, F.Base, F.Argc,
+                      F.Body ? F.Body->Index : 0, guardCache(F.outermostHome().Guard)});
+  return Frames[&F] = Index;
+}
+
+hf_site Descriptors::describe(const Site &Where) {
+  uint32_t Operand = Where.OperandName.empty() ? Where.Operand : symbolIndex(Where.OperandName);
+  return {{Where.PC, frameIndex(*Where.In)}, 0, symbolIndex(Where.Name), Where.Base,
+          Where.Argc, Where.Flags, Where.Expect, Operand};
+}
+
+hf_site Descriptors::siteAt(uint32_t Index) const {
+  hf_site Result;
+  std::memcpy(&Result, &Table[Index], sizeof(Result));
+  return Result;
+}
+
+uint32_t Descriptors::addCall(const Site &Where, bool HasCache) {
+  hf_site Call = describe(Where);
+  Call.cache = HasCache ? allocateCache(sizeof(hf_cache)) : 0;
+  return append(Call);
+}
+
+/// Whether so many classes have the method that a shared cache would overflow.
+static bool isUniversal(const Site &Where) {
+  return Where.Expect == HF_EXPECT_IDENTITY || Where.Name == "!=" ||
+         (Where.Expect == HF_EXPECT_BUILTIN && Where.Operand < HF_BUILTIN_INTEGER_EQUAL);
+}
+
+uint32_t Descriptors::addCheck(const Node &Check) {
+  const Site &Where = *Check.Where;
+  if (Where.Expect == HF_EXPECT_SUPER) {
+    uint32_t Index = addCall(Where, /*HasCache=*/true);
+    Guards[&Where] = siteAt(Index).cache;
+    return Index;
+  }
+  Node *Class = Check.Inputs[0];
+  bool IsFixedClass = Class->Operation == Op::StateField;
+  int64_t Receiver = IsFixedClass         ? Class->Number
+                     : isUniversal(Where) ? Class->Inputs[0]->origin()->Id
+                                          : -1;
+  uint32_t &Index = (IsFixedClass ? ProgramChecks : FunctionChecks)[{
+      Where.Name, Where.Expect, Where.Operand, Where.OperandName, Receiver}];
+  if (!Index)
+    Index = append(hf_site{{}, allocateCache(sizeof(hf_cache)), symbolIndex(Where.Name), 0, 0, 0, Where.Expect,
+        Where.OperandName.empty() ? Where.Operand : symbolIndex(Where.OperandName)});
+  Guards[&Where] = siteAt(Index).cache;
+  return Index;
+}
+
+uint32_t Descriptors::addConstant(const Node &Lookup) {
+  const Site &Where = *Lookup.Where;
+  const Site *Scope = Lookup.Operation == Op::LookupConstant ? Where.In->outermostHome().Guard : &Where;
+  uint32_t &Index = Constants[{Scope, Where.In->Home, Where.Name}];
+  if (!Index) {
+    hf_site Result = describe(Where);
+    Result.cache = allocateCache(sizeof(hf_constant_cache));
+    Index = append(Result);
+  }
+  return Index;
+}
+
+uint32_t Descriptors::addAllocation(const Node &Allocation) {
+  ArrayRef<StringRef> Keys = Allocation.Where->Names;
+  hf_site Result{};
+  Result.name = Table.size();
+  Result.argc = Keys.size();
+  for (StringRef Key : Keys)
+    Table.push_back(symbolIndex(Key));
+  if (Allocation.Operation == Op::NewObject && !Keys.empty()) {
+    const uint32_t SmallestTable = 4;
+    Result.operand = std::max(SmallestTable, bit_ceil(Result.argc));
+    Result.cache = allocateCache(sizeof(uint32_t) * (1 + Result.operand + Result.argc));
+  }
+  return append(Result);
+}
+
+uint32_t Descriptors::addLivenessCheck(const Node &Check) {
+  hf_site Result{};
+  Result.at.pc = Check.Where->PC;
+  Result.name = Check.Where->Callee->Index;
+  Result.operand = Check.Inputs.size();
+  return append(Result);
+}
+
+uint32_t Descriptors::addRoomCheck(const Graph &G) {
+  hf_site Result{};
+  Result.at.pc = G.Resumes ? 0 : G.Body->address(G.Body->Stubs.EntryPC);
+  Result.base = G.SlotsNeeded;
+  Result.operand = G.FramesNeeded;
+  return append(Result);
+}
+
+ExitDescriptor Descriptors::addExit(const FrameState &State) {
+  ExitDescriptor Result;
+  auto Operand = [&](Node *Value) -> uint32_t {
+    auto Encode = [](size_t Index, hf_operand_kind Kind) { return Index << HF_OPERAND_SHIFT | Kind; };
+    if (Value->Operation == Op::Symbol)
+      return Encode(symbolIndex(Value->Name), HF_OPERAND_SYMBOL);
+    if (Value->isConstant() && isUInt<32 - HF_OPERAND_SHIFT>(Value->Number))
+      return Encode(Value->Number, HF_OPERAND_WORD);
+    if (Value->isVirtual())
+      return Encode(find_if(State.Objects, [&](const auto &Entry) { return Entry.first.Identity == Value; }) -
+                        State.Objects.begin(), HF_OPERAND_VIRTUAL);
+    size_t Index = find(Result.Values, Value) - Result.Values.begin();
+    if (Index == Result.Values.size())
+      Result.Values.push_back(Value);
+    return Encode(Index, HF_OPERAND_VALUE);
+  };
+
+  unsigned Extent = 0;
+  for (const Frame *F = State.In; F; F = F->Caller)
+    Extent = std::max(Extent, F->end());
+  Result.Index = append(hf_exit{{State.PC, frameIndex(*State.In)}, State.Reasons, 0,
+                                uint32_t(State.Objects.size()), uint32_t(State.Slots.size()),
+                                Extent, State.ResultRegister});
+  for (const auto &[Object, RunningAt] : State.Objects) {
+    hf_virtual Header{Object.Kind, Object.Detail, 0, RunningAt, uint32_t(Object.Fields.size())};
+    if (Object.Kind == HF_VIRTUAL_OBJECT) {
+      Header.detail = Operand(Object.Class);
+    } else if (Object.Kind == HF_VIRTUAL_STRING) {
+      Header.detail = Object.Body->Source.Literals[Object.Detail].Text.size();
+      Header.where = Object.Body->literalAddress(Object.Detail);
+    } else if (Object.isClosure()) {
+      Header.detail = Object.Body->Index;
+      Header.where = Object.Home->Depth;
+    }
+    append(Header);
+    for (auto [Index, Field] : enumerate(Object.Fields))
+      Table.insert(Table.end(), {Object.Names.empty() ? 0 : symbolIndex(Object.Names[Index]), Operand(Field)});
+  }
+  for (auto [Slot, Value] : State.Slots)
+    Table.insert(Table.end(), {Slot, Operand(Value)});
+  Table[Result.Index + offsetof(hf_exit, values) / sizeof(uint32_t)] = Result.Values.size();
+  return Result;
+}
+
+static uint32_t countNames(StringRef Names) {
+  uint32_t Count = 0;
+  for (; Names.size() >= 2; ++Count)
+    Names = Names.substr(2 + support::endian::read16le(Names.data()));
+  return Count;
+}
+
+hf_program Descriptors::finish(const Program &Prog, ArrayRef<uint32_t> Hashes,
+                               ArrayRef<std::string> ParsedNames) {
+  hf_program Result{};
+  Result.symbols = Table.size();
+  Result.symbol_count = NameOffsets.size();
+  append_range(Table, NameOffsets);
+
+  Result.codes = Table.size();
+  Result.code_count = Prog.codes().size();
+  for (const Code &C : Prog.codes()) {
+    bool IsCoreMethod = Prog.isCore() && C.Parent == Prog.roots().front();
+    append(hf_code{C.Offsets.Code, C.Source.signature().Word, C.Stubs.EntryPC, C.Stubs.EntryStride,
+                   C.Stubs.ReturnPC, IsCoreMethod ? Hashes.consume_front() : 0});
+  }
+
+  Result.files = Table.size();
+  Result.file_count = Prog.fileOffsets().size();
+  for (auto [Offset, Parsed] : zip_equal(Prog.fileOffsets(), ParsedNames)) {
+    append(hf_file{Offset, uint32_t(Names.size()), countNames(Parsed)});
+    Names += Parsed;
+  }
+  Result.table_size = Table.size();
+  Result.cache_size = CacheSize;
+  Result.slot_count = SlotCount;
+  return Result;
+}
+
+} // namespace holdfast::mruby
