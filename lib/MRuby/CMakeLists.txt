@@ -15,6 +15,14 @@ add_holdfast_library(HoldfastMRuby
   Analysis/Library.cpp
   Analysis/Predictions.cpp
   Analysis/Program.cpp
+  CodeGen/Descriptors.cpp
+  CodeGen/EmitCalls.cpp
+  CodeGen/EmitNumbers.cpp
+  CodeGen/EmitObjects.cpp
+  CodeGen/Emitter.cpp
+  CodeGen/Lines.cpp
+  CodeGen/Modules.cpp
+  CodeGen/Objects.cpp
   SSA/BuildBuiltins.cpp
   SSA/BuildCalls.cpp
   SSA/BuildFlow.cpp

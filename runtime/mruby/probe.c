@@ -1,8 +1,8 @@
 /* Tells the compiler about one installation of mruby, by linking to it.
  *
- *   probe facts      layouts, and the classes and methods of a new state
- *   probe core       the library's Ruby methods, as one RITE binary
- *   probe names F    the symbols that parsing F makes, in order */
+ *   probe facts OUT    layouts, and the classes and methods of a new state
+ *   probe core OUT     the library's Ruby methods, as one RITE binary
+ *   probe names OUT F  the symbols that parsing F makes, in order */
 
 #include "runtime.h"
 
@@ -124,6 +124,7 @@ static int print_names(mrb_state *mrb, const char *path) {
   context->no_exec = context->capture_errors = true;
   mrb_load_file_cxt(mrb, source, context);
   fclose(source);
+  mrbc_context_free(mrb, context);
   for (mrb_sym index = known + 1; index <= mrb->symidx; ++index) {
     mrb_int length;
     const char *name = mrb_sym_name_len(mrb, index, &length);
@@ -136,10 +137,11 @@ static int print_names(mrb_state *mrb, const char *path) {
 
 int main(int argc, char **argv) {
   mrb_state *mrb = mrb_open();
-  if (!mrb || argc < 2)
+  if (!mrb || argc < 3 || !freopen(argv[2], "wb", stdout))
     return 1;
   if (argc == 3)
-    return print_names(mrb, argv[2]);
-  collect_methods(mrb);
-  return strcmp(argv[1], "core") ? print_facts(mrb) : dump_core(mrb);
+    collect_methods(mrb);
+  const int failed = argc > 3 ? print_names(mrb, argv[3]) : strcmp(argv[1], "core") ? print_facts(mrb) : dump_core(mrb);
+  mrb_close(mrb);
+  return failed || fflush(stdout);
 }

@@ -158,9 +158,8 @@ void SectionReader::readLines(Irep &Code, size_t FileCount) {
   u32();
   for (unsigned Count = u16(); Count && !failed(); --Count)
     readFileLines(Code, FileCount);
-  stable_sort(Code.Lines, [](const LineEntry &A, const LineEntry &B) {
-    return A.PC < B.PC;
-  });
+  if (!is_sorted(Code.Lines, [](const LineEntry &A, const LineEntry &B) { return A.PC < B.PC; }))
+    fail("a line table is out of order");
   for (const std::unique_ptr<Irep> &Child : Code.Children)
     readLines(*Child, FileCount);
 }

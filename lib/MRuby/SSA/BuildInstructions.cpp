@@ -1,6 +1,7 @@
 //===- BuildInstructions.cpp - Translating each instruction ---------------===//
 
 #include "MRuby/SSA/Builder.h"
+#include "llvm/ADT/SmallVectorExtras.h"
 
 using namespace llvm;
 

@@ -81,9 +81,9 @@ FrameState &Builder::frameState(BitVector Live, uint32_t PC) {
     Result.Objects.push_back({*S.find(Identity), RunningAt});
   }
   // A block is made from the frame that it was made in, which must be real first.
-  stable_sort(Result.Objects, [](const auto &A, const auto &B) {
-    auto Depth = [](const VirtualObject &O) { return O.Home ? O.Home->Depth : 0; };
-    return Depth(A.first) < Depth(B.first);
+  sort(Result.Objects, [](const auto &A, const auto &B) {
+    auto Rank = [](const VirtualObject &O) { return std::pair(O.Home ? O.Home->Depth : 0, O.Identity->Id); };
+    return Rank(A.first) < Rank(B.first);
   });
   for (unsigned Index : Live.set_bits())
     if (Index >= Stored.size() || !Stored[Index])

@@ -1,0 +1,28 @@
+add_holdfast_tool(MRubyAOT
+  Compiler.cpp
+  Installation.cpp
+  mruby-aot.cpp
+  LINK HoldfastMRuby HoldfastDriver
+)
+set_target_properties(MRubyAOT PROPERTIES OUTPUT_NAME mruby-aot)
+
+# The default installation is prepared here, as any other is on first use.
+find_program(HOLDFAST_MRUBY_CONFIG mruby-config REQUIRED
+  DOC "The mruby-config script of the mruby that is the default")
+set(prepared ${PROJECT_BINARY_DIR}/lib/holdfast/mruby)
+file(MAKE_DIRECTORY ${prepared})
+get_target_property(sources MRubyRuntime HOLDFAST_COPIES)
+
+add_custom_command(OUTPUT ${prepared}/runtime.o
+  COMMAND MRubyAOT --prepare=runtime --mruby-config ${HOLDFAST_MRUBY_CONFIG}
+    -o ${prepared}
+  DEPENDS ${sources} ${HOLDFAST_MRUBY_CONFIG}
+  COMMENT "Compiling the runtime for ${HOLDFAST_MRUBY_CONFIG}" VERBATIM)
+add_custom_command(OUTPUT ${prepared}/core.a
+  COMMAND MRubyAOT --prepare=core -o ${prepared}
+  DEPENDS MRubyAOT ${prepared}/runtime.o
+  COMMENT "Compiling mruby's Ruby methods" VERBATIM)
+add_custom_target(mruby-aot ALL DEPENDS ${prepared}/core.a)
+
+install(TARGETS MRubyAOT)
+install(DIRECTORY ${prepared} DESTINATION lib/holdfast USE_SOURCE_PERMISSIONS)

@@ -1,0 +1,29 @@
+//===- Compiler.h - From Ruby files to an output --------------------------===//
+
+#ifndef HOLDFAST_TOOLS_MRUBY_AOT_COMPILER_H
+#define HOLDFAST_TOOLS_MRUBY_AOT_COMPILER_H
+
+#include "Driver/Compile.h"
+
+namespace holdfast::mruby {
+
+class Installation;
+
+struct Job {
+  std::vector<std::string> Inputs;
+  std::string Output;
+  /// The argument of -B.
+  std::string Entry;
+  CompileOptions Options;
+  /// hf_stress bits.
+  uint32_t Stress = 0;
+  bool PrintsRemarks = false, PrintsSSA = false;
+};
+
+llvm::Error compile(const Installation &Target, const Job &Work);
+/// Compiles the library's own Ruby methods into the archive \p Output.
+llvm::Error compileCore(const Installation &Target, llvm::StringRef Output);
+
+} // namespace holdfast::mruby
+
+#endif // HOLDFAST_TOOLS_MRUBY_AOT_COMPILER_H

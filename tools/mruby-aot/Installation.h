@@ -1,0 +1,53 @@
+//===- Installation.h - One build of mruby, prepared for compiling against ===//
+//
+// A prepared installation is a folder. It holds the runtime, compiled with that
+// build's headers; a probe linked to its library, and what the probe reported;
+// and the library's own Ruby methods as native code. Holdfast comes with the
+// folder of its default installation, and keeps any other's in the user's
+// cache.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef HOLDFAST_TOOLS_MRUBY_AOT_INSTALLATION_H
+#define HOLDFAST_TOOLS_MRUBY_AOT_INSTALLATION_H
+
+#include "MRuby/Analysis/Library.h"
+#include "llvm/Support/MemoryBuffer.h"
+
+namespace holdfast::mruby {
+
+llvm::Expected<std::string> readFile(const llvm::Twine &Path);
+
+class Installation {
+public:
+  /// Opens the installation that the script \p Config describes, preparing it if
+  /// need be; or, if that is empty, the one under Holdfast's \p Prefix.
+  static llvm::Expected<std::unique_ptr<Installation>> find(llvm::StringRef Prefix, llvm::StringRef Config);
+  static llvm::Expected<std::unique_ptr<Installation>> open(llvm::StringRef Folder);
+
+  /// The two steps of preparing \p Folder.
+  static llvm::Error prepareRuntime(llvm::StringRef Prefix, llvm::StringRef Config, llvm::StringRef Folder);
+  static llvm::Error prepareCore(llvm::StringRef Folder);
+
+  const Library &library() const { return Lib; }
+  /// The object files that every program needs.
+  std::vector<std::string> runtimeObjects() const;
+  llvm::ArrayRef<std::string> linkArguments() const { return Link; }
+
+  struct Bytecode {
+    std::string Rite;
+    /// The output of `probe names`, if it was compiled from source.
+    std::string ParsedNames;
+  };
+  /// Reads a .mrb file, or compiles any other with the installation's mrbc.
+  llvm::Expected<Bytecode> load(llvm::StringRef Path) const;
+
+private:
+  std::string Folder, Mrbc, Facts, CoreBytecode;
+  std::vector<std::string> Link;
+  Library Lib;
+};
+
+} // namespace holdfast::mruby
+
+#endif // HOLDFAST_TOOLS_MRUBY_AOT_INSTALLATION_H
