@@ -60,10 +60,10 @@ static mrb_method_t find_method(mrb_state *mrb, method_name method) {
   const bool singleton = method.owner[length - 1] == '.';
   const mrb_sym owner = mrb_intern_check(mrb, method.owner, length - singleton);
   const mrb_sym name = mrb_intern_check_cstr(mrb, method.name);
-  const mrb_value module =
-      mrb_obj_iv_get(mrb, (struct RObject *)mrb->object_class, owner);
-  if (!name || !(mrb_class_p(module) || mrb_module_p(module)))
+  const mrb_value object = mrb_obj_value(mrb->object_class);
+  if (!name || !owner || !mrb_const_defined(mrb, object, owner))
     return 0;
+  const mrb_value module = mrb_const_get(mrb, object, owner);
   struct RClass *class_ =
       singleton ? mrb_basic_ptr(module)->c : mrb_class_ptr(module);
   return mrb_method_search_vm(mrb, &class_, name);

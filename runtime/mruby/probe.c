@@ -92,6 +92,8 @@ static int print_class(mrb_state *mrb, mrb_sym name, mrb_value value,
   if (!mrb_class_p(value) && !mrb_module_p(value))
     return 0;
   struct RClass *class_ = mrb_class_ptr(value);
+  if (strcmp(mrb_class_name(mrb, class_), mrb_sym_name(mrb, name)) != 0)
+    return 0;
   printf("%s %s", mrb_class_p(value) ? "class" : "module",
          mrb_sym_name(mrb, name));
   for (struct RClass *above = class_->super; above; above = above->super)
@@ -110,6 +112,8 @@ static int print_facts(mrb_state *mrb) {
   for (size_t i = 0; i < method_count; ++i)
     printf("hash %u\n", methods[i].hash);
   mrb_iv_foreach(mrb, mrb_obj_value(mrb->object_class), print_class, NULL);
+  /* BasicObject is a constant of its own, and not of Object. */
+  mrb_iv_foreach(mrb, mrb_obj_value(mrb_class_real(mrb->object_class->super)), print_class, NULL);
   return 0;
 }
 

@@ -1,10 +1,9 @@
-add_holdfast_tool(MRubyAOT
+add_holdfast_tool(mruby-aot
   Compiler.cpp
   Installation.cpp
   mruby-aot.cpp
   LINK HoldfastMRuby HoldfastDriver
 )
-set_target_properties(MRubyAOT PROPERTIES OUTPUT_NAME mruby-aot)
 
 # The default installation is prepared here, as any other is on first use.
 find_program(HOLDFAST_MRUBY_CONFIG mruby-config REQUIRED
@@ -14,15 +13,15 @@ file(MAKE_DIRECTORY ${prepared})
 get_target_property(sources MRubyRuntime HOLDFAST_COPIES)
 
 add_custom_command(OUTPUT ${prepared}/runtime.o
-  COMMAND MRubyAOT --prepare=runtime --mruby-config ${HOLDFAST_MRUBY_CONFIG}
+  COMMAND mruby-aot --prepare=runtime --mruby-config ${HOLDFAST_MRUBY_CONFIG}
     -o ${prepared}
   DEPENDS ${sources} ${HOLDFAST_MRUBY_CONFIG}
   COMMENT "Compiling the runtime for ${HOLDFAST_MRUBY_CONFIG}" VERBATIM)
 add_custom_command(OUTPUT ${prepared}/core.a
-  COMMAND MRubyAOT --prepare=core -o ${prepared}
-  DEPENDS MRubyAOT ${prepared}/runtime.o
+  COMMAND mruby-aot --prepare=core -o ${prepared}
+  DEPENDS mruby-aot ${prepared}/runtime.o
   COMMENT "Compiling mruby's Ruby methods" VERBATIM)
-add_custom_target(mruby-aot ALL DEPENDS ${prepared}/core.a)
+add_custom_target(mruby-aot-prepared ALL DEPENDS ${prepared}/core.a)
 
-install(TARGETS MRubyAOT)
+install(TARGETS mruby-aot)
 install(DIRECTORY ${prepared} DESTINATION lib/holdfast USE_SOURCE_PERMISSIONS)

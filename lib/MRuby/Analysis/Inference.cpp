@@ -422,9 +422,11 @@ void Inference::run() {
   }
 
   auto Drain = [&] {
-    while (!Worklist.empty())
-      for (const Code *C : reverse(Worklist.takeVector()))
+    while (!Worklist.empty()) {
+      SmallVector<const Code *, 0> Batch = Worklist.takeVector();
+      for (const Code *C : reverse(Batch))
         interpret(*C);
+    }
   };
   Drain();
   // A block that is made but seems never to be called is called in a way that is

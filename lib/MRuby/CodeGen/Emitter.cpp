@@ -13,7 +13,7 @@ namespace holdfast::mruby {
 Function *Linkage::function(Module &M, const Code &Body, bool Resumes) const {
   const size_t LongestName = 80;
   std::string Name = describeCode(Body, Model).substr(0, LongestName);
-  replace_if(Name, [](char C) { return !isAlnum(C); }, '_');
+  std::replace_if(Name.begin(), Name.end(), [](char C) { return !isAlnum(C); }, '_');
   Name = (Prefix + "." + Name + "." + Twine(Body.Index & ~HF_CORE) + (Resumes ? ".loops" : "")).str();
   if (Function *Known = M.getFunction(Name))
     return Known;
@@ -32,7 +32,7 @@ Function *Linkage::function(Module &M, const Code &Body, bool Resumes) const {
 }
 
 GlobalVariable *Linkage::data(Module &M, StringRef Name, bool OfCore) const {
-  GlobalVariable *Data = M.getOrInsertGlobal(((OfCore ? CorePrefix : Prefix) + "." + Name).str(),
+  GlobalVariable *Data = M.getOrInsertGlobal(((OfCore ? StringRef(CorePrefix) : Prefix) + "." + Name).str(),
                                              llvm::Type::getInt8Ty(M.getContext()));
   Data->setVisibility(GlobalValue::HiddenVisibility);
   Data->setConstant(true);
@@ -58,7 +58,7 @@ Value *Emitter::word(const Node *N) {
     return B.load(B.getInt64Ty(), Unit, Tables.symbolOffset(N->Name), B.tag(Region::Definitions));
   Value *Held = Values[N->Id];
   if (N->Ty == type::Int)
-    return B.CreateDisjointOr(Held, B.getInt64(word::IntTag));
+    return B.CreateOr(Held, word::IntTag);
   if (N->Ty == type::Float)
     return B.CreateOr(B.CreateBitCast(Held, B.getInt64Ty()), word::FloatTag);
   if (isBoolean(N->Ty))

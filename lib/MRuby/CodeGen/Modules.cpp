@@ -24,7 +24,7 @@ public:
   ProgramEmitter(const Program &Prog, const Library &Lib, const Classes &Model,
                  ArrayRef<std::unique_ptr<Graph>> Graphs, const ModuleOptions &Options)
       : Prog(Prog), Lib(Lib), Model(Model), Graphs(Graphs), Options(Options), Tables(Graphs),
-        Symbols(Prog.isCore() ? Linkage::CorePrefix : Options.Entry.empty() ? "ruby" : StringRef(Options.Entry), Model) {}
+        Symbols(Prog.isCore() ? StringRef(Linkage::CorePrefix) : Options.Entry.empty() ? "ruby" : StringRef(Options.Entry), Model) {}
 
   void emitFunctions(Module &M, ArrayRef<std::unique_ptr<Graph>> Some);
   void emitData(Module &M);

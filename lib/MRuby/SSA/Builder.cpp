@@ -95,9 +95,10 @@ Node *Builder::hasType(Node *Value, Type Ty) {
   return add(Op::HasType, type::Bool, Value, Ty);
 }
 
+/// Where nothing can reach, any value will do.
 Node *&Builder::slot(unsigned Index) {
   if (Index >= S.Slots.size())
-    S.Slots.resize(Index + 1);
+    S.Slots.resize(Index + 1, S ? nullptr : nil());
   return S.Slots[Index];
 }
 

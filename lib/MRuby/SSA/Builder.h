@@ -296,7 +296,7 @@ private:
   /// when assigned; and those that one can assign, which are always loaded.
   llvm::BitVector Stored, Shared;
   bool HasEnvironment = false;
-  llvm::DenseMap<uint64_t, Node *> Constants;
+  std::map<uint64_t, Node *> Constants;
   /// Where each virtual closure was made, and how often it has been inlined.
   llvm::DenseMap<const Node *, std::pair<Place, unsigned>> Closures;
 };
