@@ -160,12 +160,12 @@ enum hf_operand_kind {
 };
 
 enum hf_virtual_kind {
-  HF_VIRTUAL_OBJECT,  /* Of the class in operand `detail`. */
+  HF_VIRTUAL_OBJECT, /* Of the class in operand `detail`. */
   HF_VIRTUAL_ARRAY,
   HF_VIRTUAL_HASH,
-  HF_VIRTUAL_RANGE,   /* Exclusive if `detail`. */
-  HF_VIRTUAL_STRING,  /* The `detail` bytes at bytecode offset `where`. */
-  HF_VIRTUAL_BLOCK,   /* Of code `detail`, made at depth `where`. */
+  HF_VIRTUAL_RANGE,  /* Exclusive if `detail`. */
+  HF_VIRTUAL_STRING, /* The `detail` bytes at bytecode offset `where`. */
+  HF_VIRTUAL_BLOCK,  /* Of code `detail`, made at depth `where`. */
   HF_VIRTUAL_LAMBDA,
 };
 
@@ -207,7 +207,7 @@ typedef struct hf_program {
   /* For each code, its native function and the one that resumes its loops. */
   void *const *functions;
   const struct hf_program *core;
-  const char *script; /* $0 */
+  const char *script;     /* $0 */
   uint32_t configuration; /* Of the mruby that it was compiled for. */
   uint32_t stress;
   uint32_t files; /* Table index of file_count hf_files. */

@@ -153,7 +153,7 @@ mrb_value holdfast_exit(hf_unit *unit, const hf_exit *exit, ...) {
   const bool was_disabled = mrb->gc.disabled;
   mrb->gc.disabled = true;
   mrb_callinfo *root = exit->reasons == HF_EXIT_CALL ? find_frames(unit, exit)
-                                                    : push_frames(unit, exit);
+                                                     : push_frames(unit, exit);
   restore_registers(&(exit_operands){unit, values, objects}, exit, root);
   mrb->gc.disabled = was_disabled;
   mrb_gc_arena_restore(mrb, arena);
@@ -165,7 +165,8 @@ mrb_value holdfast_exit(hf_unit *unit, const hf_exit *exit, ...) {
                        mrb->c->ci->stack[exit->result]);
   if (state->counting_exits && pending->reasons != HF_EXIT_CALL &&
       !pending->unwind_depth)
-    hf_count_exit(unit, exit, root + hf_depth(unit, exit->at), pending->reasons);
+    hf_count_exit(unit, exit, root + hf_depth(unit, exit->at),
+                  pending->reasons);
   pending->reasons = HF_EXIT_CALL;
   return HF_EXITED;
 }

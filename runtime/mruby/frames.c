@@ -4,7 +4,8 @@
 
 /* Makes room for so many callinfos above the current one, and for so many
  * registers from its first. The callinfos grow in the VM's own steps. */
-void hf_make_room(mrb_state *mrb, ptrdiff_t frames, ptrdiff_t registers, bool may_overflow) {
+void hf_make_room(mrb_state *mrb, ptrdiff_t frames, ptrdiff_t registers,
+                  bool may_overflow) {
   struct mrb_context *context = mrb->c;
   while (context->ci + frames >= context->ciend) {
     const ptrdiff_t depth = context->ci - context->cibase;

@@ -45,12 +45,13 @@ uint32_t hf_irep_hash(mrb_state *mrb, const mrb_irep *irep) {
   return hash;
 }
 
-/* Backs up the hash: the twin has the same symbols, and the stubs' after them. */
+/* Backs up the hash: the twin has the same symbols, and the stubs' after them.
+ */
 static bool is_same_code(const mrb_irep *original, const mrb_irep *twin) {
   return original->nlocals == twin->nlocals && original->rlen == twin->rlen &&
          original->slen <= twin->slen &&
-         (!original->slen ||
-          !memcmp(original->syms, twin->syms, sizeof(mrb_sym) * original->slen));
+         (!original->slen || !memcmp(original->syms, twin->syms,
+                                     sizeof(mrb_sym) * original->slen));
 }
 
 /* Whether a fiber is in the middle of an irep, whose pc would then be lost. */
@@ -92,9 +93,9 @@ static int adopt(mrb_state *mrb, struct RBasic *object, void *data) {
     return MRB_EACH_OBJ_OK;
   mrb_irep *original = (mrb_irep *)proc->body.irep;
   const uint32_t hash = hf_irep_hash(mrb, original);
-  mrb_irep *const *compiled =
-      (mrb_irep *const *)bsearch(&hash, (const void *)plan->methods->reps, plan->methods->rlen,
-              sizeof(mrb_irep *), compare_hash);
+  mrb_irep *const *compiled = (mrb_irep *const *)bsearch(
+      &hash, (const void *)plan->methods->reps, plan->methods->rlen,
+      sizeof(mrb_irep *), compare_hash);
   bool adoptable = compiled && is_same_code(original, *compiled) &&
                    !is_running_in(mrb->root_c, original);
   for (size_t i = 0; i < plan->fiber_count && adoptable; ++i)

@@ -85,12 +85,11 @@ after_unusual_call(hf_state *state, struct mrb_context *context,
     context->ci->stack[0] = result;
     return run_stored(state);
   }
-  state->pending =
-      (hf_pending){.action = HF_RESULT,
-                   .reasons = HF_EXIT_REFLECTION,
-                   .depth = depth,
-                   .value = result,
-                   .context = mrb->c == context ? NULL : mrb->c};
+  state->pending = (hf_pending){.action = HF_RESULT,
+                                .reasons = HF_EXIT_REFLECTION,
+                                .depth = depth,
+                                .value = result,
+                                .context = mrb->c == context ? NULL : mrb->c};
   mrb->c = context;
   return HF_EXITED;
 }
@@ -263,8 +262,8 @@ static mrb_value invoke_send(hf_state *state, const hf_target *target,
 }
 
 mrb_value hf_invoke_missing(hf_state *state, const hf_target *target,
-                                mrb_value self, mrb_value r1, mrb_value r2,
-                                mrb_value r3) {
+                            mrb_value self, mrb_value r1, mrb_value r2,
+                            mrb_value r3) {
   mrb_state *mrb = state->mrb;
   mrb_callinfo *ci = store_registers(state, self, r1, r2, r3);
   const int arena = mrb_gc_arena_save(mrb);
@@ -281,7 +280,8 @@ mrb_value hf_invoke_missing(hf_state *state, const hf_target *target,
     mrb_gc_protect(mrb, arguments);
     --mrb->c->ci;
     if (target->is_super)
-      mrb_no_method_error(mrb, target->mid, arguments, "no superclass method '%n'", target->mid);
+      mrb_no_method_error(mrb, target->mid, arguments,
+                          "no superclass method '%n'", target->mid);
     mrb_method_missing(mrb, target->mid, self, arguments);
   }
   mrb_ary_unshift(mrb, arguments, mrb_symbol_value(target->mid));

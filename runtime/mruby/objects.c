@@ -33,10 +33,8 @@ static inline void *take_cell(hf_state *state, enum mrb_vtype type,
   }
   ++gc->live;
   state->may_allocate = false;
-  *cell = (hf_free_cell){.c = class_,
-                         .tt = type,
-                         .color = gc->current_white_part,
-                         .flags = flags};
+  *cell = (hf_free_cell){
+      .c = class_, .tt = type, .color = gc->current_white_part, .flags = flags};
   return cell;
 }
 

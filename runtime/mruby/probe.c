@@ -107,13 +107,15 @@ static int print_class(mrb_state *mrb, mrb_sym name, mrb_value value,
 }
 
 static int print_facts(mrb_state *mrb) {
-#define FACT(name, value) printf("fact " #name " %lu\n", (unsigned long)(value));
+#define FACT(name, value)                                                      \
+  printf("fact " #name " %lu\n", (unsigned long)(value));
 #include "facts.def"
   for (size_t i = 0; i < method_count; ++i)
     printf("hash %u\n", methods[i].hash);
   mrb_iv_foreach(mrb, mrb_obj_value(mrb->object_class), print_class, NULL);
   /* BasicObject is a constant of its own, and not of Object. */
-  mrb_iv_foreach(mrb, mrb_obj_value(mrb_class_real(mrb->object_class->super)), print_class, NULL);
+  mrb_iv_foreach(mrb, mrb_obj_value(mrb_class_real(mrb->object_class->super)),
+                 print_class, NULL);
   return 0;
 }
 
@@ -145,7 +147,9 @@ int main(int argc, char **argv) {
     return 1;
   if (argc == 3)
     collect_methods(mrb);
-  const int failed = argc > 3 ? print_names(mrb, argv[3]) : strcmp(argv[1], "core") ? print_facts(mrb) : dump_core(mrb);
+  const int failed = argc > 3                  ? print_names(mrb, argv[3])
+                     : strcmp(argv[1], "core") ? print_facts(mrb)
+                                               : dump_core(mrb);
   mrb_close(mrb);
   return failed || fflush(stdout);
 }

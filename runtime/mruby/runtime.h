@@ -66,11 +66,11 @@ struct hf_target {
   const struct RProc *proc;
   mrb_func_t function;
   const hf_irep *native;
-  const hf_target *initialize; /* For Class#new. */
-  hf_slot_cache slot;          /* An accessor's ivar or member. */
+  const hf_target *initialize;  /* For Class#new. */
+  hf_slot_cache slot;           /* An accessor's ivar or member. */
   enum mrb_vtype instance_type; /* What Class#new makes. */
-  bool is_member; /* A Struct's accessor. */
-  bool is_super; /* Of a missing method. */
+  bool is_member;               /* A Struct's accessor. */
+  bool is_super;                /* Of a missing method. */
   bool no_arguments;
   bool quiet; /* It defines no constant or method unless it calls Ruby. */
   hf_target *next;
@@ -87,7 +87,7 @@ enum hf_handover {
 typedef struct {
   enum hf_handover action;
   uint32_t reasons; /* HF_EXIT_CALL once it has been counted. */
-  ptrdiff_t depth; /* Of the lowest callinfo that is complete so far. */
+  ptrdiff_t depth;  /* Of the lowest callinfo that is complete so far. */
   mrb_func_t function;
   mrb_value value;
   struct mrb_context *context; /* Where a C function switched to, or null. */
@@ -133,7 +133,8 @@ struct hf_state {
   hf_function_set reflective, evaluating, defining;
   /* The library's own functions, where a host may have added others. */
   hf_function_set library;
-  mrb_sym allocate, attached, initialize, method_missing, equal, compare, hash_default;
+  mrb_sym allocate, attached, initialize, method_missing, equal, compare,
+      hash_default;
 };
 
 static inline mrb_value *hf_symbols(hf_unit *unit) {
@@ -182,7 +183,8 @@ void hf_start_unwinding(hf_state *state, bool is_break, mrb_value value);
 bool hf_finish_unwinding(hf_state *state, ptrdiff_t depth);
 
 /* frames.c */
-void hf_make_room(mrb_state *mrb, ptrdiff_t frames, ptrdiff_t registers, bool may_overflow);
+void hf_make_room(mrb_state *mrb, ptrdiff_t frames, ptrdiff_t registers,
+                  bool may_overflow);
 void hf_write_frames(hf_unit *unit, hf_point at, mrb_callinfo *root);
 void hf_pop_frames(mrb_state *mrb, ptrdiff_t depth);
 
@@ -214,7 +216,9 @@ void hf_forget_library(hf_state *state);
 bool hf_set_contains(const hf_function_set *set, mrb_func_t function);
 
 /* invoke.c */
-mrb_value hf_invoke_missing(hf_state *state, const hf_target *target, mrb_value self, mrb_value r1, mrb_value r2, mrb_value r3);
+mrb_value hf_invoke_missing(hf_state *state, const hf_target *target,
+                            mrb_value self, mrb_value r1, mrb_value r2,
+                            mrb_value r3);
 void hf_choose_invoker(hf_state *state, hf_target *target);
 
 /* arguments.c */
@@ -231,7 +235,8 @@ mrb_value hf_run_protected(hf_state *state, ptrdiff_t depth, hf_action action,
                            const void *context, const mrb_value *values);
 mrb_value holdfast_send(hf_unit *unit, const hf_site *site, mrb_value self,
                         mrb_value r1, mrb_value r2, mrb_value r3);
-const hf_target *hf_find_super(hf_unit *unit, const hf_site *site, struct RClass *receiver_class, hf_target *bad);
+const hf_target *hf_find_super(hf_unit *unit, const hf_site *site,
+                               struct RClass *receiver_class, hf_target *bad);
 
 /* guards.c */
 bool holdfast_is_a(const struct RClass *class_, struct RClass *module);

@@ -84,8 +84,8 @@ call_with_care(hf_unit *unit, const hf_site *site, const hf_target *target,
   return result;
 }
 
-__attribute__((noinline)) static mrb_value
-finish_exited_call(hf_state *state, uint32_t depth) {
+__attribute__((noinline)) static mrb_value finish_exited_call(hf_state *state,
+                                                              uint32_t depth) {
   if (!hf_finish_unwinding(state, state->pending.depth))
     return HF_EXITED;
   state->mrb->c->ci -= depth;
@@ -122,10 +122,10 @@ mrb_value holdfast_send(hf_unit *unit, const hf_site *site, mrb_value self,
                         mrb_value r1, mrb_value r2, mrb_value r3) {
   const hf_cache *cache = hf_cache_at(unit, site->cache);
   struct RClass *class_ = hf_class_of(unit, self);
-  const hf_target *target =
-      class_ == cache->classes[0]   ? cache->as.targets[0]
-      : class_ == cache->classes[1] ? cache->as.targets[1]
-                                    : hf_fill_cache(unit, site, class_);
+  const hf_target *target = class_ == cache->classes[0] ? cache->as.targets[0]
+                            : class_ == cache->classes[1]
+                                ? cache->as.targets[1]
+                                : hf_fill_cache(unit, site, class_);
   return call(unit, site, target, self, r1, r2, r3);
 }
 
@@ -135,7 +135,8 @@ static const struct RClass *super_owner(const struct RProc *proc,
                                         struct RClass *found_in,
                                         const struct RClass *receiver_class) {
   struct RClass *owner = MRB_PROC_TARGET_CLASS(proc);
-  if ((owner->flags & MRB_FL_CLASS_IS_PREPENDED) || owner->tt == MRB_TT_MODULE) {
+  if ((owner->flags & MRB_FL_CLASS_IS_PREPENDED) ||
+      owner->tt == MRB_TT_MODULE) {
     if (!found_in || found_in->tt != MRB_TT_ICLASS)
       return NULL;
     owner = found_in;
@@ -171,9 +172,11 @@ const hf_target *hf_find_super(hf_unit *unit, const hf_site *site,
     mid = guard->as.method.mid;
   }
   mid = proc && MRB_PROC_TARGET_CLASS(proc) ? hf_super_mid(proc, mid) : 0;
-  const struct RClass *owner = mid ? super_owner(proc, found_in, receiver_class) : NULL;
-  const hf_target *target =
-      owner && owner->super ? hf_find_target(unit->state, owner->super, mid) : NULL;
+  const struct RClass *owner =
+      mid ? super_owner(proc, found_in, receiver_class) : NULL;
+  const hf_target *target = owner && owner->super
+                                ? hf_find_target(unit->state, owner->super, mid)
+                                : NULL;
   if (target && (target->proc || target->function))
     return target;
   *bad = (hf_target){.receiver_class = receiver_class,
@@ -187,6 +190,7 @@ const hf_target *hf_find_super(hf_unit *unit, const hf_site *site,
 mrb_value holdfast_super(hf_unit *unit, const hf_site *site, mrb_value self,
                          mrb_value r1, mrb_value r2, mrb_value r3) {
   hf_target bad;
-  return call(unit, site, hf_find_super(unit, site, hf_class_of(unit, self), &bad),
-              self, r1, r2, r3);
+  return call(unit, site,
+              hf_find_super(unit, site, hf_class_of(unit, self), &bad), self,
+              r1, r2, r3);
 }

@@ -120,8 +120,8 @@ SHORTCUT(integer_to_s) {
     return DECLINED;
   char digits[HF_DIGITS];
   const char *start = hf_format_integer(digits, mrb_fixnum(self));
-  return made(holdfast_new_string(state->core, start,
-                                  digits + sizeof digits - start));
+  return made(
+      holdfast_new_string(state->core, start, digits + sizeof digits - start));
 }
 
 static bool is_ascii_code(mrb_value value) {
@@ -281,16 +281,17 @@ SHORTCUT(string_ord) {
 
 SHORTCUT(string_append) {
   const char byte = (char)mrb_fixnum(a);
-  const bool done = is_ascii_code(a)
-                        ? hf_append_bytes(state, mrb_str_ptr(self), &byte, 1)
-                        : mrb_string_p(a) &&
-                              holdfast_string_append(state->core, self, a);
+  const bool done =
+      is_ascii_code(a)
+          ? hf_append_bytes(state, mrb_str_ptr(self), &byte, 1)
+          : mrb_string_p(a) && holdfast_string_append(state->core, self, a);
   return done ? self : DECLINED;
 }
 
 SHORTCUT(range_include) {
   const struct RRange *range = mrb_range_raw_ptr(self);
-  if (!mrb_fixnum_p(a) || !mrb_fixnum_p(range->beg) || !mrb_fixnum_p(range->end))
+  if (!mrb_fixnum_p(a) || !mrb_fixnum_p(range->beg) ||
+      !mrb_fixnum_p(range->end))
     return DECLINED;
   return mrb_bool_value(mrb_fixnum(a) >= mrb_fixnum(range->beg) &&
                         mrb_fixnum(a) <= mrb_fixnum(range->end) - range->excl);

@@ -34,10 +34,9 @@ static char *describe_place(mrb_state *mrb, const mrb_callinfo *ci,
   char *place = malloc(PLACE_SIZE);
   if (!place)
     return NULL;
-  const int length =
-      file ? snprintf(place, PLACE_SIZE, "%.400s:%d", file,
-                      mrb_debug_get_line(mrb, irep, pc))
-           : snprintf(place, PLACE_SIZE, "(no line)");
+  const int length = file ? snprintf(place, PLACE_SIZE, "%.400s:%d", file,
+                                     mrb_debug_get_line(mrb, irep, pc))
+                          : snprintf(place, PLACE_SIZE, "(no line)");
   if (ci->mid)
     snprintf(place + length, PLACE_SIZE - length, ":in %s",
              mrb_sym_name(mrb, ci->mid));

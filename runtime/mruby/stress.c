@@ -91,7 +91,8 @@ struct RBasic *__real_mrb_obj_alloc(mrb_state *, enum mrb_vtype,
 
 struct RBasic *__wrap_mrb_obj_alloc(mrb_state *mrb, enum mrb_vtype type,
                                     struct RClass *class_) {
-  hf_state *state = mrb->gc.threshold || !mrb->top_self ? NULL : hf_state_of(mrb);
+  hf_state *state =
+      mrb->gc.threshold || !mrb->top_self ? NULL : hf_state_of(mrb);
   if (!state)
     return __real_mrb_obj_alloc(mrb, type, class_);
   hf_stress_collect(state);

@@ -116,7 +116,8 @@ static const mrb_value *lexical_constant(hf_state *state, struct RClass *inner,
     const mrb_value *object = own_constant(attached, state->attached);
     attached = object ? mrb_class_ptr(*object) : NULL;
   }
-  if (attached && (attached->tt == MRB_TT_CLASS || attached->tt == MRB_TT_MODULE))
+  if (attached &&
+      (attached->tt == MRB_TT_CLASS || attached->tt == MRB_TT_MODULE))
     inner = attached;
   return constant_from(state->mrb, inner, inner->super, name);
 }

@@ -21,7 +21,8 @@ using ObjectFiles = std::vector<SmallString<0>>;
 /// A count of finished steps on a terminal, for a job that has many.
 class Progress {
 public:
-  explicit Progress(size_t Total) : Total(Total), IsShown(Total > 2 && errs().is_displayed()) {}
+  explicit Progress(size_t Total)
+      : Total(Total), IsShown(Total > 2 && errs().is_displayed()) {}
   ~Progress() {
     if (IsShown)
       errs() << "\r\033[K";
@@ -49,11 +50,14 @@ static void printRemarks(const Graphs &All) {
     WithColor::remark(errs(), (File + ":" + Twine(Line)).str()) << Text << '\n';
 }
 
-static Expected<std::vector<OwnedModule>> translate(const Program &Prog, const Library &Lib, const Job &Work,
+static Expected<std::vector<OwnedModule>> translate(const Program &Prog,
+                                                    const Library &Lib,
+                                                    const Job &Work,
                                                     ModuleOptions Options) {
   Classes Model(Lib, Prog);
   Predictions Predicted(Prog, Model, /*IsHosted=*/!Work.Entry.empty());
-  BuildContext Context{Lib.Facts, Predicted, Work.Options.OptLevel != 0, (Work.Stress & HF_STRESS_GC) != 0};
+  BuildContext Context{Lib.Facts, Predicted, Work.Options.OptLevel != 0,
+                       (Work.Stress & HF_STRESS_GC) != 0};
   Graphs All;
   for (const Code &Body : Prog.codes())
     for (bool Resumes : {false, true})
@@ -68,9 +72,10 @@ static Expected<std::vector<OwnedModule>> translate(const Program &Prog, const L
   Options.Entry = Work.Entry;
   Options.Stress = Work.Stress;
   Error Failure = Error::success();
-  std::vector<OwnedModule> Modules = emitProgram(Prog, Lib, Model, All, Options, [&](Module &M) {
-    Failure = joinErrors(std::move(Failure), setTarget(M, Work.Options));
-  });
+  std::vector<OwnedModule> Modules =
+      emitProgram(Prog, Lib, Model, All, Options, [&](Module &M) {
+        Failure = joinErrors(std::move(Failure), setTarget(M, Work.Options));
+      });
   if (Failure)
     return Failure;
   return Modules;
@@ -83,7 +88,8 @@ static CompileOptions withPipeline(CompileOptions Options) {
 }
 
 /// Compiles the modules on every core, largest first.
-static Expected<ObjectFiles> compileModules(std::vector<OwnedModule> Modules, const CompileOptions &Options) {
+static Expected<ObjectFiles> compileModules(std::vector<OwnedModule> Modules,
+                                            const CompileOptions &Options) {
   ObjectFiles Objects(Modules.size());
   std::vector<std::string> Failures(Modules.size());
   std::vector<std::pair<int64_t, size_t>> Order;
@@ -97,7 +103,8 @@ static Expected<ObjectFiles> compileModules(std::vector<OwnedModule> Modules, co
     Pool.async([&, Index] {
       OwnedModule Taken = std::move(Modules[Index]);
       raw_svector_ostream OS(Objects[Index]);
-      Failures[Index] = toString(compileModule(*Taken.IR, withPipeline(Options), OutputKind::Object, OS));
+      Failures[Index] = toString(compileModule(*Taken.IR, withPipeline(Options),
+                                               OutputKind::Object, OS));
       Meter.step();
     });
   Pool.wait();
@@ -108,11 +115,14 @@ static Expected<ObjectFiles> compileModules(std::vector<OwnedModule> Modules, co
 }
 
 /// Writes an archive of \p Objects, and of the objects and archives \p Others.
-static Error writeArchive(StringRef Path, const ObjectFiles &Objects, ArrayRef<std::string> Others) {
+static Error writeArchive(StringRef Path, const ObjectFiles &Objects,
+                          ArrayRef<std::string> Others) {
   std::deque<std::string> Owned;
   std::vector<MemoryBufferRef> Members;
   for (const auto &[Index, Object] : enumerate(Objects))
-    Members.emplace_back(Object, Owned.emplace_back((Others.empty() ? "core" : "ruby") + std::to_string(Index) + ".o"));
+    Members.emplace_back(Object,
+                         Owned.emplace_back((Others.empty() ? "core" : "ruby") +
+                                            std::to_string(Index) + ".o"));
   for (const std::string &Other : Others) {
     if (Error E = readFile(Other).moveInto(Owned.emplace_back()))
       return E;
@@ -143,47 +153,58 @@ Error compileCore(const Installation &Target, StringRef Output) {
   return Objects ? writeArchive(Output, *Objects, {}) : Objects.takeError();
 }
 
-static Error link(const Installation &Target, const Job &Work, const ObjectFiles &Objects) {
+static Error link(const Installation &Target, const Job &Work,
+                  const ObjectFiles &Objects) {
   std::vector<std::string> Arguments = Target.runtimeObjects();
   if (Work.Stress & HF_STRESS_GC)
     Arguments.emplace_back("-Wl,--wrap=mrb_obj_alloc");
   append_range(Arguments, Target.linkArguments());
-  return linkExecutable(Work.Output, SmallVector<StringRef>(Objects.begin(), Objects.end()), Arguments);
+  return linkExecutable(Work.Output,
+                        SmallVector<StringRef>(Objects.begin(), Objects.end()),
+                        Arguments);
 }
 
 Error compile(const Installation &Target, const Job &Work) {
   OutputKind Kind = getOutputKind(Work.Output);
   if (Kind == OutputKind::Archive && Work.Entry.empty())
-    return createStringError("a library needs -B, to name the function that loads it");
+    return createStringError(
+        "a library needs -B, to name the function that loads it");
   if (Kind == OutputKind::Executable && !Work.Entry.empty())
-    return createStringError("with -B, the output must end in .a, .o, .s or .ll");
+    return createStringError(
+        "with -B, the output must end in .a, .o, .s or .ll");
 
   ModuleOptions Options;
   Options.Script = Work.Inputs.back();
-  Options.Splits = Kind == OutputKind::Archive || Kind == OutputKind::Executable;
+  Options.Splits =
+      Kind == OutputKind::Archive || Kind == OutputKind::Executable;
   std::deque<Installation::Bytecode> Loaded;
   std::vector<RiteFile> Files;
   for (const std::string &Input : Work.Inputs) {
     if (Error E = Target.load(Input).moveInto(Loaded.emplace_back()))
       return E;
     if (Error E = readRite(Loaded.back().Rite).moveInto(Files.emplace_back()))
-      return createStringError("cannot load '" + Input + "': " + toString(std::move(E)));
+      return createStringError("cannot load '" + Input +
+                               "': " + toString(std::move(E)));
     Options.ParsedNames.push_back(Loaded.back().ParsedNames);
   }
 
   Program Prog(std::move(Files), /*IsCore=*/false);
   std::vector<OwnedModule> Modules;
-  if (Error E = translate(Prog, Target.library(), Work, Options).moveInto(Modules))
+  if (Error E =
+          translate(Prog, Target.library(), Work, Options).moveInto(Modules))
     return E;
   if (!Options.Splits)
     return writeOutput(Work.Output, [&](raw_pwrite_stream &OS) {
-      return compileModule(*Modules.front().IR, withPipeline(Work.Options), Kind, OS);
+      return compileModule(*Modules.front().IR, withPipeline(Work.Options),
+                           Kind, OS);
     });
-  Expected<ObjectFiles> Objects = compileModules(std::move(Modules), Work.Options);
+  Expected<ObjectFiles> Objects =
+      compileModules(std::move(Modules), Work.Options);
   if (!Objects)
     return Objects.takeError();
-  return Kind == OutputKind::Archive ? writeArchive(Work.Output, *Objects, Target.runtimeObjects())
-                                     : link(Target, Work, *Objects);
+  return Kind == OutputKind::Archive
+             ? writeArchive(Work.Output, *Objects, Target.runtimeObjects())
+             : link(Target, Work, *Objects);
 }
 
 } // namespace holdfast::mruby

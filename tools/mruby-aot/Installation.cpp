@@ -1,4 +1,5 @@
-//===- Installation.cpp - One build of mruby, prepared for compiling against ===//
+//===- Installation.cpp - One build of mruby, prepared for compiling against
+//===//
 
 #include "Installation.h"
 #include "Compiler.h"
@@ -17,7 +18,8 @@ namespace holdfast::mruby {
 Expected<std::string> readFile(const Twine &Path) {
   ErrorOr<std::unique_ptr<MemoryBuffer>> File = MemoryBuffer::getFile(Path);
   if (!File)
-    return createStringError("cannot read '" + Path + "': " + File.getError().message());
+    return createStringError("cannot read '" + Path +
+                             "': " + File.getError().message());
   return (*File)->getBuffer().str();
 }
 
@@ -36,12 +38,15 @@ struct Configuration {
 };
 } // namespace
 
-static Error ask(StringRef Config, StringRef Option, std::vector<std::string> &Words) {
+static Error ask(StringRef Config, StringRef Option,
+                 std::vector<std::string> &Words) {
   return withScratchFolder([&](const std::string &Scratch) -> Error {
     std::string Answer = Scratch + "/answer", Text;
-    if (sys::ExecuteAndWait(Config, {Config, Option}, std::nullopt, {std::nullopt, Answer, std::nullopt}))
-      return createStringError("cannot run '" + Config + " " + Option +
-                               "'; on Debian, install the package libmruby-dev");
+    if (sys::ExecuteAndWait(Config, {Config, Option}, std::nullopt,
+                            {std::nullopt, Answer, std::nullopt}))
+      return createStringError(
+          "cannot run '" + Config + " " + Option +
+          "'; on Debian, install the package libmruby-dev");
     if (Error E = readFile(Answer).moveInto(Text))
       return E;
     BumpPtrAllocator Memory;
@@ -61,39 +66,50 @@ static Expected<Configuration> readConfiguration(StringRef Config) {
   if (std::error_code Problem = sys::fs::make_absolute(Mrbc))
     return errorCodeToError(Problem);
   Result.Mrbc = Mrbc.str();
-  for (auto [Option, Words] : {std::pair{"--cflags", &Result.Compile}, {"--ldflags", &Result.Link},
-                               {"--libs", &Result.Link}, {"--libmruby-path", &Result.Archive}})
+  for (auto [Option, Words] : {std::pair{"--cflags", &Result.Compile},
+                               {"--ldflags", &Result.Link},
+                               {"--libs", &Result.Link},
+                               {"--libmruby-path", &Result.Archive}})
     if (Error E = ask(Config, Option, *Words))
       return E;
   // The rest suit the compiler that built mruby, which need not be Clang.
   erase_if(Result.Compile, [](StringRef Flag) {
-    return !Flag.starts_with("-D") && !Flag.starts_with("-I") && !Flag.starts_with("-fsanitize");
+    return !Flag.starts_with("-D") && !Flag.starts_with("-I") &&
+           !Flag.starts_with("-fsanitize");
   });
   // Debian's names a folder that existed only while it was being built.
-  erase_if(Result.Link, [](StringRef Flag) { return Flag.consume_front("-L") && !sys::fs::exists(Flag); });
+  erase_if(Result.Link, [](StringRef Flag) {
+    return Flag.consume_front("-L") && !sys::fs::exists(Flag);
+  });
   return Result;
 }
 
-static std::string runtimeSources(StringRef Prefix) { return (Prefix + "/share/holdfast/runtime").str(); }
+static std::string runtimeSources(StringRef Prefix) {
+  return (Prefix + "/share/holdfast/runtime").str();
+}
 
 /// In order of name.
 static std::vector<std::string> listFiles(StringRef Folder) {
   std::vector<std::string> Files;
   std::error_code Problem;
-  for (sys::fs::directory_iterator Each(Folder, Problem), End; Each != End && !Problem; Each.increment(Problem))
+  for (sys::fs::directory_iterator Each(Folder, Problem), End;
+       Each != End && !Problem; Each.increment(Problem))
     Files.push_back(Each->path());
   sort(Files);
   return Files;
 }
 
-static Error runClang(const Configuration &Build, ArrayRef<std::string> Arguments) {
-  std::vector<std::string> All{"-O2", "-fPIC", "-fvisibility=hidden", "-ffunction-sections", "-DMRB_NO_PRESYM="};
+static Error runClang(const Configuration &Build,
+                      ArrayRef<std::string> Arguments) {
+  std::vector<std::string> All{"-O2", "-fPIC", "-fvisibility=hidden",
+                               "-ffunction-sections", "-DMRB_NO_PRESYM="};
   append_range(All, Build.Compile);
   append_range(All, Arguments);
   return runProgram("clang-22", All, "clang-22");
 }
 
-Error Installation::prepareRuntime(StringRef Prefix, StringRef Config, StringRef Folder) {
+Error Installation::prepareRuntime(StringRef Prefix, StringRef Config,
+                                   StringRef Folder) {
   Expected<Configuration> Build = readConfiguration(Config);
   if (!Build)
     return Build.takeError();
@@ -101,14 +117,16 @@ Error Installation::prepareRuntime(StringRef Prefix, StringRef Config, StringRef
 
   // As one translation unit, the runtime's files inline one another.
   std::string Sources = runtimeSources(Prefix);
-  std::vector<std::string> Runtime{"-c", "-o", In("runtime.o"), "-x", "c", "/dev/null"};
+  std::vector<std::string> Runtime{"-c", "-o", In("runtime.o"),
+                                   "-x", "c",  "/dev/null"};
   for (const std::string &File : listFiles(Sources))
     if (sys::path::extension(File) == ".c" && sys::path::stem(File) != "probe")
       Runtime.insert(Runtime.end(), {"-include", File});
   if (Error E = runClang(*Build, Runtime))
     return E;
 
-  std::vector<std::string> Probe{"-o", In("probe"), Sources + "/probe.c", In("runtime.o")};
+  std::vector<std::string> Probe{"-o", In("probe"), Sources + "/probe.c",
+                                 In("runtime.o")};
   append_range(Probe, Build->Link);
   if (Error E = runClang(*Build, Probe))
     return E;
@@ -129,14 +147,17 @@ Expected<std::unique_ptr<Installation>> Installation::open(StringRef Folder) {
   auto Result = std::make_unique<Installation>();
   Result->Folder = Folder;
   std::string Tools;
-  for (auto [Name, Contents] : {std::pair{"/tools", &Tools}, {"/facts", &Result->Facts}, {"/core", &Result->CoreBytecode}})
+  for (auto [Name, Contents] : {std::pair{"/tools", &Tools},
+                                {"/facts", &Result->Facts},
+                                {"/core", &Result->CoreBytecode}})
     if (Error E = readFile(Folder + Name).moveInto(*Contents))
       return E;
   auto [Mrbc, Link] = StringRef(Tools).split('\n');
   Result->Mrbc = Mrbc;
   for (StringRef Argument : split(Link, '\n'))
     Result->Link.emplace_back(Argument);
-  if (Error E = Library::read(Result->Facts, Result->CoreBytecode).moveInto(Result->Lib))
+  if (Error E = Library::read(Result->Facts, Result->CoreBytecode)
+                    .moveInto(Result->Lib))
     return createFileError(Folder, std::move(E));
   return Result;
 }
@@ -144,18 +165,21 @@ Expected<std::unique_ptr<Installation>> Installation::open(StringRef Folder) {
 /// Differs whenever a folder prepared before might be out of date.
 static std::string cacheKey(StringRef Prefix, const Configuration &Build) {
   BLAKE3 Hash;
-  for (const std::string &Word : concat<const std::string>(Build.Compile, Build.Link, ArrayRef(Build.Mrbc)))
+  for (const std::string &Word : concat<const std::string>(
+           Build.Compile, Build.Link, ArrayRef(Build.Mrbc)))
     Hash.update(Word + '\n');
   std::vector<std::string> Files = listFiles(runtimeSources(Prefix));
   append_range(Files, Build.Archive);
   Files.push_back((Prefix + "/bin/mruby-aot").str());
   for (const std::string &File : Files)
-    if (ErrorOr<std::unique_ptr<MemoryBuffer>> Contents = MemoryBuffer::getFile(File))
+    if (ErrorOr<std::unique_ptr<MemoryBuffer>> Contents =
+            MemoryBuffer::getFile(File))
       Hash.update((*Contents)->getBuffer());
   return toHex(Hash.final<16>(), /*LowerCase=*/true);
 }
 
-Expected<std::unique_ptr<Installation>> Installation::find(StringRef Prefix, StringRef Config) {
+Expected<std::unique_ptr<Installation>> Installation::find(StringRef Prefix,
+                                                           StringRef Config) {
   if (Config.empty())
     return open((Prefix + "/lib/holdfast/mruby").str());
   Expected<Configuration> Build = readConfiguration(Config);
@@ -171,18 +195,22 @@ Expected<std::unique_ptr<Installation>> Installation::find(StringRef Prefix, Str
 
   if (std::error_code Problem = sys::fs::create_directories(Cache))
     return createFileError(Cache, Problem);
-  // The folder appears whole or not at all. If another process wins, its is used.
-  Error Failure = withScratchFolder([&](const std::string &Scratch) -> Error {
-    std::string Partial = Scratch + "/prepared";
-    if (std::error_code Problem = sys::fs::create_directory(Partial))
-      return createFileError(Partial, Problem);
-    if (Error E = prepareRuntime(Prefix, Config, Partial))
-      return E;
-    if (Error E = prepareCore(Partial))
-      return E;
-    std::error_code Problem = sys::fs::rename(Partial, Folder);
-    return sys::fs::exists(Folder) ? Error::success() : createFileError(Folder, Problem);
-  }, Cache);
+  // The folder appears whole or not at all. If another process wins, its is
+  // used.
+  Error Failure = withScratchFolder(
+      [&](const std::string &Scratch) -> Error {
+        std::string Partial = Scratch + "/prepared";
+        if (std::error_code Problem = sys::fs::create_directory(Partial))
+          return createFileError(Partial, Problem);
+        if (Error E = prepareRuntime(Prefix, Config, Partial))
+          return E;
+        if (Error E = prepareCore(Partial))
+          return E;
+        std::error_code Problem = sys::fs::rename(Partial, Folder);
+        return sys::fs::exists(Folder) ? Error::success()
+                                       : createFileError(Folder, Problem);
+      },
+      Cache);
   if (Failure)
     return Failure;
   return open(Folder);
@@ -204,9 +232,11 @@ Expected<Installation::Bytecode> Installation::load(StringRef Path) const {
     std::string Rite = Scratch + "/code.mrb", Names = Scratch + "/names";
     if (Error E = runProgram(Mrbc, {"-g", "-o", Rite, Source}, "mruby"))
       return E;
-    if (Error E = runProgram(Folder + "/probe", {"names", Names, Source}, "holdfast"))
+    if (Error E =
+            runProgram(Folder + "/probe", {"names", Names, Source}, "holdfast"))
       return E;
-    return joinErrors(readFile(Rite).moveInto(Result.Rite), readFile(Names).moveInto(Result.ParsedNames));
+    return joinErrors(readFile(Rite).moveInto(Result.Rite),
+                      readFile(Names).moveInto(Result.ParsedNames));
   });
   if (Failure)
     return Failure;

@@ -20,13 +20,17 @@ llvm::Expected<std::string> readFile(const llvm::Twine &Path);
 
 class Installation {
 public:
-  /// Opens the installation that the script \p Config describes, preparing it if
-  /// need be; or, if that is empty, the one under Holdfast's \p Prefix.
-  static llvm::Expected<std::unique_ptr<Installation>> find(llvm::StringRef Prefix, llvm::StringRef Config);
-  static llvm::Expected<std::unique_ptr<Installation>> open(llvm::StringRef Folder);
+  /// Opens the installation that the script \p Config describes, preparing it
+  /// if need be; or, if that is empty, the one under Holdfast's \p Prefix.
+  static llvm::Expected<std::unique_ptr<Installation>>
+  find(llvm::StringRef Prefix, llvm::StringRef Config);
+  static llvm::Expected<std::unique_ptr<Installation>>
+  open(llvm::StringRef Folder);
 
   /// The two steps of preparing \p Folder.
-  static llvm::Error prepareRuntime(llvm::StringRef Prefix, llvm::StringRef Config, llvm::StringRef Folder);
+  static llvm::Error prepareRuntime(llvm::StringRef Prefix,
+                                    llvm::StringRef Config,
+                                    llvm::StringRef Folder);
   static llvm::Error prepareCore(llvm::StringRef Folder);
 
   const Library &library() const { return Lib; }

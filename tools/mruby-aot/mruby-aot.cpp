@@ -20,23 +20,36 @@ enum class Step { Compile, PrepareRuntime, PrepareCore };
 
 struct CommandLine {
   cl::OptionCategory Category{"mruby-aot options"};
-  cl::list<std::string> Inputs{cl::Positional, cl::desc("FILE..."), cl::cat(Category)};
+  cl::list<std::string> Inputs{cl::Positional, cl::desc("FILE..."),
+                               cl::cat(Category)};
   CommonFlags Common{Category};
-  cl::opt<std::string> Entry{"B", cl::Prefix, cl::value_desc("name"), cl::cat(Category),
+  cl::opt<std::string> Entry{
+      "B", cl::Prefix, cl::value_desc("name"), cl::cat(Category),
       cl::desc("Make a library, which the C function <name> loads")};
-  cl::opt<std::string> Config{"mruby-config", cl::value_desc("path"), cl::cat(Category),
+  cl::opt<std::string> Config{
+      "mruby-config", cl::value_desc("path"), cl::cat(Category),
       cl::desc("Compile for the build of mruby that this script describes")};
-  cl::list<hf_stress> Stress{"stress", cl::desc("Make rare events common:"), cl::CommaSeparated, cl::cat(Category),
+  cl::list<hf_stress> Stress{
+      "stress", cl::desc("Make rare events common:"), cl::CommaSeparated,
+      cl::cat(Category),
       cl::values(clEnumValN(HF_STRESS_GC, "gc", "Collect at every allocation"),
-                 clEnumValN(HF_STRESS_EXITS, "exits", "Leave to the VM at random guards"))};
-  cl::opt<bool> Remarks{"Rpass-missed", cl::desc("Say which lines stay slow, and why"), cl::cat(Category)};
-  cl::opt<bool> PrintSSA{"print-ssa", cl::desc("Print each function's Ruby-level SSA"), cl::cat(Category)};
-  cl::opt<Step> Prepare{"prepare", cl::ReallyHidden, cl::cat(Category),
-      cl::values(clEnumValN(Step::PrepareRuntime, "runtime", ""), clEnumValN(Step::PrepareCore, "core", ""))};
+                 clEnumValN(HF_STRESS_EXITS, "exits",
+                            "Leave to the VM at random guards"))};
+  cl::opt<bool> Remarks{"Rpass-missed",
+                        cl::desc("Say which lines stay slow, and why"),
+                        cl::cat(Category)};
+  cl::opt<bool> PrintSSA{"print-ssa",
+                         cl::desc("Print each function's Ruby-level SSA"),
+                         cl::cat(Category)};
+  cl::opt<Step> Prepare{
+      "prepare", cl::ReallyHidden, cl::cat(Category),
+      cl::values(clEnumValN(Step::PrepareRuntime, "runtime", ""),
+                 clEnumValN(Step::PrepareCore, "core", ""))};
 };
 
 bool isCIdentifier(StringRef Name) {
-  return !Name.empty() && !isDigit(Name.front()) && all_of(Name, [](char C) { return isAlnum(C) || C == '_'; });
+  return !Name.empty() && !isDigit(Name.front()) &&
+         all_of(Name, [](char C) { return isAlnum(C) || C == '_'; });
 }
 
 Error run(const CommandLine &Flags, StringRef Prefix) {
@@ -49,13 +62,21 @@ Error run(const CommandLine &Flags, StringRef Prefix) {
   if (Flags.Inputs.empty())
     return createStringError("no input files; see 'mruby-aot --help'");
   if (Flags.Entry.getNumOccurrences() &&
-      (!isCIdentifier(Flags.Entry) || Flags.Entry == "main" || StringRef(Flags.Entry).starts_with("holdfast_")))
-    return createStringError("-B needs an unused C identifier, which '" + Flags.Entry + "' is not");
+      (!isCIdentifier(Flags.Entry) || Flags.Entry == "main" ||
+       StringRef(Flags.Entry).starts_with("holdfast_")))
+    return createStringError("-B needs an unused C identifier, which '" +
+                             Flags.Entry + "' is not");
 
-  Job Work{{Flags.Inputs.begin(), Flags.Inputs.end()}, Output.str(), Flags.Entry, Flags.Common.getOptions()};
+  Job Work{{Flags.Inputs.begin(), Flags.Inputs.end()},
+           Output.str(),
+           Flags.Entry,
+           Flags.Common.getOptions()};
   if (Output.empty())
-    Work.Output = (sys::path::stem(Work.Inputs.back()) +
-                   (Work.Options.NoLower ? ".ll" : Work.Entry.empty() ? "" : ".a")).str();
+    Work.Output =
+        (sys::path::stem(Work.Inputs.back()) + (Work.Options.NoLower ? ".ll"
+                                                : Work.Entry.empty() ? ""
+                                                                     : ".a"))
+            .str();
   for (hf_stress Mode : Flags.Stress)
     Work.Stress |= Mode;
   Work.PrintsRemarks = Flags.Remarks;
@@ -63,7 +84,8 @@ Error run(const CommandLine &Flags, StringRef Prefix) {
   if (Error E = checkOutputIsNoInput(Work.Output, Work.Inputs))
     return E;
 
-  Expected<std::unique_ptr<Installation>> Target = Installation::find(Prefix, Flags.Config);
+  Expected<std::unique_ptr<Installation>> Target =
+      Installation::find(Prefix, Flags.Config);
   return Target ? compile(**Target, Work) : Target.takeError();
 }
 
@@ -73,10 +95,13 @@ int main(int Argc, char **Argv) {
   InitLLVM Init(Argc, Argv);
   CommandLine Flags;
   cl::HideUnrelatedOptions(Flags.Category);
-  cl::ParseCommandLineOptions(Argc, Argv, "Compiles mruby programs to native code\n");
+  cl::ParseCommandLineOptions(Argc, Argv,
+                              "Compiles mruby programs to native code\n");
 
-  std::string Executable = sys::fs::getMainExecutable(Argv[0], reinterpret_cast<void *>(&run));
-  if (Error E = run(Flags, sys::path::parent_path(sys::path::parent_path(Executable)))) {
+  std::string Executable =
+      sys::fs::getMainExecutable(Argv[0], reinterpret_cast<void *>(&run));
+  if (Error E = run(
+          Flags, sys::path::parent_path(sys::path::parent_path(Executable)))) {
     WithColor::error(errs(), "mruby-aot") << toString(std::move(E)) << '\n';
     return EXIT_FAILURE;
   }

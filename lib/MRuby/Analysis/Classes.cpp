@@ -9,14 +9,17 @@ namespace holdfast::mruby {
 /// Visits the ancestors in the order of lookup, until \p Visit returns true.
 static bool walkAncestors(const ClassInfo &Class,
                           function_ref<bool(const ClassInfo &)> Visit) {
-  auto Walk = [&](const ClassInfo *Module) { return walkAncestors(*Module, Visit); };
+  auto Walk = [&](const ClassInfo *Module) {
+    return walkAncestors(*Module, Visit);
+  };
   for (const ClassInfo *C = &Class; C; C = C->Super)
     if (any_of(C->Prepended, Walk) || Visit(*C) || any_of(C->Included, Walk))
       return true;
   return false;
 }
 
-const MethodInfo *ClassInfo::lookup(StringRef Name, const ClassInfo *Above) const {
+const MethodInfo *ClassInfo::lookup(StringRef Name,
+                                    const ClassInfo *Above) const {
   const MethodInfo *Found = nullptr;
   walkAncestors(*this, [&](const ClassInfo &C) {
     if (!Above)
@@ -50,10 +53,12 @@ private:
 
   Known evaluate(const Instruction &I);
   ClassInfo *openClass(const Instruction &I);
-  ClassInfo *newClass(ClassInfo &Receiver, ArrayRef<Known> Arguments, const Code *Block);
+  ClassInfo *newClass(ClassInfo &Receiver, ArrayRef<Known> Arguments,
+                      const Code *Block);
   ClassInfo *send(const Instruction &I);
   void mixIn(ClassInfo &Into, StringRef How, ArrayRef<Known> Modules);
-  void alias(ClassInfo &Owner, StringRef New, const ClassInfo &From, StringRef Old);
+  void alias(ClassInfo &Owner, StringRef New, const ClassInfo &From,
+             StringRef Old);
   ClassInfo *self() const {
     return Body.Kind == Code::TopLevel ? nullptr : &Target;
   }
@@ -93,7 +98,8 @@ ClassInfo *BodyScanner::newClass(ClassInfo &Receiver, ArrayRef<Known> Arguments,
       StringRef Name = Argument.Symbol;
       unsigned Index = Class.Members.size();
       Class.Members.push_back(Name);
-      Model.define(Class, Name, {MethodInfo::MemberReader, &Class, nullptr, Name, Index});
+      Model.define(Class, Name,
+                   {MethodInfo::MemberReader, &Class, nullptr, Name, Index});
       Model.define(Class, (Name + "=").str(),
                    {MethodInfo::MemberWriter, &Class, nullptr, Name, Index});
     }
@@ -102,11 +108,13 @@ ClassInfo *BodyScanner::newClass(ClassInfo &Receiver, ArrayRef<Known> Arguments,
   return &Class;
 }
 
-void BodyScanner::mixIn(ClassInfo &Into, StringRef How, ArrayRef<Known> Modules) {
+void BodyScanner::mixIn(ClassInfo &Into, StringRef How,
+                        ArrayRef<Known> Modules) {
   auto &List = How == "prepend" ? Into.Prepended : Into.Included;
   for (const Known &K : reverse(Modules)) {
     if (!K.Class || !K.Class->IsModule || is_contained(List, K.Class) ||
-        walkAncestors(*K.Class, [&](const ClassInfo &C) { return &C == &Into; }))
+        walkAncestors(*K.Class,
+                      [&](const ClassInfo &C) { return &C == &Into; }))
       continue;
     List.insert(List.begin(), K.Class);
     K.Class->Heirs.push_back(&Into);
@@ -132,10 +140,12 @@ ClassInfo *BodyScanner::send(const Instruction &I) {
   ClassInfo *Receiver = ToSelf ? &Target : Registers[I.A].Class;
   if (!Receiver || Layout.Arguments == PackedCount)
     return nullptr;
-  ArrayRef<Known> Arguments = ArrayRef(Registers).slice(I.A + 1, Layout.Arguments);
+  ArrayRef<Known> Arguments =
+      ArrayRef(Registers).slice(I.A + 1, Layout.Arguments);
   if (Name == "new")
     return newClass(*Receiver, Arguments,
-                    Layout.HasBlock ? Registers[I.A + Layout.block()].Child : nullptr);
+                    Layout.HasBlock ? Registers[I.A + Layout.block()].Child
+                                    : nullptr);
   if (Name == "include" || Name == "prepend")
     mixIn(*Receiver, Name, Arguments);
   if (Name == "extend" && Receiver->Singleton)
@@ -144,9 +154,11 @@ ClassInfo *BodyScanner::send(const Instruction &I) {
     alias(*Receiver, Arguments[0].Symbol, *Receiver, Arguments[1].Symbol);
   for (const Known &Argument : Arguments) {
     StringRef Symbol = Argument.Symbol;
-    StringRef Ivar = Model.IvarNames.insert(("@" + Symbol).str()).first->getKey();
+    StringRef Ivar =
+        Model.IvarNames.insert(("@" + Symbol).str()).first->getKey();
     if (Name == "attr" || Name == "attr_reader" || Name == "attr_accessor")
-      Model.define(*Receiver, Symbol, {MethodInfo::Reader, Receiver, nullptr, Ivar});
+      Model.define(*Receiver, Symbol,
+                   {MethodInfo::Reader, Receiver, nullptr, Ivar});
     if (Name == "attr_writer" || Name == "attr_accessor")
       Model.define(*Receiver, (Symbol + "=").str(),
                    {MethodInfo::Writer, Receiver, nullptr, Ivar});
@@ -252,7 +264,8 @@ void Classes::addLibrary(const Library &Lib) {
     Class.IsModule = From.IsModule;
     for (const LibraryClass::Method &M : From.Methods) {
       ClassInfo &Owner = M.IsSingleton ? *Class.Singleton : Class;
-      MethodInfo Method{M.Body ? MethodInfo::Ruby : MethodInfo::Function, &Owner, M.Body};
+      MethodInfo Method{M.Body ? MethodInfo::Ruby : MethodInfo::Function,
+                        &Owner, M.Body};
       Method.IsCore = true;
       define(Owner, M.Name, Method);
       // Twin methods share their code, which then has no one owner.
@@ -272,8 +285,9 @@ void Classes::addLibrary(const Library &Lib) {
           Class.Super = Ancestor;
         Ancestor->Heirs.push_back(&Class);
       }
-    Class.Singleton->Super = Class.Super ? Class.Super->Singleton
-                                         : Core[Class.IsModule ? "Module" : "Class"];
+    Class.Singleton->Super = Class.Super
+                                 ? Class.Super->Singleton
+                                 : Core[Class.IsModule ? "Module" : "Class"];
   }
   Object = Core["Object"];
   for (const auto &Entry : Core)
@@ -306,19 +320,23 @@ Classes::Classes(const Library &Lib, const Program &Prog) {
 
 const ClassInfo &Classes::scopeOf(const Code &C) const {
   for (const Code *Outer = &C; Outer; Outer = Outer->Parent)
-    if (const ClassInfo *Owner = ownerOf(*Outer); Owner && Outer->Kind != Code::Method)
+    if (const ClassInfo *Owner = ownerOf(*Outer);
+        Owner && Outer->Kind != Code::Method)
       return *Owner;
   return *Object;
 }
 
-const ClassInfo *Classes::findClass(const ClassInfo &Scope, StringRef Name) const {
+const ClassInfo *Classes::findClass(const ClassInfo &Scope,
+                                    StringRef Name) const {
   const unsigned Deepest = 100;
   const ClassInfo *Outer = &Scope, *Found = nullptr;
-  for (unsigned I = 0; I != Deepest && Outer && !Found; ++I, Outer = Outer->Outer)
+  for (unsigned I = 0; I != Deepest && Outer && !Found;
+       ++I, Outer = Outer->Outer)
     Found = Outer->Constants.lookup(Name);
   if (!Found)
-    walkAncestors(Scope.Attached ? *Scope.Attached : Scope,
-                  [&](const ClassInfo &C) { return Found = C.Constants.lookup(Name); });
+    walkAncestors(
+        Scope.Attached ? *Scope.Attached : Scope,
+        [&](const ClassInfo &C) { return Found = C.Constants.lookup(Name); });
   return Found ? Found : Object->Constants.lookup(Name);
 }
 

@@ -66,10 +66,13 @@ public:
   /// The class in whose body \p C is written.
   const ClassInfo &scopeOf(const Code &C) const;
   /// The class that a constant names in a scope, or null.
-  const ClassInfo *findClass(const ClassInfo &Scope, llvm::StringRef Name) const;
+  const ClassInfo *findClass(const ClassInfo &Scope,
+                             llvm::StringRef Name) const;
   /// The program's methods with this name.
   llvm::ArrayRef<const MethodInfo *> named(llvm::StringRef Name) const;
-  bool libraryDefines(llvm::StringRef Name) const { return CoreNames.count(Name); }
+  bool libraryDefines(llvm::StringRef Name) const {
+    return CoreNames.count(Name);
+  }
   /// The program defines or removes the name somewhere that is not followed.
   bool isElusive(llvm::StringRef Name) const { return Elusive.count(Name); }
 

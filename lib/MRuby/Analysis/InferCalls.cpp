@@ -36,14 +36,18 @@ static const Rule *findRule(StringRef Name, Type Receiver) {
 }
 
 Prediction Inference::Call::argument(unsigned Index) const {
-  return Splat ? *Splat : Index < Arguments.size() ? Arguments[Index] : Prediction();
+  return Splat                      ? *Splat
+         : Index < Arguments.size() ? Arguments[Index]
+                                    : Prediction();
 }
 
 static Prediction arithmetic(const Prediction &Left, const Prediction &Right) {
   Prediction Result;
-  if ((Left.Kinds & type::Int) && ((Right.Kinds & type::Int) || Right.IsUnknown))
+  if ((Left.Kinds & type::Int) &&
+      ((Right.Kinds & type::Int) || Right.IsUnknown))
     Result.Kinds |= type::Int;
-  if ((Left.Kinds & type::Float) || ((Left.Kinds & type::Int) && (Right.Kinds & type::Float)))
+  if ((Left.Kinds & type::Float) ||
+      ((Left.Kinds & type::Int) && (Right.Kinds & type::Float)))
     Result.Kinds |= type::Float;
   return Result;
 }
@@ -68,17 +72,21 @@ Prediction Inference::evaluateOperator(StringRef Name, const Prediction &Left,
     Result.Kinds |= Right.Kinds & type::Number;
   // A Float makes a Float of whatever number it meets.
   if (Left.Kinds & type::Int)
-    Result.IsUnknown |= Right.IsUnknown && (Out.UsesFloats || Out.UsesOtherNumbers);
+    Result.IsUnknown |=
+        Right.IsUnknown && (Out.UsesFloats || Out.UsesOtherNumbers);
   if (Left.Kinds & type::Number)
     Result.Kinds |= Right.Kinds & type::Object;
   return Result;
 }
 
 /// The symbol last loaded into a register before \p I, or the empty string.
-static StringRef symbolIn(const Code &C, const Instruction &I, unsigned Register) {
-  for (const Instruction *Before = &I; Before-- != C.Source.Instructions.data();)
+static StringRef symbolIn(const Code &C, const Instruction &I,
+                          unsigned Register) {
+  for (const Instruction *Before = &I;
+       Before-- != C.Source.Instructions.data();)
     if (Before->A == Register && !Before->isJump())
-      return Before->Op == Opcode::LoadSymbol ? C.Source.Symbols[Before->B] : "";
+      return Before->Op == Opcode::LoadSymbol ? C.Source.Symbols[Before->B]
+                                              : "";
   return "";
 }
 
@@ -87,12 +95,16 @@ Prediction Inference::evaluateSend(const Instruction &I, Registers &R) {
     MethodParameters Method(I.B);
     auto Parameter = [&](unsigned Register) {
       Cell *Shared = upvar(Method.Level, Register);
-      return !Shared ? Prediction::unknown() : Method.Level ? read(*Shared) : R[Register];
+      return !Shared        ? Prediction::unknown()
+             : Method.Level ? read(*Shared)
+                            : R[Register];
     };
     SmallVector<Prediction> Values;
-    for (unsigned Index = 1; Index <= Method.Before + Method.Rest + Method.Post; ++Index)
+    for (unsigned Index = 1; Index <= Method.Before + Method.Rest + Method.Post;
+         ++Index)
       Values.push_back(Method.Rest && Index == Method.Before + 1
-                           ? elements(Parameter(Index)) : Parameter(Index));
+                           ? elements(Parameter(Index))
+                           : Parameter(Index));
     R[I.A + 1] = Prediction::unknown();
     R[I.A + 1 + Method.Keywords] = Parameter(Method.blockRegister());
     Prediction Array = tuple(Values);
@@ -102,11 +114,13 @@ Prediction Inference::evaluateSend(const Instruction &I, Registers &R) {
   }
 
   CallLayout Layout(I);
-  Call C{{}, R[I.Op == Opcode::Send || I.Op == Opcode::SendBlock ? I.A : 0], {}};
+  Call C{
+      {}, R[I.Op == Opcode::Send || I.Op == Opcode::SendBlock ? I.A : 0], {}};
   if (Layout.Arguments != PackedCount)
     append_range(C.Arguments, ArrayRef(R).slice(I.A + 1, Layout.Arguments));
   else if (ArrayRef<Thing *> Arrays = R[I.A + 1].Things;
-           Arrays.size() == 1 && !Arrays[0]->Positions.empty() && read(Arrays[0]->Stored).empty())
+           Arrays.size() == 1 && !Arrays[0]->Positions.empty() &&
+           read(Arrays[0]->Stored).empty())
     for (unsigned Index : seq(Arrays[0]->Positions.size()))
       C.Arguments.push_back(elements(R[I.A + 1], Index));
   else
@@ -118,7 +132,8 @@ Prediction Inference::evaluateSend(const Instruction &I, Registers &R) {
   for (unsigned Index = 0; Index != Layout.Keywords % PackedCount; ++Index) {
     const Prediction &Value = R[Keyword + 2 * Index + 1];
     C.Keywords = container(type::Hash, Value, {type::Symbol}, 3);
-    C.NamedKeywords.push_back({symbolIn(*Current, I, Keyword + 2 * Index), Value});
+    C.NamedKeywords.push_back(
+        {symbolIn(*Current, I, Keyword + 2 * Index), Value});
   }
   if (Layout.HasBlock)
     C.Block = R[I.A + Layout.block()];
@@ -132,7 +147,8 @@ Prediction Inference::evaluateSend(const Instruction &I, Registers &R) {
     const ClassInfo *Owner = Model.ownerOf(*Method);
     Result.IsUnknown = !Owner || C.Receiver.IsUnknown || C.Receiver.Kinds;
     for (Thing *T : C.Receiver.Things)
-      if (const MethodInfo *Above = T->Class && Owner ? T->Class->lookup(C.Name, Owner) : nullptr)
+      if (const MethodInfo *Above =
+              T->Class && Owner ? T->Class->lookup(C.Name, Owner) : nullptr)
         Result.add(invoke(*Above, Prediction::of(*T), C));
   } else {
     C.Name = Current->Source.Symbols[I.B];
@@ -162,14 +178,15 @@ Prediction Inference::send(const Call &C) {
       Result.add(invoke(*Method, instancesOf(*Method->Owner), C));
 
   bool IsUnknown = Receiver.IsUnknown || (Receiver.Kinds & type::Object);
-  if (IsUnknown && (Model.libraryDefines(C.Name) || Model.named(C.Name).empty()))
+  if (IsUnknown &&
+      (Model.libraryDefines(C.Name) || Model.named(C.Name).empty()))
     Result.add(callLibrary(Prediction::unknown(), C));
   Result.IsUnknown |= !Receiver.empty() && Model.isElusive(C.Name);
   return Result;
 }
 
-Prediction Inference::invoke(const MethodInfo &Method, const Prediction &Receiver,
-                             const Call &C) {
+Prediction Inference::invoke(const MethodInfo &Method,
+                             const Prediction &Receiver, const Call &C) {
   switch (Method.Kind) {
   case MethodInfo::Reader:
     return readIvar(Receiver, Method.Variable);
@@ -196,7 +213,8 @@ Prediction Inference::enter(const Code &Callee, const Call &C) {
   SmallVector<Prediction, 4> Arguments = C.Arguments;
   if (!Sig.Keywords && !C.Keywords.empty())
     Arguments.push_back(C.Keywords);
-  bool Spreads = Callee.Kind == Code::Block && Sig.positional() > 1 && Arguments.size() == 1 &&
+  bool Spreads = Callee.Kind == Code::Block && Sig.positional() > 1 &&
+                 Arguments.size() == 1 &&
                  ((Arguments[0].Kinds & type::Array) || Arguments[0].IsUnknown);
 
   Prediction Any = C.Splat.value_or(Prediction());
@@ -206,7 +224,8 @@ Prediction Inference::enter(const Code &Callee, const Call &C) {
     Cell &Parameter = Own.Parameters[1 + Index];
     if (Sig.Rest && Index == Sig.Required + Sig.Optional)
       write(Parameter, container(type::Array, Any, {}, 4));
-    else if (C.Splat || Index >= Sig.Required + Sig.Optional || (Sig.Post && Index >= Sig.Required))
+    else if (C.Splat || Index >= Sig.Required + Sig.Optional ||
+             (Sig.Post && Index >= Sig.Required))
       write(Parameter, Any);
     else if (Spreads)
       write(Parameter, elements(Arguments[0], Index));
@@ -214,7 +233,8 @@ Prediction Inference::enter(const Code &Callee, const Call &C) {
       write(Parameter, Arguments[Index]);
   }
   if (Sig.Keywords) {
-    write(Own.Parameters[Sig.keywordRegister()], container(type::Hash, elements(C.Keywords), {type::Symbol}, 5));
+    write(Own.Parameters[Sig.keywordRegister()],
+          container(type::Hash, elements(C.Keywords), {type::Symbol}, 5));
     passKeywords(Callee, C);
   }
   if (Callee.Source.hasEnter())
@@ -231,7 +251,8 @@ void Inference::passKeywords(const Code &Callee, const Call &C) {
 }
 
 Prediction Inference::callBlock(const Prediction &Block, const Call &C) {
-  Prediction Result{type::None, Block.IsUnknown || (Block.Kinds & type::Symbol)};
+  Prediction Result{type::None,
+                    Block.IsUnknown || (Block.Kinds & type::Symbol)};
   bool HasClosure = false;
   for (const Thing *T : Block.Things)
     if (T->Closure) {
@@ -242,7 +263,8 @@ Prediction Inference::callBlock(const Prediction &Block, const Call &C) {
   return Result;
 }
 
-Prediction Inference::yield(const Prediction &Block, ArrayRef<Prediction> Arguments) {
+Prediction Inference::yield(const Prediction &Block,
+                            ArrayRef<Prediction> Arguments) {
   return callBlock(Block, {{}, {}, SmallVector<Prediction, 4>(Arguments)});
 }
 
@@ -279,7 +301,8 @@ Prediction Inference::instantiate(const ClassInfo &Class, const Call &C) {
   for (const ClassInfo *Above = &Class; Above; Above = Above->Super)
     for (auto [Index, Member] : enumerate(Above->Members))
       write(variable(Above, Member), C.argument(Index));
-  if (const MethodInfo *Initialize = Class.lookup("initialize"); Initialize && !Initialize->IsCore)
+  if (const MethodInfo *Initialize = Class.lookup("initialize");
+      Initialize && !Initialize->IsCore)
     invoke(*Initialize, Object, C);
   return Object;
 }
@@ -331,7 +354,8 @@ Prediction Inference::describe(char Source, const Prediction &Receiver,
   case 'Q':
     return Count ? Get("i") : Get("f");
   case 'e':
-    return Receiver.Kinds == type::Hash ? tuple({Get("k"), Get("v")}, 1) : Get("v");
+    return Receiver.Kinds == type::Hash ? tuple({Get("k"), Get("v")}, 1)
+                                        : Get("v");
   case 'v':
     return elements(Receiver);
   case 'k':
@@ -341,7 +365,8 @@ Prediction Inference::describe(char Source, const Prediction &Receiver,
   case 'r':
     return BlockResult;
   case 'F':
-    return BlockResult.Kinds & type::Array ? elements(BlockResult) : BlockResult;
+    return BlockResult.Kinds & type::Array ? elements(BlockResult)
+                                           : BlockResult;
   case 'A':
     return container(type::Array, Get("e"), {}, 2);
   case 'Z':
@@ -351,7 +376,8 @@ Prediction Inference::describe(char Source, const Prediction &Receiver,
   case 'O':
     return Get(Count ? "A" : "v");
   case 'P':
-    return Count > 2 || (C.argument(0).Kinds & type::Range) ? elements(Get("L")) : Get("L");
+    return Count > 2 || (C.argument(0).Kinds & type::Range) ? elements(Get("L"))
+                                                            : Get("L");
   case 'M':
     return Get(HasBlock ? "ir0" : "ie0");
   default: {
@@ -363,7 +389,8 @@ Prediction Inference::describe(char Source, const Prediction &Receiver,
 }
 
 Prediction Inference::callLibrary(const Prediction &Receiver, const Call &C) {
-  const ClassInfo *Class = Receiver.Things.empty() ? nullptr : Receiver.Things.front()->Class;
+  const ClassInfo *Class =
+      Receiver.Things.empty() ? nullptr : Receiver.Things.front()->Class;
   const ClassInfo *Module = Class ? Class->Attached : nullptr;
   if (Module && C.Name == "new")
     return instantiate(*Module, C);
@@ -371,26 +398,32 @@ Prediction Inference::callLibrary(const Prediction &Receiver, const Call &C) {
     return {type::Float};
   if (Class && C.Name == "class" && Class->Singleton)
     return Prediction::of(instance(*Class->Singleton));
-  if (Receiver.Kinds == type::Proc && is_contained({"call", "[]", "yield", "==="}, C.Name))
+  if (Receiver.Kinds == type::Proc &&
+      is_contained({"call", "[]", "yield", "==="}, C.Name))
     return callBlock(Receiver, C);
   if (C.Name == "lambda" || C.Name == "proc") {
     for (const Thing *T : C.Block.Things)
       if (T->Closure)
-        write(cellsOf(*T->Closure).Result, read(cellsOf(*T->Closure).LambdaResult));
+        write(cellsOf(*T->Closure).Result,
+              read(cellsOf(*T->Closure).LambdaResult));
     return C.Block;
   }
 
-  const Rule *Found = findRule(C.Name, Receiver.Kinds ? Receiver.Kinds : Type(type::Object));
+  const Rule *Found =
+      findRule(C.Name, Receiver.Kinds ? Receiver.Kinds : Type(type::Object));
   // Numbers are the likely receivers of names that only they have.
-  if (!Found && Receiver.IsUnknown && is_contained({"to_i", "to_f", "times", "upto", "downto", ">>"}, C.Name))
+  if (!Found && Receiver.IsUnknown &&
+      is_contained({"to_i", "to_f", "times", "upto", "downto", ">>"}, C.Name))
     Found = findRule(C.Name, type::Int);
-  if (!Found && Receiver.IsUnknown && is_contained({"size", "length", "getbyte", "ord"}, C.Name))
+  if (!Found && Receiver.IsUnknown &&
+      is_contained({"size", "length", "getbyte", "ord"}, C.Name))
     Found = findRule(C.Name, type::String);
   if (!Found) {
     escape(C.Block);
     for (const Prediction &Argument : C.Arguments)
       escape(Argument);
-    if (C.Name.ends_with("_eval") || C.Name.ends_with("_exec") || C.Name.starts_with("define_"))
+    if (C.Name.ends_with("_eval") || C.Name.ends_with("_exec") ||
+        C.Name.starts_with("define_"))
       for (const Thing *T : C.Block.Things)
         if (T->Closure)
           write(cellsOf(*T->Closure).Parameters[0], Prediction::unknown());
@@ -410,12 +443,15 @@ Prediction Inference::callLibrary(const Prediction &Receiver, const Call &C) {
     store(Receiver, describe(Source, Receiver, C, BlockResult));
   if (Receiver.Kinds == type::Hash && !Found->Stores.empty())
     for (Thing *T : Receiver.Things)
-      write(T->Keys, Found->Stores == "1" ? C.argument(0) : keys(C.argument(0)));
+      write(T->Keys,
+            Found->Stores == "1" ? C.argument(0) : keys(C.argument(0)));
   for (char Source : Found->Result.ltrim("[{"))
     Result.add(describe(Source, Receiver, C, BlockResult));
 
   // Without a block, an iterator gives an Enumerator.
-  bool Iterates = C.Name.contains("each") || is_contained({"times", "upto", "downto", "step", "map", "cycle"}, C.Name);
+  bool Iterates =
+      C.Name.contains("each") ||
+      is_contained({"times", "upto", "downto", "step", "map", "cycle"}, C.Name);
   if (Iterates && C.Block.Kinds == type::Nil && !C.Block.IsUnknown)
     return {type::Object};
   if (Found->Result.starts_with("["))

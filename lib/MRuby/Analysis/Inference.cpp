@@ -37,7 +37,8 @@ Cell *Inference::upvar(unsigned Level, unsigned Register) {
 Thing &Inference::instance(const ClassInfo &Class) {
   Thing *&Known = ThingAt[{&Class, 0}];
   if (!Known)
-    Known = &Out.Things.emplace_back(Thing{unsigned(Out.Things.size()), type::None, &Class});
+    Known = &Out.Things.emplace_back(
+        Thing{unsigned(Out.Things.size()), type::None, &Class});
   return *Known;
 }
 
@@ -96,7 +97,8 @@ static bool hasUnknownContainers(const Prediction &P) {
   return P.IsUnknown || (P.Kinds & Containers & ~Known);
 }
 
-Prediction Inference::elements(const Prediction &Of, std::optional<unsigned> Index) {
+Prediction Inference::elements(const Prediction &Of,
+                               std::optional<unsigned> Index) {
   Prediction Result{type::None, hasUnknownContainers(Of)};
   for (Thing *T : Of.Things)
     if (Index && *Index < T->Positions.size()) {
@@ -266,8 +268,10 @@ Prediction Inference::evaluate(const Instruction &I, Registers &R) {
   case Opcode::GetConstant:
     return constant(&Model.scopeOf(*Current), Name());
   case Opcode::GetScopedConstant: {
-    const Thing *Module = R[I.A].Things.empty() ? nullptr : R[I.A].Things.front();
-    return constant(Module && Module->Class ? Module->Class->Attached : nullptr, Name());
+    const Thing *Module =
+        R[I.A].Things.empty() ? nullptr : R[I.A].Things.front();
+    return constant(Module && Module->Class ? Module->Class->Attached : nullptr,
+                    Name());
   }
   case Opcode::SetConstant:
     write(variable(&Model.scopeOf(*Current), Name()), R[I.A]);
@@ -285,7 +289,8 @@ Prediction Inference::evaluate(const Instruction &I, Registers &R) {
   case Opcode::PushBlock: {
     MethodParameters Method(I.B);
     Cell *Block = upvar(Method.Level, Method.blockRegister());
-    return Method.Level && Block ? read(*Block) : R[Method.blockRegister() % R.size()];
+    return Method.Level && Block ? read(*Block)
+                                 : R[Method.blockRegister() % R.size()];
   }
   case Opcode::TakeKeyword: {
     Prediction Result = read(variable(Current, Name()));
@@ -304,22 +309,26 @@ Prediction Inference::evaluate(const Instruction &I, Registers &R) {
     return container(type::Array, elements(R[I.A]));
   case Opcode::Break:
     write(cellsOf(*Current).BreakResult, R[I.A]);
-    write(cellsOf(*Current).Result, Current->Kind == Code::Lambda ? R[I.A] : Prediction());
+    write(cellsOf(*Current).Result,
+          Current->Kind == Code::Lambda ? R[I.A] : Prediction());
     return {};
   case Opcode::ReturnFromBlock:
-    for (const Code *Outer = Current; Outer->Kind == Code::Block; Outer = Outer->Parent)
+    for (const Code *Outer = Current; Outer->Kind == Code::Block;
+         Outer = Outer->Parent)
       if (Outer->Parent->Kind != Code::Block)
         write(cellsOf(*Outer->Parent).Result, R[I.A]);
     write(Current->Kind == Code::Block ? cellsOf(*Current).LambdaResult
-                                       : cellsOf(*Current).Result, R[I.A]);
+                                       : cellsOf(*Current).Result,
+          R[I.A]);
     return {};
   case Opcode::Return:
     write(cellsOf(*Current).Result, R[I.A]);
     return {};
   case Opcode::GetIndex: {
     const Instruction &Before = (&I)[I.PC ? -1 : 0];
-    if (R[I.A].Kinds == type::Array && !R[I.A].IsUnknown && Before.A == I.A + 1 &&
-        Before.Op >= Opcode::Load0 && Before.Op <= Opcode::Load7 &&
+    if (R[I.A].Kinds == type::Array && !R[I.A].IsUnknown &&
+        Before.A == I.A + 1 && Before.Op >= Opcode::Load0 &&
+        Before.Op <= Opcode::Load7 &&
         all_of(R[I.A].Things, [](const Thing *T) { return !T->Class; }))
       return elements(R[I.A], Before.loadedInteger());
     return send({"[]", R[I.A], {R[I.A + 1]}});
@@ -352,7 +361,8 @@ void Inference::interpret(const Code &C) {
 
   std::vector<Registers> &Entries = Facts.BlockEntries;
   Entries[0].resize(C.registerCount());
-  unsigned Parameters = C.Source.hasEnter() ? C.Source.signature().blockRegister() : 0;
+  unsigned Parameters =
+      C.Source.hasEnter() ? C.Source.signature().blockRegister() : 0;
   for (auto [Register, Value] : enumerate(Entries[0])) {
     Value.add(Register <= Parameters ? read(Own.Parameters[Register])
                                      : Prediction{type::Nil});
@@ -381,7 +391,8 @@ void Inference::interpret(const Code &C) {
       }
       for (unsigned Next : Graph.block(Block).Successors) {
         Entries[Next].resize(R.size());
-        for (unsigned Register : Graph.liveBefore(Graph.instructions(Next).front()).set_bits())
+        for (unsigned Register :
+             Graph.liveBefore(Graph.instructions(Next).front()).set_bits())
           Changed |= Entries[Next][Register].add(R[Register]) &&
                      Graph.block(Next).IsLoopHeader;
       }
@@ -408,16 +419,20 @@ void Inference::run() {
     Out.Facts[&C].BlockEntries.resize(C.flow().size());
     write(cellsOf(C).Parameters[0], selfOf(C));
     for (const Instruction &I : C.Source.Instructions)
-      if (I.Op == Opcode::LoadSymbol && (Prog.mentions("send") || Prog.mentions("__send__") || Prog.mentions("method")))
+      if (I.Op == Opcode::LoadSymbol &&
+          (Prog.mentions("send") || Prog.mentions("__send__") ||
+           Prog.mentions("method")))
         NamedAsData.insert(C.Source.Symbols[I.B]);
   }
   // The library calls some methods by name, as in sorting or printing.
-  const StringSet<> Callbacks{"==", "<=>", "eql?", "===", "each", "coerce",
-                              "method_missing", "respond_to_missing?"};
+  const StringSet<> Callbacks{
+      "==",   "<=>",    "eql?",           "===",
+      "each", "coerce", "method_missing", "respond_to_missing?"};
   for (const Code &C : reverse(Prog.codes())) {
     Worklist.insert(&C);
-    if (C.Kind == Code::Method && (Out.IsHosted || Prog.isCore() ||
-                                   NamedAsData.count(C.Name) || Callbacks.count(C.Name)))
+    if (C.Kind == Code::Method &&
+        (Out.IsHosted || Prog.isCore() || NamedAsData.count(C.Name) ||
+         Callbacks.count(C.Name)))
       assumeUnknownCallers(C);
   }
 
@@ -429,8 +444,8 @@ void Inference::run() {
     }
   };
   Drain();
-  // A block that is made but seems never to be called is called in a way that is
-  // not followed. A method like that is more likely unused.
+  // A block that is made but seems never to be called is called in a way that
+  // is not followed. A method like that is more likely unused.
   for (const Code &C : Prog.codes())
     if (!cellsOf(C).IsCalled && C.Source.hasEnter() && C.isClosure() &&
         cellsOf(*C.Parent).IsCalled)

@@ -30,7 +30,8 @@ private:
     /// What a splat may hold. It replaces Arguments.
     std::optional<Prediction> Splat = {};
     Prediction Keywords = {};
-    llvm::SmallVector<std::pair<llvm::StringRef, Prediction>, 0> NamedKeywords = {};
+    llvm::SmallVector<std::pair<llvm::StringRef, Prediction>, 0> NamedKeywords =
+        {};
     Prediction Block = {type::Nil};
 
     Prediction argument(unsigned Index) const;
@@ -61,7 +62,8 @@ private:
   Prediction keys(const Prediction &Of);
   void store(const Prediction &Into, const Prediction &Value);
   Prediction readIvar(const Prediction &Self, llvm::StringRef Name);
-  void writeIvar(const Prediction &Self, llvm::StringRef Name, const Prediction &Value);
+  void writeIvar(const Prediction &Self, llvm::StringRef Name,
+                 const Prediction &Value);
   Prediction constant(const ClassInfo *Scope, llvm::StringRef Name);
   Prediction selfOf(const Code &C);
   void interpret(const Code &C);
@@ -74,10 +76,12 @@ private:
   Prediction evaluateOperator(llvm::StringRef Name, const Prediction &Left,
                               const Prediction &Right);
   Prediction send(const Call &C);
-  Prediction invoke(const MethodInfo &Method, const Prediction &Receiver, const Call &C);
+  Prediction invoke(const MethodInfo &Method, const Prediction &Receiver,
+                    const Call &C);
   Prediction enter(const Code &Callee, const Call &C);
   void passKeywords(const Code &Callee, const Call &C);
-  Prediction yield(const Prediction &Block, llvm::ArrayRef<Prediction> Arguments);
+  Prediction yield(const Prediction &Block,
+                   llvm::ArrayRef<Prediction> Arguments);
   Prediction callBlock(const Prediction &Block, const Call &C);
   Prediction instantiate(const ClassInfo &Class, const Call &C);
   Prediction callLibrary(const Prediction &Receiver, const Call &C);

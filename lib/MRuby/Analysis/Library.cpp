@@ -36,7 +36,8 @@ static bool readLine(Library &Lib, ArrayRef<StringRef> Words) {
   Code *Body = Index < 0 ? nullptr : Bodies[Index];
   if (Body && Body->Name.empty())
     Body->Name = Words[1];
-  Lib.Classes.back().Methods.push_back({Words[1], Words[0] == "singleton", Body});
+  Lib.Classes.back().Methods.push_back(
+      {Words[1], Words[0] == "singleton", Body});
   return true;
 }
 

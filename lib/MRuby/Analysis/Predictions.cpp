@@ -15,11 +15,13 @@ Prediction Prediction::of(Thing &T) { return {T.Kind, false, {&T}}; }
 bool Prediction::add(const Prediction &Other) {
   // Beyond this a set says little, and would make the analysis quadratic.
   const size_t MostThings = 48;
-  bool Grew = !type::isSubset(Other.Kinds, Kinds) || (Other.IsUnknown && !IsUnknown);
+  bool Grew =
+      !type::isSubset(Other.Kinds, Kinds) || (Other.IsUnknown && !IsUnknown);
   Kinds |= Other.Kinds;
   IsUnknown |= Other.IsUnknown;
   for (Thing *T : Other.Things) {
-    auto *Place = partition_point(Things, [&](Thing *U) { return U->Id < T->Id; });
+    auto *Place =
+        partition_point(Things, [&](Thing *U) { return U->Id < T->Id; });
     if (Place != Things.end() && *Place == T)
       continue;
     if (Things.size() == MostThings)
@@ -30,10 +32,13 @@ bool Prediction::add(const Prediction &Other) {
   return Grew;
 }
 
-Predictions::Predictions(const Program &Prog, const Classes &Model, bool IsHosted)
+Predictions::Predictions(const Program &Prog, const Classes &Model,
+                         bool IsHosted)
     : Model(Model), IsHosted(IsHosted) {
-  UsesOtherNumbers = IsHosted || Prog.isCore() ||
-      any_of(ArrayRef<StringRef>{"Time", "Rational", "Complex", "to_r", "to_c", "quo"},
+  UsesOtherNumbers =
+      IsHosted || Prog.isCore() ||
+      any_of(ArrayRef<StringRef>{"Time", "Rational", "Complex", "to_r", "to_c",
+                                 "quo"},
              [&](StringRef Name) { return Prog.mentions(Name); });
   UsesFloats = IsHosted || Prog.mentions("to_f") || Prog.mentions("Math");
   for (const Code &C : Prog.codes())
@@ -43,11 +48,13 @@ Predictions::Predictions(const Program &Prog, const Classes &Model, bool IsHoste
   findInitializers(Prog);
 }
 
-const Prediction &Predictions::result(const Code &C, const Instruction &I) const {
+const Prediction &Predictions::result(const Code &C,
+                                      const Instruction &I) const {
   auto Found = Facts.find(&C);
   if (Found == Facts.end())
     return Unknown;
-  const Prediction &Result = Found->second.Results[&I - C.Source.Instructions.data()];
+  const Prediction &Result =
+      Found->second.Results[&I - C.Source.Instructions.data()];
   return Result.empty() ? Unknown : Result;
 }
 
@@ -62,7 +69,8 @@ const Prediction &Predictions::atBlock(const Code &C, unsigned Block,
              : Registers[Register];
 }
 
-const Prediction &Predictions::captured(const Code &C, unsigned Register) const {
+const Prediction &Predictions::captured(const Code &C,
+                                        unsigned Register) const {
   const Prediction &Result = Facts.find(&C)->second.Captured[Register];
   return Result.empty() ? Unknown : Result;
 }
@@ -72,7 +80,8 @@ const Prediction &Predictions::classObject(const ClassInfo &Class) const {
 }
 
 /// A class that lacks the method is taken never to be sent it.
-Dispatch Predictions::dispatch(const Prediction &Receiver, StringRef Name) const {
+Dispatch Predictions::dispatch(const Prediction &Receiver,
+                               StringRef Name) const {
   Dispatch Result;
   auto Add = [&](const MethodInfo *Method) {
     if (!Method || is_contained(Result.Methods, Method))

@@ -70,7 +70,8 @@ public:
   const Prediction &result(const Code &C, const Instruction &I) const;
   /// A register at the start of a loop's header, or of the first block, where
   /// Enter has already done its work.
-  const Prediction &atBlock(const Code &C, unsigned Block, unsigned Register) const;
+  const Prediction &atBlock(const Code &C, unsigned Block,
+                            unsigned Register) const;
   /// Whatever a register that a block captures ever holds.
   const Prediction &captured(const Code &C, unsigned Register) const;
   /// One of the library's classes, as a value.
@@ -101,7 +102,8 @@ private:
   std::map<const ClassInfo *, Prediction> ClassObjects;
   /// The methods that run as part of an initialize, and the ivars they assign.
   llvm::DenseSet<const Code *> Initializers;
-  llvm::DenseSet<std::pair<const ClassInfo *, llvm::StringRef>> InitializedIvars;
+  llvm::DenseSet<std::pair<const ClassInfo *, llvm::StringRef>>
+      InitializedIvars;
 };
 
 } // namespace holdfast::mruby

@@ -24,7 +24,8 @@ uint32_t Code::literalAddress(unsigned Literal) const {
 
 std::string Code::describePlace(uint32_t PC) const {
   const LineEntry *Line = Source.findLine(PC);
-  return Line ? (File.FileNames[Line->File] + ":" + Twine(Line->Line)).str() : "";
+  return Line ? (File.FileNames[Line->File] + ":" + Twine(Line->Line)).str()
+              : "";
 }
 
 const Flow &Code::flow() const {
@@ -36,7 +37,8 @@ const Flow &Code::flow() const {
 static void assignRoles(Code &C) {
   for (const Instruction &I : C.Source.Instructions) {
     if (I.makesClosure()) {
-      C.Children[I.B]->Kind = I.Op == Opcode::Block ? Code::Block : Code::Lambda;
+      C.Children[I.B]->Kind =
+          I.Op == Opcode::Block ? Code::Block : Code::Lambda;
     } else if (I.Op == Opcode::Method || I.Op == Opcode::Execute) {
       Code &Child = *C.Children[I.B];
       Child.Kind = I.Op == Opcode::Method ? Code::Method : Code::ClassBody;
@@ -96,7 +98,8 @@ static void findCaptures(Code &C) {
       MethodParameters Method(I.B);
       unsigned Last = Method.blockRegister();
       if (Method.Level)
-        for (unsigned Register : seq(I.Op == Opcode::PushBlock ? Last : 1, Last + 1))
+        for (unsigned Register :
+             seq(I.Op == Opcode::PushBlock ? Last : 1, Last + 1))
           capture(C, Method.Level - 1, Register, false);
       noteBlockUse(C);
     }
@@ -119,8 +122,8 @@ static void open(Code &C) {
   }
 }
 
-/// A frame is open if it sends a name that may mean eval or binding. A name that
-/// the program only builds at run time is not seen.
+/// A frame is open if it sends a name that may mean eval or binding. A name
+/// that the program only builds at run time is not seen.
 void Program::findOpenFrames() {
   StringSet<> Always{"eval", "binding"};
   StringSet<> WithArguments{"instance_eval", "class_eval", "module_eval"};
@@ -139,7 +142,8 @@ void Program::findOpenFrames() {
   }
   // It may then be sent, or given any other name that stands as a symbol.
   if (NamedAsData) {
-    WithArguments.insert_range(ArrayRef<StringRef>{"send", "__send__", "public_send", "call"});
+    WithArguments.insert_range(
+        ArrayRef<StringRef>{"send", "__send__", "public_send", "call"});
     if (mentions("alias_method") || mentions("define_method"))
       for (const Code &C : Codes)
         for (const Instruction &I : C.Source.Instructions)
@@ -154,7 +158,8 @@ void Program::findOpenFrames() {
 }
 
 Code &Program::add(const Irep &Source, const RiteFile &File, Code *Parent) {
-  Code &C = Codes.emplace_back(Source, File, Codes.size() | (IsCore ? HF_CORE : 0));
+  Code &C =
+      Codes.emplace_back(Source, File, Codes.size() | (IsCore ? HF_CORE : 0));
   C.Parent = Parent;
   C.Captured.resize(Parent ? Parent->registerCount() : 0);
   C.Assigned = C.Captured;

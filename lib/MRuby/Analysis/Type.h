@@ -41,9 +41,9 @@ inline bool isSubset(Type Part, Type Whole) { return !(Part & ~Whole); }
 
 /// The class of a single kind's plain instances, or null for Object.
 inline const char *className(Type Kind) {
-  constexpr const char *Names[] = {"NilClass", "FalseClass", "TrueClass", "Integer",
-                                   "Float", "Symbol", "String", "Array",
-                                   "Hash", "Range", "Proc", nullptr};
+  constexpr const char *Names[] = {
+      "NilClass", "FalseClass", "TrueClass", "Integer", "Float", "Symbol",
+      "String",   "Array",      "Hash",      "Range",   "Proc",  nullptr};
   return Names[__builtin_ctz(Kind)];
 }
 } // namespace type

@@ -41,7 +41,8 @@ int64_t Instruction::loadedInteger() const {
 }
 
 StringRef operatorName(Opcode Op) {
-  static constexpr StringLiteral Names[] = {"+", "+", "-", "-", "*", "/", "==", "<", "<=", ">", ">="};
+  static constexpr StringLiteral Names[] = {"+",  "+", "-",  "-", "*", "/",
+                                            "==", "<", "<=", ">", ">="};
   return Names[unsigned(Op) - unsigned(Opcode::Add)];
 }
 
@@ -71,8 +72,7 @@ const LineEntry *Irep::findLine(uint32_t PC) const {
   return After == Lines.begin() ? nullptr : &After[-1];
 }
 
-RegisterEffects getRegisterEffects(const Irep &Code,
-                                                    const Instruction &I) {
+RegisterEffects getRegisterEffects(const Irep &Code, const Instruction &I) {
   RegisterEffects E;
   auto Read = [&](unsigned First, unsigned Count = 1) {
     append_range(E.Reads, seq(First, First + Count));
@@ -85,30 +85,53 @@ RegisterEffects getRegisterEffects(const Irep &Code,
     Write();
   };
   switch (I.Op) {
-  case Opcode::Nop: case Opcode::Jump: case Opcode::JumpUnwinding: case Opcode::Alias: case Opcode::Undefine:
-  case Opcode::Debug: case Opcode::Error: case Opcode::Stop: case Opcode::Wide1: case Opcode::Wide2: case Opcode::Wide3:
+  case Opcode::Nop:
+  case Opcode::Jump:
+  case Opcode::JumpUnwinding:
+  case Opcode::Alias:
+  case Opcode::Undefine:
+  case Opcode::Debug:
+  case Opcode::Error:
+  case Opcode::Stop:
+  case Opcode::Wide1:
+  case Opcode::Wide2:
+  case Opcode::Wide3:
   case Opcode::Call:
     break;
   case Opcode::Enter:
-    append_range(E.Writes, seq(1U, std::max(Code.NumLocals,
-                                            Signature(I.A).blockRegister() + 1)));
+    append_range(
+        E.Writes,
+        seq(1U, std::max(Code.NumLocals, Signature(I.A).blockRegister() + 1)));
     break;
   case Opcode::SetIvar:
     Read(0);
     [[fallthrough]];
-  case Opcode::SetGlobal: case Opcode::SetSpecial: case Opcode::SetClassVariable: case Opcode::SetConstant:
-  case Opcode::SetUpvar: case Opcode::JumpIf: case Opcode::JumpUnless: case Opcode::JumpIfNil: case Opcode::RaiseIf:
-  case Opcode::Return: case Opcode::ReturnFromBlock: case Opcode::Break:
+  case Opcode::SetGlobal:
+  case Opcode::SetSpecial:
+  case Opcode::SetClassVariable:
+  case Opcode::SetConstant:
+  case Opcode::SetUpvar:
+  case Opcode::JumpIf:
+  case Opcode::JumpUnless:
+  case Opcode::JumpIfNil:
+  case Opcode::RaiseIf:
+  case Opcode::Return:
+  case Opcode::ReturnFromBlock:
+  case Opcode::Break:
     Read(I.A);
     break;
   case Opcode::SetScopedConstant:
     Read(I.A, 2);
     break;
-  case Opcode::Move: case Opcode::ArrayGet:
+  case Opcode::Move:
+  case Opcode::ArrayGet:
     Read(I.B);
     Write();
     break;
-  case Opcode::LoadSelf: case Opcode::GetIvar: case Opcode::Block: case Opcode::Lambda:
+  case Opcode::LoadSelf:
+  case Opcode::GetIvar:
+  case Opcode::Block:
+  case Opcode::Lambda:
     Read(0);
     Write();
     break;
@@ -119,14 +142,19 @@ RegisterEffects getRegisterEffects(const Irep &Code,
     E.Reads = {I.A, I.B};
     E.Writes = {I.B};
     break;
-  case Opcode::SelfSend: case Opcode::SelfSendBlock: case Opcode::Super: case Opcode::Send: case Opcode::SendBlock: {
+  case Opcode::SelfSend:
+  case Opcode::SelfSendBlock:
+  case Opcode::Super:
+  case Opcode::Send:
+  case Opcode::SendBlock: {
     CallLayout Layout(I);
     Read(I.Op == Opcode::Send || I.Op == Opcode::SendBlock ? I.A : 0);
     Read(I.A + 1, Layout.block() + Layout.HasBlock - 1);
     Write();
     break;
   }
-  case Opcode::PushBlock: case Opcode::ArgumentArray: {
+  case Opcode::PushBlock:
+  case Opcode::ArgumentArray: {
     MethodParameters Method(I.B);
     if (!Method.Level && I.Op == Opcode::PushBlock)
       Read(Method.blockRegister());
@@ -135,20 +163,40 @@ RegisterEffects getRegisterEffects(const Irep &Code,
     Write(I.Op == Opcode::PushBlock ? 1 : 2 + Method.Keywords);
     break;
   }
-  case Opcode::HasKeyword: case Opcode::TakeKeyword:
+  case Opcode::HasKeyword:
+  case Opcode::TakeKeyword:
     Write();
     [[fallthrough]];
   case Opcode::KeywordsEnd:
     Read(Code.signature().keywordRegister());
     break;
-  case Opcode::GetScopedConstant: case Opcode::AddInt: case Opcode::SubtractInt: case Opcode::ArrayCopy:
-  case Opcode::Intern: case Opcode::Module: case Opcode::Execute: case Opcode::SingletonClass:
+  case Opcode::GetScopedConstant:
+  case Opcode::AddInt:
+  case Opcode::SubtractInt:
+  case Opcode::ArrayCopy:
+  case Opcode::Intern:
+  case Opcode::Module:
+  case Opcode::Execute:
+  case Opcode::SingletonClass:
     Combine(1);
     break;
-  case Opcode::GetIndex: case Opcode::Add: case Opcode::Subtract: case Opcode::Multiply: case Opcode::Divide:
-  case Opcode::Equal: case Opcode::Less: case Opcode::LessEqual: case Opcode::Greater: case Opcode::GreaterEqual:
-  case Opcode::ArrayConcat: case Opcode::StringAppend: case Opcode::HashMerge: case Opcode::InclusiveRange:
-  case Opcode::ExclusiveRange: case Opcode::Class: case Opcode::Define:
+  case Opcode::GetIndex:
+  case Opcode::Add:
+  case Opcode::Subtract:
+  case Opcode::Multiply:
+  case Opcode::Divide:
+  case Opcode::Equal:
+  case Opcode::Less:
+  case Opcode::LessEqual:
+  case Opcode::Greater:
+  case Opcode::GreaterEqual:
+  case Opcode::ArrayConcat:
+  case Opcode::StringAppend:
+  case Opcode::HashMerge:
+  case Opcode::InclusiveRange:
+  case Opcode::ExclusiveRange:
+  case Opcode::Class:
+  case Opcode::Define:
     Combine(2);
     break;
   case Opcode::SetIndex:
@@ -211,7 +259,9 @@ static Expected<Instruction> decode(ArrayRef<uint8_t> Bytes, uint32_t PC) {
   if (Format.size() == 1 && Wide == 3)
     Wide = 0;
   for (auto [Index, Width] : enumerate(Format))
-    *Operands[Index] = Read(Width == 'W' ? 3 : Width == 'S' || (Wide >> Index & 1) ? 2 : 1);
+    *Operands[Index] = Read(Width == 'W'                          ? 3
+                            : Width == 'S' || (Wide >> Index & 1) ? 2
+                                                                  : 1);
   if (Truncated)
     return badInstruction(PC, "is cut short");
   if (I.isJump())
@@ -227,12 +277,13 @@ static bool isInstruction(const Irep &Code, uint32_t PC) {
 static Error checkOperands(const Irep &Code, const Instruction &I) {
   const uint32_t Values[] = {I.A, I.B, I.C};
   for (auto [Kind, Value] : zip(Opcodes[unsigned(I.Op)].Operands, Values)) {
-    if (Kind == 's' && (Value >= Code.Symbols.size() || !Code.Symbols[Value].data()))
+    if (Kind == 's' &&
+        (Value >= Code.Symbols.size() || !Code.Symbols[Value].data()))
       return badInstruction(I.PC, "names a missing symbol");
     if (Kind == 'c' && Value >= Code.Children.size())
       return badInstruction(I.PC, "names a missing irep");
-    if (Kind == 'j' && (!isInstruction(Code, I.Target) ||
-                        (I.Target == 0 && Code.hasEnter())))
+    if (Kind == 'j' &&
+        (!isInstruction(Code, I.Target) || (I.Target == 0 && Code.hasEnter())))
       return badInstruction(I.PC, "jumps to no instruction");
     if (Kind == 'l' && (Value >= Code.Literals.size() ||
                         (I.Op != Opcode::LoadLiteral &&
@@ -284,8 +335,8 @@ Error decodeInstructions(Irep &Code) {
   return checkOptionalJumps(Code);
 }
 
-void encodeInstruction(std::vector<uint8_t> &Bytes, Opcode Op,
-                                        uint32_t A, uint32_t B, uint32_t C) {
+void encodeInstruction(std::vector<uint8_t> &Bytes, Opcode Op, uint32_t A,
+                       uint32_t B, uint32_t C) {
   StringRef Format = Opcodes[unsigned(Op)].Format;
   const uint32_t Values[] = {A, B, C};
   unsigned Wide = 0;

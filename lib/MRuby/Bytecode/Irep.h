@@ -175,8 +175,8 @@ struct IrepOffsets {
   std::vector<uint32_t> Literals;
 };
 
-/// Appends \p File to \p Out, with each irep replaced by \p Replace of it, which
-/// has the same children. Returns the ireps' offsets, parents first.
+/// Appends \p File to \p Out, with each irep replaced by \p Replace of it,
+/// which has the same children. Returns the ireps' offsets, parents first.
 std::vector<IrepOffsets>
 writeRite(const RiteFile &File,
           llvm::function_ref<const Irep &(const Irep &)> Replace,

@@ -36,7 +36,9 @@ private:
   uint16_t u16() { return Data.getU16(At); }
   uint32_t u32() { return Data.getU32(At); }
   StringRef bytes(uint64_t Count) { return Data.getBytes(At, Count); }
-  StringRef terminated(uint64_t Count) { return bytes(Count + 1).take_front(Count); }
+  StringRef terminated(uint64_t Count) {
+    return bytes(Count + 1).take_front(Count);
+  }
 
   std::unique_ptr<Irep> readIrep(unsigned Depth);
   Literal readLiteral();
@@ -104,13 +106,15 @@ std::unique_ptr<Irep> SectionReader::readIrep(unsigned Depth) {
     Code->Literals.push_back(readLiteral());
   for (unsigned Count = u16(); Count && !failed(); --Count) {
     uint16_t Length = u16();
-    Code->Symbols.push_back(Length == Absent ? StringRef() : terminated(Length));
+    Code->Symbols.push_back(Length == Absent ? StringRef()
+                                             : terminated(Length));
   }
 
   if (!Code->NumLocals || Code->NumLocals > Code->NumRegisters)
     fail("irep " + Twine(Number) + " has no room for its local variables");
   if (Children && Depth == MaxNesting)
-    fail("blocks and definitions nest more than " + Twine(MaxNesting) + " deep");
+    fail("blocks and definitions nest more than " + Twine(MaxNesting) +
+         " deep");
   while (Children-- && !failed())
     Code->Children.push_back(readIrep(Depth + 1));
   if (!failed())
@@ -158,7 +162,9 @@ void SectionReader::readLines(Irep &Code, size_t FileCount) {
   u32();
   for (unsigned Count = u16(); Count && !failed(); --Count)
     readFileLines(Code, FileCount);
-  if (!is_sorted(Code.Lines, [](const LineEntry &A, const LineEntry &B) { return A.PC < B.PC; }))
+  if (!is_sorted(Code.Lines, [](const LineEntry &A, const LineEntry &B) {
+        return A.PC < B.PC;
+      }))
     fail("a line table is out of order");
   for (const std::unique_ptr<Irep> &Child : Code.Children)
     readLines(*Child, FileCount);
@@ -189,7 +195,8 @@ static Error readSection(RiteFile &File, StringRef Section) {
   SectionReader Reader(Section.drop_front(8));
   if (Section.starts_with("IREP") && !File.Root) {
     File.Root = Reader.readIreps();
-  } else if (Section.starts_with("DBG") && File.Root && File.FileNames.empty()) {
+  } else if (Section.starts_with("DBG") && File.Root &&
+             File.FileNames.empty()) {
     Reader.readLines(File);
   } else if (Section.starts_with("LVAR") && File.Root) {
     Reader.checkLocals(*File.Root);

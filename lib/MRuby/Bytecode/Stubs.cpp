@@ -71,7 +71,8 @@ uint32_t Stubber::appendDetour(const Instruction &Jump, bool AtLoop) {
   // the target.
   const Instruction &Target = Old.Instructions[Old.indexAt(Jump.Target)];
   if (const Handler *H = Old.findHandler(Target); H && AtLoop)
-    New.Handlers.push_back({H->IsEnsure, Start, Inside, H->Target + Result.Shift});
+    New.Handlers.push_back(
+        {H->IsEnsure, Start, Inside, H->Target + Result.Shift});
   if (const LineEntry *Line = Old.findLine(Target.PC))
     New.Lines.push_back({Start, Line->Line, Line->File});
   return Inside;
@@ -143,8 +144,6 @@ StubbedIrep Stubber::run() {
   return std::move(Result);
 }
 
-StubbedIrep addStubs(const Irep &Code) {
-  return Stubber(Code).run();
-}
+StubbedIrep addStubs(const Irep &Code) { return Stubber(Code).run(); }
 
 } // namespace holdfast::mruby

@@ -133,8 +133,7 @@ std::vector<IrepOffsets> Writer::write(const RiteFile &File) {
 
 std::vector<IrepOffsets>
 writeRite(const RiteFile &File,
-                           function_ref<const Irep &(const Irep &)> Replace,
-                           std::string &Out) {
+          function_ref<const Irep &(const Irep &)> Replace, std::string &Out) {
   return Writer(Replace, Out).write(File);
 }
 

@@ -69,15 +69,27 @@ uint32_t Descriptors::frameIndex(const Frame &F) {
     return 0;
   if (uint32_t Known = Frames.lookup(&F))
     return Known;
-  uint32_t Index = append(hf_frame{{F.CallerPC, frameIndex(*F.Caller)}, F.Kind, F.Depth, F.Base, F.Argc,
-                      F.Body ? F.Body->Index : 0, guardCache(F.outermostHome().Guard)});
+  uint32_t Index = append(hf_frame{{F.CallerPC, frameIndex(*F.Caller)},
+                                   F.Kind,
+                                   F.Depth,
+                                   F.Base,
+                                   F.Argc,
+                                   F.Body ? F.Body->Index : 0,
+                                   guardCache(F.outermostHome().Guard)});
   return Frames[&F] = Index;
 }
 
 hf_site Descriptors::describe(const Site &Where) {
-  uint32_t Operand = Where.OperandName.empty() ? Where.Operand : symbolIndex(Where.OperandName);
-  return {{Where.PC, frameIndex(*Where.In)}, 0, symbolIndex(Where.Name), Where.Base,
-          Where.Argc, Where.Flags, Where.Expect, Operand};
+  uint32_t Operand = Where.OperandName.empty() ? Where.Operand
+                                               : symbolIndex(Where.OperandName);
+  return {{Where.PC, frameIndex(*Where.In)},
+          0,
+          symbolIndex(Where.Name),
+          Where.Base,
+          Where.Argc,
+          Where.Flags,
+          Where.Expect,
+          Operand};
 }
 
 hf_site Descriptors::siteAt(uint32_t Index) const {
@@ -95,7 +107,8 @@ uint32_t Descriptors::addCall(const Site &Where, bool HasCache) {
 /// Whether so many classes have the method that a shared cache would overflow.
 static bool isUniversal(const Site &Where) {
   return Where.Expect == HF_EXPECT_IDENTITY || Where.Name == "!=" ||
-         (Where.Expect == HF_EXPECT_BUILTIN && Where.Operand < HF_BUILTIN_INTEGER_EQUAL);
+         (Where.Expect == HF_EXPECT_BUILTIN &&
+          Where.Operand < HF_BUILTIN_INTEGER_EQUAL);
 }
 
 uint32_t Descriptors::addCheck(const Node &Check) {
@@ -113,15 +126,25 @@ uint32_t Descriptors::addCheck(const Node &Check) {
   uint32_t &Index = (IsFixedClass ? ProgramChecks : FunctionChecks)[{
       Where.Name, Where.Expect, Where.Operand, Where.OperandName, Receiver}];
   if (!Index)
-    Index = append(hf_site{{}, allocateCache(sizeof(hf_cache)), symbolIndex(Where.Name), 0, 0, 0, Where.Expect,
-        Where.OperandName.empty() ? Where.Operand : symbolIndex(Where.OperandName)});
+    Index = append(hf_site{{},
+                           allocateCache(sizeof(hf_cache)),
+                           symbolIndex(Where.Name),
+                           0,
+                           0,
+                           0,
+                           Where.Expect,
+                           Where.OperandName.empty()
+                               ? Where.Operand
+                               : symbolIndex(Where.OperandName)});
   Guards[&Where] = siteAt(Index).cache;
   return Index;
 }
 
 uint32_t Descriptors::addConstant(const Node &Lookup) {
   const Site &Where = *Lookup.Where;
-  const Site *Scope = Lookup.Operation == Op::LookupConstant ? Where.In->outermostHome().Guard : &Where;
+  const Site *Scope = Lookup.Operation == Op::LookupConstant
+                          ? Where.In->outermostHome().Guard
+                          : &Where;
   uint32_t &Index = Constants[{Scope, Where.In->Home, Where.Name}];
   if (!Index) {
     hf_site Result = describe(Where);
@@ -141,7 +164,8 @@ uint32_t Descriptors::addAllocation(const Node &Allocation) {
   if (Allocation.Operation == Op::NewObject && !Keys.empty()) {
     const uint32_t SmallestTable = 4;
     Result.operand = std::max(SmallestTable, bit_ceil(Result.argc));
-    Result.cache = allocateCache(sizeof(uint32_t) * (1 + Result.operand + Result.argc));
+    Result.cache =
+        allocateCache(sizeof(uint32_t) * (1 + Result.operand + Result.argc));
   }
   return append(Result);
 }
@@ -165,14 +189,20 @@ uint32_t Descriptors::addRoomCheck(const Graph &G) {
 ExitDescriptor Descriptors::addExit(const FrameState &State) {
   ExitDescriptor Result;
   auto Operand = [&](Node *Value) -> uint32_t {
-    auto Encode = [](size_t Index, hf_operand_kind Kind) { return Index << HF_OPERAND_SHIFT | Kind; };
+    auto Encode = [](size_t Index, hf_operand_kind Kind) {
+      return Index << HF_OPERAND_SHIFT | Kind;
+    };
     if (Value->Operation == Op::Symbol)
       return Encode(symbolIndex(Value->Name), HF_OPERAND_SYMBOL);
     if (Value->isConstant() && isUInt<32 - HF_OPERAND_SHIFT>(Value->Number))
       return Encode(Value->Number, HF_OPERAND_WORD);
     if (Value->isVirtual())
-      return Encode(find_if(State.Objects, [&](const auto &Entry) { return Entry.first.Identity == Value; }) -
-                        State.Objects.begin(), HF_OPERAND_VIRTUAL);
+      return Encode(find_if(State.Objects,
+                            [&](const auto &Entry) {
+                              return Entry.first.Identity == Value;
+                            }) -
+                        State.Objects.begin(),
+                    HF_OPERAND_VIRTUAL);
     size_t Index = find(Result.Values, Value) - Result.Values.begin();
     if (Index == Result.Values.size())
       Result.Values.push_back(Value);
@@ -182,11 +212,16 @@ ExitDescriptor Descriptors::addExit(const FrameState &State) {
   unsigned Extent = 0;
   for (const Frame *F = State.In; F; F = F->Caller)
     Extent = std::max(Extent, F->end());
-  Result.Index = append(hf_exit{{State.PC, frameIndex(*State.In)}, State.Reasons, 0,
-                                uint32_t(State.Objects.size()), uint32_t(State.Slots.size()),
-                                Extent, State.ResultRegister});
+  Result.Index = append(hf_exit{{State.PC, frameIndex(*State.In)},
+                                State.Reasons,
+                                0,
+                                uint32_t(State.Objects.size()),
+                                uint32_t(State.Slots.size()),
+                                Extent,
+                                State.ResultRegister});
   for (const auto &[Object, RunningAt] : State.Objects) {
-    hf_virtual Header{Object.Kind, Object.Detail, 0, RunningAt, uint32_t(Object.Fields.size())};
+    hf_virtual Header{Object.Kind, Object.Detail, 0, RunningAt,
+                      uint32_t(Object.Fields.size())};
     if (Object.Kind == HF_VIRTUAL_OBJECT) {
       Header.detail = Operand(Object.Class);
     } else if (Object.Kind == HF_VIRTUAL_STRING) {
@@ -198,11 +233,14 @@ ExitDescriptor Descriptors::addExit(const FrameState &State) {
     }
     append(Header);
     for (auto [Index, Field] : enumerate(Object.Fields))
-      Table.insert(Table.end(), {Object.Names.empty() ? 0 : symbolIndex(Object.Names[Index]), Operand(Field)});
+      Table.insert(Table.end(),
+                   {Object.Names.empty() ? 0 : symbolIndex(Object.Names[Index]),
+                    Operand(Field)});
   }
   for (auto [Slot, Value] : State.Slots)
     Table.insert(Table.end(), {Slot, Operand(Value)});
-  Table[Result.Index + offsetof(hf_exit, values) / sizeof(uint32_t)] = Result.Values.size();
+  Table[Result.Index + offsetof(hf_exit, values) / sizeof(uint32_t)] =
+      Result.Values.size();
   return Result;
 }
 
@@ -224,8 +262,9 @@ hf_program Descriptors::finish(const Program &Prog, ArrayRef<uint32_t> Hashes,
   Result.code_count = Prog.codes().size();
   for (const Code &C : Prog.codes()) {
     bool IsCoreMethod = Prog.isCore() && C.Parent == Prog.roots().front();
-    append(hf_code{C.Offsets.Code, C.Source.signature().Word, C.Stubs.EntryPC, C.Stubs.EntryStride,
-                   C.Stubs.ReturnPC, IsCoreMethod ? Hashes.consume_front() : 0});
+    append(hf_code{C.Offsets.Code, C.Source.signature().Word, C.Stubs.EntryPC,
+                   C.Stubs.EntryStride, C.Stubs.ReturnPC,
+                   IsCoreMethod ? Hashes.consume_front() : 0});
   }
 
   Result.files = Table.size();

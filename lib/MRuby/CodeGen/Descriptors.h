@@ -30,7 +30,9 @@ public:
   uint32_t symbolIndex(llvm::StringRef Name) const { return Symbols.at(Name); }
   /// The offset in the unit of a symbol, as a value.
   uint32_t symbolOffset(llvm::StringRef Name) const;
-  uint32_t symbolsEnd() const { return sizeof(hf_unit) + sizeof(uint64_t) * Symbols.size(); }
+  uint32_t symbolsEnd() const {
+    return sizeof(hf_unit) + sizeof(uint64_t) * Symbols.size();
+  }
 
   /// Each of these returns the index in the table of an hf_site.
   uint32_t addCall(const Site &Where, bool HasCache);
@@ -56,7 +58,8 @@ public:
 
 private:
   /// Checks with the same key share a site, which lets LLVM merge them.
-  using CheckKey = std::tuple<llvm::StringRef, unsigned, unsigned, llvm::StringRef, int64_t>;
+  using CheckKey =
+      std::tuple<llvm::StringRef, unsigned, unsigned, llvm::StringRef, int64_t>;
 
   template <typename T> uint32_t append(const T &Descriptor);
   void addSymbol(llvm::StringRef Name);

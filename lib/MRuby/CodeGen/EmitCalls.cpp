@@ -10,7 +10,16 @@ namespace holdfast::mruby {
 
 namespace {
 /// What a function of the runtime may do. Only the first three can collect.
-enum class Effect { Calls, Allocates, Closes, Writes, WritesVariables, WritesArrays, WritesStrings, Reads };
+enum class Effect {
+  Calls,
+  Allocates,
+  Closes,
+  Writes,
+  WritesVariables,
+  WritesArrays,
+  WritesStrings,
+  Reads
+};
 
 struct RuntimeInfo {
   StringLiteral Symbol, Signature;
@@ -19,17 +28,22 @@ struct RuntimeInfo {
 } // namespace
 
 static constexpr RuntimeInfo RuntimeFunctions[] = {
-#define RUNTIME(Name, Symbol, Signature, Does) {Symbol, Signature, Effect::Does},
+#define RUNTIME(Name, Symbol, Signature, Does)                                 \
+  {Symbol, Signature, Effect::Does},
 #include "MRuby/SSA/RuntimeFunctions.def"
 };
 
 Value *Emitter::callInfo() {
   MDNode *Tag = B.tag(Region::Frames);
-  return B.load(B.getPtrTy(), B.load(B.getPtrTy(), State, Facts.StateContext, Tag), Facts.ContextCallInfo, Tag);
+  return B.load(B.getPtrTy(),
+                B.load(B.getPtrTy(), State, Facts.StateContext, Tag),
+                Facts.ContextCallInfo, Tag);
 }
 
 Value *Emitter::registerAddress(unsigned Slot) {
-  return B.offset(B.load(B.getPtrTy(), callInfo(), Facts.CallInfoStack, B.tag(Region::Frames)), sizeof(uint64_t) * Slot);
+  return B.offset(B.load(B.getPtrTy(), callInfo(), Facts.CallInfoStack,
+                         B.tag(Region::Frames)),
+                  sizeof(uint64_t) * Slot);
 }
 
 /// Turns a call of one of the runtime's rare functions into a safepoint.
@@ -45,19 +59,29 @@ void Emitter::emitEntry() {
     return;
   MDNode *Tag = B.tag(Region::Frames);
   Value *Context = B.load(B.getPtrTy(), State, Facts.StateContext, Tag);
-  B.usually([&](BasicBlock *Full) {
-    B.expect(B.CreateICmpULT(B.offset(callInfo(), Facts.CallInfoSize * G.FramesNeeded),
-                             B.load(B.getPtrTy(), Context, Facts.ContextCallInfoEnd, Tag)), Full);
-    B.expect(B.CreateICmpULT(registerAddress(G.SlotsNeeded),
-                             B.load(B.getPtrTy(), Context, Facts.ContextStackEnd, Tag)), Full);
-    return nullptr;
-  }, [&] {
-    mayCollect(B.callRare("holdfast_make_room", B.getVoidTy(), {Unit, descriptor(Tables.addRoomCheck(G))}, nullptr));
-    return nullptr;
-  });
+  B.usually(
+      [&](BasicBlock *Full) {
+        B.expect(
+            B.CreateICmpULT(
+                B.offset(callInfo(), Facts.CallInfoSize * G.FramesNeeded),
+                B.load(B.getPtrTy(), Context, Facts.ContextCallInfoEnd, Tag)),
+            Full);
+        B.expect(B.CreateICmpULT(
+                     registerAddress(G.SlotsNeeded),
+                     B.load(B.getPtrTy(), Context, Facts.ContextStackEnd, Tag)),
+                 Full);
+        return nullptr;
+      },
+      [&] {
+        mayCollect(B.callRare("holdfast_make_room", B.getVoidTy(),
+                              {Unit, descriptor(Tables.addRoomCheck(G))},
+                              nullptr));
+        return nullptr;
+      });
 }
 
-/// The frame's proc keeps alive whatever is found through it, and never changes.
+/// The frame's proc keeps alive whatever is found through it, and never
+/// changes.
 Value *Emitter::atEntry(function_ref<Value *()> Compute) {
   IRBuilderBase::InsertPointGuard Restore(B);
   B.SetInsertPoint(Prologue->getTerminator());
@@ -80,44 +104,57 @@ Value *Emitter::scope(ScopeKind Kind) {
   if (Kind == ScopeKind::Proc)
     return B.load(B.getPtrTy(), callInfo(), Facts.CallInfoProc, Tag);
   // Either place holds a class, or an environment whose class field is one.
-  Value *Holder = Kind == ScopeKind::ProcClass ? environment(0)
-                                               : B.load(B.getPtrTy(), callInfo(), Facts.CallInfoClass, Tag);
+  Value *Holder =
+      Kind == ScopeKind::ProcClass
+          ? environment(0)
+          : B.load(B.getPtrTy(), callInfo(), Facts.CallInfoClass, Tag);
   Holder = B.CreateSelect(B.CreateIsNull(Holder), Unit, Holder);
-  Value *IsEnvironment = B.CreateICmpEQ(B.load(B.getInt8Ty(), Holder, Facts.ObjectHeader, Tag), B.getInt8(Facts.TypeEnv));
-  return B.offset(B.CreateSelect(IsEnvironment, B.load(B.getPtrTy(), Holder, 0, Tag), Holder), 1);
+  Value *IsEnvironment =
+      B.CreateICmpEQ(B.load(B.getInt8Ty(), Holder, Facts.ObjectHeader, Tag),
+                     B.getInt8(Facts.TypeEnv));
+  return B.offset(B.CreateSelect(IsEnvironment,
+                                 B.load(B.getPtrTy(), Holder, 0, Tag), Holder),
+                  1);
 }
 
-/// Calls a function that gives up rather than collect, until it succeeds. So the
-/// usual path is no safepoint.
-Value *Emitter::allocate(StringRef Name, llvm::Type *Result, ArrayRef<Value *> Arguments, MDNode *Touches) {
+/// Calls a function that gives up rather than collect, until it succeeds. So
+/// the usual path is no safepoint.
+Value *Emitter::allocate(StringRef Name, llvm::Type *Result,
+                         ArrayRef<Value *> Arguments, MDNode *Touches) {
   Value *Made = B.callLeaf(Name, Result, Arguments, Touches);
-  return B.usually([&](BasicBlock *Failed) {
-    B.expect(B.CreateIsNotNull(Made), Failed);
-    return Made;
-  }, [&] {
-    SmallVector<Value *> WithState{State};
-    append_range(WithState, Arguments);
-    CallInst *Retry = B.callHelper(Name + ".retry", Result, WithState, [&](ArrayRef<Value *> In) {
-      Function *Helper = B.GetInsertBlock()->getParent();
-      Helper->setGC(F->getGC());
-      Helper->setUWTableKind(UWTableKind::Default);
-      Helper->addParamAttr(0, Attribute::get(B.getContext(), attr::State));
-      Helper->addFnAttr(Attribute::NoInline);
-      Helper->addFnAttr(attr::CalleeRoots);
-      Helper->addFnAttr(attr::ArenaNeutral);
-      Helper->setCallingConv(CallingConv::PreserveMost);
-      BasicBlock *Again = B.newBlock();
-      B.CreateBr(Again);
-      B.SetInsertPoint(Again);
-      mayCollect(B.callRare("holdfast_collect", B.getVoidTy(), In[1], nullptr));
-      Value *Second = B.callLeaf(Name, Result, In.drop_front(), nullptr);
-      B.expect(B.CreateIsNotNull(Second), Again);
-      return Second;
-    });
-    Retry->setCallingConv(CallingConv::PreserveMost);
-    Retry->setMetadata(LLVMContext::MD_tbaa, B.tag(Region::Heap));
-    return Retry;
-  });
+  return B.usually(
+      [&](BasicBlock *Failed) {
+        B.expect(B.CreateIsNotNull(Made), Failed);
+        return Made;
+      },
+      [&] {
+        SmallVector<Value *> WithState{State};
+        append_range(WithState, Arguments);
+        CallInst *Retry = B.callHelper(
+            Name + ".retry", Result, WithState, [&](ArrayRef<Value *> In) {
+              Function *Helper = B.GetInsertBlock()->getParent();
+              Helper->setGC(F->getGC());
+              Helper->setUWTableKind(UWTableKind::Default);
+              Helper->addParamAttr(0,
+                                   Attribute::get(B.getContext(), attr::State));
+              Helper->addFnAttr(Attribute::NoInline);
+              Helper->addFnAttr(attr::CalleeRoots);
+              Helper->addFnAttr(attr::ArenaNeutral);
+              Helper->setCallingConv(CallingConv::PreserveMost);
+              BasicBlock *Again = B.newBlock();
+              B.CreateBr(Again);
+              B.SetInsertPoint(Again);
+              mayCollect(B.callRare("holdfast_collect", B.getVoidTy(), In[1],
+                                    nullptr));
+              Value *Second =
+                  B.callLeaf(Name, Result, In.drop_front(), nullptr);
+              B.expect(B.CreateIsNotNull(Second), Again);
+              return Second;
+            });
+        Retry->setCallingConv(CallingConv::PreserveMost);
+        Retry->setMetadata(LLVMContext::MD_tbaa, B.tag(Region::Heap));
+        return Retry;
+      });
 }
 
 Value *Emitter::callRuntime(const Node &N) {
@@ -131,7 +168,8 @@ Value *Emitter::callRuntime(const Node &N) {
       Arguments.push_back(Unit);
       break;
     case 's':
-      Arguments.push_back(descriptor(Tables.addCall(*N.Where, !N.Where->Name.empty())));
+      Arguments.push_back(
+          descriptor(Tables.addCall(*N.Where, !N.Where->Name.empty())));
       break;
     case 'y':
       Arguments.push_back(B.getInt32(Tables.symbolIndex(N.Name)));
@@ -146,8 +184,12 @@ Value *Emitter::callRuntime(const Node &N) {
       Arguments.push_back(boxed(Inputs.consume_front()));
     }
 
-  llvm::Type *Result = Returns == "b" ? cast<llvm::Type>(B.getInt1Ty()) : Returns == "a" ? B.getPtrTy() : B.Reference;
-  auto Leaf = [&](MDNode *Touches) { return B.callLeaf(Info.Symbol, Result, Arguments, Touches); };
+  llvm::Type *Result = Returns == "b"   ? cast<llvm::Type>(B.getInt1Ty())
+                       : Returns == "a" ? B.getPtrTy()
+                                        : B.Reference;
+  auto Leaf = [&](MDNode *Touches) {
+    return B.callLeaf(Info.Symbol, Result, Arguments, Touches);
+  };
   switch (Info.Does) {
   case Effect::Calls: {
     CallInst *Call = B.call(Info.Symbol, Result, Arguments);
@@ -175,15 +217,22 @@ Value *Emitter::callRuntime(const Node &N) {
 }
 
 /// Fills a callinfo for the method that \p Guard has admitted.
-void Emitter::writeCallInfo(Value *CallInfo, unsigned Argc, const Site *Guard, Value *Stack) {
-  MDNode *Tag = B.tag(Region::Frames), *Definitions = B.tag(Region::Definitions);
+void Emitter::writeCallInfo(Value *CallInfo, unsigned Argc, const Site *Guard,
+                            Value *Stack) {
+  MDNode *Tag = B.tag(Region::Frames),
+         *Definitions = B.tag(Region::Definitions);
   Value *Cache = B.offset(Unit, Tables.guardCache(Guard));
   // A cache is not said to be dereferenceable, so these stay behind the guard.
-  auto Load = [&](llvm::Type *Ty, size_t Offset) { return B.load(Ty, Cache, Offset, Definitions); };
+  auto Load = [&](llvm::Type *Ty, size_t Offset) {
+    return B.load(Ty, Cache, Offset, Definitions);
+  };
   B.store(B.getInt32(Argc), CallInfo, 0, Tag);
-  B.store(Load(B.getInt32Ty(), offsetof(hf_cache, as.method.mid)), CallInfo, Facts.CallInfoMid, Tag);
-  B.store(Load(B.getPtrTy(), offsetof(hf_cache, as.method.proc)), CallInfo, Facts.CallInfoProc, Tag);
-  B.store(Load(B.getPtrTy(), offsetof(hf_cache, as.method.owner)), CallInfo, Facts.CallInfoClass, Tag);
+  B.store(Load(B.getInt32Ty(), offsetof(hf_cache, as.method.mid)), CallInfo,
+          Facts.CallInfoMid, Tag);
+  B.store(Load(B.getPtrTy(), offsetof(hf_cache, as.method.proc)), CallInfo,
+          Facts.CallInfoProc, Tag);
+  B.store(Load(B.getPtrTy(), offsetof(hf_cache, as.method.owner)), CallInfo,
+          Facts.CallInfoClass, Tag);
   B.store(Stack, CallInfo, Facts.CallInfoStack, Tag);
 }
 
@@ -192,7 +241,8 @@ void Emitter::writeFrames(Value *Root, Value *Stack, const Site &Where) {
   MDNode *Tag = B.tag(Region::Frames);
   for (const Frame *In = Where.In; In; In = In->Caller)
     if (In->Kind != HF_FRAME_METHOD) {
-      B.callLeaf("holdfast_write_frames", B.getVoidTy(), {Unit, descriptor(Tables.addCall(Where, false))}, Tag);
+      B.callLeaf("holdfast_write_frames", B.getVoidTy(),
+                 {Unit, descriptor(Tables.addCall(Where, false))}, Tag);
       return;
     }
   uint32_t PC = Where.PC;
@@ -200,7 +250,8 @@ void Emitter::writeFrames(Value *Root, Value *Stack, const Site &Where) {
     Value *CallInfo = B.offset(Root, Facts.CallInfoSize * In->Depth);
     B.store(bytecode(PC), CallInfo, Facts.CallInfoPC, Tag);
     if (In->Caller)
-      writeCallInfo(CallInfo, In->Argc, In->Guard, B.offset(Stack, sizeof(uint64_t) * In->Base));
+      writeCallInfo(CallInfo, In->Argc, In->Guard,
+                    B.offset(Stack, sizeof(uint64_t) * In->Base));
   }
 }
 
@@ -210,14 +261,18 @@ Value *Emitter::callDirectly(const Node &N) {
   MDNode *Tag = B.tag(Region::Frames);
   int64_t Pushed = int64_t{Facts.CallInfoSize} * (Where.In->Depth + 1);
   auto SetCallInfo = [&](Value *CallInfo) {
-    B.store(CallInfo, B.load(B.getPtrTy(), State, Facts.StateContext, Tag), Facts.ContextCallInfo, Tag);
+    B.store(CallInfo, B.load(B.getPtrTy(), State, Facts.StateContext, Tag),
+            Facts.ContextCallInfo, Tag);
   };
 
-  Value *Root = callInfo(), *Stack = registerAddress(0), *Top = B.offset(Root, Pushed);
+  Value *Root = callInfo(), *Stack = registerAddress(0),
+        *Top = B.offset(Root, Pushed);
   writeFrames(Root, Stack, Where);
-  writeCallInfo(Top, Where.Argc, Where.Guard, B.offset(Stack, sizeof(uint64_t) * Where.Base));
+  writeCallInfo(Top, Where.Argc, Where.Guard,
+                B.offset(Stack, sizeof(uint64_t) * Where.Base));
   if (Callee.Source.signature().Optional)
-    B.store(bytecode(Callee.address(Callee.Stubs.EntryPC + N.Number * Callee.Stubs.EntryStride)),
+    B.store(bytecode(Callee.address(Callee.Stubs.EntryPC +
+                                    N.Number * Callee.Stubs.EntryStride)),
             Top, Facts.CallInfoPC, Tag);
   SetCallInfo(Top);
 
@@ -226,25 +281,31 @@ Value *Emitter::callDirectly(const Node &N) {
     Arguments.push_back(boxed(Input));
   Arguments.resize(F->arg_size(), PoisonValue::get(B.Reference));
   Value *Result = B.CreateCall(Symbols.function(B.M, Callee, false), Arguments);
-  B.usually([&](BasicBlock *Exited) {
-    B.expect(B.CreateICmpNE(B.wordOf(Result), B.getInt64(word::Undefined)), Exited);
-    SetCallInfo(B.offset(callInfo(), -Pushed));
-    return nullptr;
-  }, [] { return nullptr; });
+  B.usually(
+      [&](BasicBlock *Exited) {
+        B.expect(B.CreateICmpNE(B.wordOf(Result), B.getInt64(word::Undefined)),
+                 Exited);
+        SetCallInfo(B.offset(callInfo(), -Pushed));
+        return nullptr;
+      },
+      [] { return nullptr; });
   return Result;
 }
 
 /// Passes the unit, a descriptor, and the words of any number of values.
-Value *Emitter::callVariadic(StringRef Name, uint32_t Descriptor, ArrayRef<Node *> Inputs) {
+Value *Emitter::callVariadic(StringRef Name, uint32_t Descriptor,
+                             ArrayRef<Node *> Inputs) {
   FunctionCallee Callee = B.M.getOrInsertFunction(
-      Name, FunctionType::get(B.getVoidTy(), {B.getPtrTy(), B.getPtrTy()}, /*isVarArg=*/true));
+      Name, FunctionType::get(B.getVoidTy(), {B.getPtrTy(), B.getPtrTy()},
+                              /*isVarArg=*/true));
   auto *Declared = cast<Function>(Callee.getCallee());
   Declared->setVisibility(GlobalValue::HiddenVisibility);
   Declared->setDoesNotThrow();
   Declared->addFnAttr(attr::Leaf);
   SmallVector<Value *> Arguments{Unit, descriptor(Descriptor)};
   for (const Node *Input : Inputs)
-    Arguments.push_back(representation(Input->Ty) == B.Reference ? boxed(Input) : word(Input));
+    Arguments.push_back(representation(Input->Ty) == B.Reference ? boxed(Input)
+                                                                 : word(Input));
   return B.CreateCall(Callee, Arguments);
 }
 

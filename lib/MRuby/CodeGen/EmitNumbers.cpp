@@ -10,7 +10,8 @@ Value *Emitter::halve(const Node *N) {
   return B.CreateAShr(get(N, type::Int), 1, "", /*isExact=*/true);
 }
 
-Value *Emitter::checked(Intrinsic::ID Operation, Value *Left, Value *Right, const Node &N) {
+Value *Emitter::checked(Intrinsic::ID Operation, Value *Left, Value *Right,
+                        const Node &N) {
   Value *Both = B.CreateBinaryIntrinsic(Operation, Left, Right);
   guard(B.CreateNot(B.CreateExtractValue(Both, 1)), N);
   return B.CreateExtractValue(Both, 0);
@@ -21,19 +22,27 @@ Value *Emitter::divide(const Node &N) {
   bool WantsQuotient = N.Operation == Op::DivideInt;
   Value *Left = halve(N.Inputs[0]), *Right = halve(N.Inputs[1]);
   auto *Known = dyn_cast<ConstantInt>(Right);
-  if (Known && Known->getValue().isStrictlyPositive() && Known->getValue().isPowerOf2())
-    return B.CreateShl(WantsQuotient ? B.CreateAShr(Left, Known->getValue().logBase2())
-                                     : B.CreateAnd(Left, Known->getZExtValue() - 1), 1);
+  if (Known && Known->getValue().isStrictlyPositive() &&
+      Known->getValue().isPowerOf2())
+    return B.CreateShl(WantsQuotient
+                           ? B.CreateAShr(Left, Known->getValue().logBase2())
+                           : B.CreateAnd(Left, Known->getZExtValue() - 1),
+                       1);
   guard(B.CreateIsNotNull(Right), N);
   Value *Quotient = B.CreateSDiv(Left, Right);
   Value *Remainder = B.CreateSub(Left, B.CreateMul(Quotient, Right));
-  Value *RoundedUp = Known && !Known->isNegative() ? B.CreateIsNeg(Remainder) :
-      B.CreateAnd(B.CreateIsNotNull(Remainder), B.CreateIsNeg(B.CreateXor(Remainder, Right)));
+  Value *RoundedUp =
+      Known && !Known->isNegative()
+          ? B.CreateIsNeg(Remainder)
+          : B.CreateAnd(B.CreateIsNotNull(Remainder),
+                        B.CreateIsNeg(B.CreateXor(Remainder, Right)));
   if (!WantsQuotient)
-    return B.CreateShl(B.CreateSelect(RoundedUp, B.CreateAdd(Remainder, Right), Remainder), 1);
+    return B.CreateShl(
+        B.CreateSelect(RoundedUp, B.CreateAdd(Remainder, Right), Remainder), 1);
   Quotient = B.CreateAdd(Quotient, B.CreateSExt(RoundedUp, B.getInt64Ty()));
-  return Known && !Known->isNegative() ? B.CreateShl(Quotient, 1)
-                                       : checked(Intrinsic::sadd_with_overflow, Quotient, Quotient, N);
+  return Known && !Known->isNegative()
+             ? B.CreateShl(Quotient, 1)
+             : checked(Intrinsic::sadd_with_overflow, Quotient, Quotient, N);
 }
 
 Value *Emitter::shift(const Node &N) {
@@ -50,13 +59,16 @@ Value *Emitter::shift(const Node &N) {
 Value *Emitter::floatToInt(const Node &N) {
   Value *Float = get(N.Inputs[0], type::Float);
   guard(B.CreateFCmpOLT(B.CreateUnaryIntrinsic(Intrinsic::fabs, Float),
-                        ConstantFP::get(B.getDoubleTy(), 0x1p62)), N);
+                        ConstantFP::get(B.getDoubleTy(), 0x1p62)),
+        N);
   Value *Result = B.CreateFPToSI(Float, B.getInt64Ty());
   Value *Truncated = B.CreateSIToFP(Result, B.getDoubleTy());
   if (RoundingMode(N.Number) == RoundingMode::TowardNegative)
-    Result = B.CreateSub(Result, B.CreateZExt(B.CreateFCmpOGT(Truncated, Float), B.getInt64Ty()));
+    Result = B.CreateSub(Result, B.CreateZExt(B.CreateFCmpOGT(Truncated, Float),
+                                              B.getInt64Ty()));
   else if (RoundingMode(N.Number) == RoundingMode::TowardPositive)
-    Result = B.CreateAdd(Result, B.CreateZExt(B.CreateFCmpOLT(Truncated, Float), B.getInt64Ty()));
+    Result = B.CreateAdd(Result, B.CreateZExt(B.CreateFCmpOLT(Truncated, Float),
+                                              B.getInt64Ty()));
   return B.CreateShl(Result, 1);
 }
 
@@ -66,19 +78,23 @@ Value *Emitter::dropLowBits(Value *Float) {
 }
 
 Value *Emitter::floatBinary(const Node &N) {
-  Value *Left = get(N.Inputs[0], type::Float), *Right = get(N.Inputs[1], type::Float);
+  Value *Left = get(N.Inputs[0], type::Float),
+        *Right = get(N.Inputs[1], type::Float);
   auto Operator = llvm::Instruction::BinaryOps(N.Number);
   if (Operator != llvm::Instruction::FDiv)
     return dropLowBits(B.CreateBinOp(Operator, Left, Right));
   // The VM's own NaN for 0/0 has the other sign than the processor's.
   Value *Zero = ConstantFP::getZero(B.getDoubleTy());
   Value *Quotient = B.CreateFDiv(Left, Right);
-  return dropLowBits(B.usually([&](BasicBlock *ByZero) {
-    B.expect(B.CreateFCmpUNE(Right, Zero), ByZero);
-    return Quotient;
-  }, [&] {
-    return B.CreateSelect(B.CreateFCmpOEQ(Left, Zero), ConstantFP::getQNaN(B.getDoubleTy()), Quotient);
-  }));
+  return dropLowBits(B.usually(
+      [&](BasicBlock *ByZero) {
+        B.expect(B.CreateFCmpUNE(Right, Zero), ByZero);
+        return Quotient;
+      },
+      [&] {
+        return B.CreateSelect(B.CreateFCmpOEQ(Left, Zero),
+                              ConstantFP::getQNaN(B.getDoubleTy()), Quotient);
+      }));
 }
 
 Value *Emitter::floatFunction(const Node &N) {
@@ -86,7 +102,8 @@ Value *Emitter::floatFunction(const Node &N) {
   for (const Node *Input : N.Inputs)
     Arguments.push_back(get(Input, type::Float));
   if (N.Name == "fabs" || N.Name == "sqrt")
-    return dropLowBits(B.CreateUnaryIntrinsic(N.Name == "fabs" ? Intrinsic::fabs : Intrinsic::sqrt, Arguments[0]));
+    return dropLowBits(B.CreateUnaryIntrinsic(
+        N.Name == "fabs" ? Intrinsic::fabs : Intrinsic::sqrt, Arguments[0]));
   // LLVM's rewritings of these may round otherwise than the library does.
   CallInst *Call = B.callLeaf(N.Name, B.getDoubleTy(), Arguments, nullptr);
   Call->addFnAttr(Attribute::NoBuiltin);
@@ -98,12 +115,14 @@ Value *Emitter::emitNumeric(const Node &N) {
   auto Int = [&](size_t Index) { return get(N.Inputs[Index], type::Int); };
   switch (N.Operation) {
   case Op::AddInt:
-    return N.State ? checked(Intrinsic::sadd_with_overflow, Int(0), Int(1), N) : B.CreateNSWAdd(Int(0), Int(1));
+    return N.State ? checked(Intrinsic::sadd_with_overflow, Int(0), Int(1), N)
+                   : B.CreateNSWAdd(Int(0), Int(1));
   case Op::SubtractInt:
     return checked(Intrinsic::ssub_with_overflow, Int(0), Int(1), N);
   case Op::MultiplyInt: {
     size_t Halved = !N.Inputs[0]->isConstant();
-    return checked(Intrinsic::smul_with_overflow, Int(1 - Halved), halve(N.Inputs[Halved]), N);
+    return checked(Intrinsic::smul_with_overflow, Int(1 - Halved),
+                   halve(N.Inputs[Halved]), N);
   }
   case Op::DivideInt:
   case Op::ModuloInt:
@@ -112,7 +131,8 @@ Value *Emitter::emitNumeric(const Node &N) {
   case Op::ShiftRight:
     return shift(N);
   case Op::BitwiseInt:
-    return B.CreateBinOp(llvm::Instruction::BinaryOps(N.Number), Int(0), Int(1));
+    return B.CreateBinOp(llvm::Instruction::BinaryOps(N.Number), Int(0),
+                         Int(1));
   case Op::CompareInt:
     return B.CreateICmp(CmpInst::Predicate(N.Number), Int(0), Int(1));
   case Op::IntToFloat:
@@ -124,7 +144,9 @@ Value *Emitter::emitNumeric(const Node &N) {
   case Op::FloatFunction:
     return floatFunction(N);
   default:
-    return B.CreateFCmp(CmpInst::Predicate(N.Number), get(N.Inputs[0], type::Float), get(N.Inputs[1], type::Float));
+    return B.CreateFCmp(CmpInst::Predicate(N.Number),
+                        get(N.Inputs[0], type::Float),
+                        get(N.Inputs[1], type::Float));
   }
 }
 

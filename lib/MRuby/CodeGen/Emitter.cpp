@@ -13,8 +13,11 @@ namespace holdfast::mruby {
 Function *Linkage::function(Module &M, const Code &Body, bool Resumes) const {
   const size_t LongestName = 80;
   std::string Name = describeCode(Body, Model).substr(0, LongestName);
-  std::replace_if(Name.begin(), Name.end(), [](char C) { return !isAlnum(C); }, '_');
-  Name = (Prefix + "." + Name + "." + Twine(Body.Index & ~HF_CORE) + (Resumes ? ".loops" : "")).str();
+  std::replace_if(
+      Name.begin(), Name.end(), [](char C) { return !isAlnum(C); }, '_');
+  Name = (Prefix + "." + Name + "." + Twine(Body.Index & ~HF_CORE) +
+          (Resumes ? ".loops" : ""))
+             .str();
   if (Function *Known = M.getFunction(Name))
     return Known;
 
@@ -22,8 +25,9 @@ Function *Linkage::function(Module &M, const Code &Body, bool Resumes) const {
   llvm::Type *Reference = getReferenceType(M.getContext());
   SmallVector<llvm::Type *> Parameters{Pointer, Pointer};
   Parameters.append(1 + HF_REGISTER_ARGUMENTS, Reference);
-  Function *F = Function::Create(FunctionType::get(Reference, Parameters, false),
-                                 GlobalValue::ExternalLinkage, Name, M);
+  Function *F =
+      Function::Create(FunctionType::get(Reference, Parameters, false),
+                       GlobalValue::ExternalLinkage, Name, M);
   F->setVisibility(GlobalValue::HiddenVisibility);
   F->setDoesNotThrow();
   F->addFnAttr(attr::CalleeRoots);
@@ -32,8 +36,9 @@ Function *Linkage::function(Module &M, const Code &Body, bool Resumes) const {
 }
 
 GlobalVariable *Linkage::data(Module &M, StringRef Name, bool OfCore) const {
-  GlobalVariable *Data = M.getOrInsertGlobal(((OfCore ? StringRef(CorePrefix) : Prefix) + "." + Name).str(),
-                                             llvm::Type::getInt8Ty(M.getContext()));
+  GlobalVariable *Data = M.getOrInsertGlobal(
+      ((OfCore ? StringRef(CorePrefix) : Prefix) + "." + Name).str(),
+      llvm::Type::getInt8Ty(M.getContext()));
   Data->setVisibility(GlobalValue::HiddenVisibility);
   Data->setConstant(true);
   return Data;
@@ -55,14 +60,16 @@ Value *Emitter::word(const Node *N) {
   if (N->isConstant())
     return B.getInt64(N->Number);
   if (N->Operation == Op::Symbol)
-    return B.load(B.getInt64Ty(), Unit, Tables.symbolOffset(N->Name), B.tag(Region::Definitions));
+    return B.load(B.getInt64Ty(), Unit, Tables.symbolOffset(N->Name),
+                  B.tag(Region::Definitions));
   Value *Held = Values[N->Id];
   if (N->Ty == type::Int)
     return B.CreateOr(Held, word::IntTag);
   if (N->Ty == type::Float)
     return B.CreateOr(B.CreateBitCast(Held, B.getInt64Ty()), word::FloatTag);
   if (isBoolean(N->Ty))
-    return B.CreateSelect(Held, B.getInt64(word::True), B.getInt64(word::False));
+    return B.CreateSelect(Held, B.getInt64(word::True),
+                          B.getInt64(word::False));
   return B.wordOf(Held);
 }
 
@@ -70,7 +77,8 @@ Value *Emitter::unbox(Value *Word, Type Ty) {
   if (Ty == type::Int)
     return B.CreateAnd(Word, ~word::IntTag);
   if (Ty == type::Float)
-    return B.CreateBitCast(B.CreateAnd(Word, ~word::FloatMask), B.getDoubleTy());
+    return B.CreateBitCast(B.CreateAnd(Word, ~word::FloatMask),
+                           B.getDoubleTy());
   return B.CreateICmpEQ(Word, B.getInt64(word::True));
 }
 
@@ -81,7 +89,8 @@ Value *Emitter::get(const Node *N, Type As) {
     return Held;
   if (Wanted != B.Reference)
     return unbox(word(N), As);
-  return N->Ty == type::Nil ? Constant::getNullValue(Wanted) : createBox(B, word(N));
+  return N->Ty == type::Nil ? Constant::getNullValue(Wanted)
+                            : createBox(B, word(N));
 }
 
 Value *Emitter::hasType(const Node *N, Type Ty) {
@@ -91,18 +100,25 @@ Value *Emitter::hasType(const Node *N, Type Ty) {
   if (!(Others & type::Heap) && (Wanted & type::Immediate))
     return B.CreateNot(B.isImmediate(word(N), Others));
 
-  const std::pair<Type, uint32_t> Layouts[] = {
-      {type::String, Facts.TypeString}, {type::Array, Facts.TypeArray}, {type::Hash, Facts.TypeHash},
-      {type::Range, Facts.TypeRange},   {type::Proc, Facts.TypeProc}};
+  const std::pair<Type, uint32_t> Layouts[] = {{type::String, Facts.TypeString},
+                                               {type::Array, Facts.TypeArray},
+                                               {type::Hash, Facts.TypeHash},
+                                               {type::Range, Facts.TypeRange},
+                                               {type::Proc, Facts.TypeProc}};
   uint32_t Set = Wanted & type::Object ? ~0U : 0;
   for (auto [Kind, Number] : Layouts)
     Set = Wanted & Kind ? Set | 1U << Number : Set & ~(1U << Number);
-  Value *IsWanted = Others & type::Heap ? B.hasLayout(get(N), Set) : B.isHeap(get(N));
-  return Wanted & type::Immediate ? B.CreateOr(B.isImmediate(word(N), Wanted & type::Immediate), IsWanted) : IsWanted;
+  Value *IsWanted =
+      Others & type::Heap ? B.hasLayout(get(N), Set) : B.isHeap(get(N));
+  return Wanted & type::Immediate
+             ? B.CreateOr(B.isImmediate(word(N), Wanted & type::Immediate),
+                          IsWanted)
+             : IsWanted;
 }
 
 Value *Emitter::same(const Node *Left, const Node *Right) {
-  if ((Left->Ty && Left->is(type::Immediate)) || (Right->Ty && Right->is(type::Immediate)))
+  if ((Left->Ty && Left->is(type::Immediate)) ||
+      (Right->Ty && Right->is(type::Immediate)))
     return B.CreateICmpEQ(word(Left), word(Right));
   return B.CreateICmpEQ(get(Left), get(Right));
 }
@@ -112,7 +128,8 @@ Value *Emitter::descriptor(uint32_t Index) {
 }
 
 Value *Emitter::bytecode(uint32_t Address) {
-  return B.offset(Symbols.data(B.M, "bytecode", Address & HF_CORE), Address & ~HF_CORE);
+  return B.offset(Symbols.data(B.M, "bytecode", Address & HF_CORE),
+                  Address & ~HF_CORE);
 }
 
 BasicBlock *Emitter::exitTo(const FrameState &Frames) {
@@ -131,10 +148,13 @@ BasicBlock *Emitter::exitTo(const FrameState &Frames) {
 /// Under --stress=exits, takes an exit at random though nothing has failed. A
 /// guard on the runtime's result comes too late, since the work is then done.
 void Emitter::maybeExit(const Node &N) {
-  if (!StressesExits || !N.State || N.Operation == Op::Exit || !Stressed.insert(N.State).second ||
+  if (!StressesExits || !N.State || N.Operation == Op::Exit ||
+      !Stressed.insert(N.State).second ||
       (N.Operation == Op::Guard && N.Inputs[0]->Operation == Op::Runtime))
     return;
-  guard(B.CreateNot(B.callLeaf("holdfast_stress_exit", B.getInt1Ty(), Unit, B.tag(Region::Allocator))), N);
+  guard(B.CreateNot(B.callLeaf("holdfast_stress_exit", B.getInt1Ty(), Unit,
+                               B.tag(Region::Allocator))),
+        N);
 }
 
 Value *Emitter::emitNode(const Node &N) {
@@ -168,14 +188,17 @@ Value *Emitter::emitNode(const Node &N) {
   case Op::DirectCall:
     return callDirectly(N);
   case Op::CheckAlive:
-    return callVariadic("holdfast_stress_check", Tables.addLivenessCheck(N), In);
+    return callVariadic("holdfast_stress_check", Tables.addLivenessCheck(N),
+                        In);
   default:
     return N.Operation <= Op::CompareFloat ? emitNumeric(N) : emitAccess(N);
   }
 }
 
 void Emitter::emitTerminator(const Node &N, const Block &From) {
-  auto Successor = [&](size_t Index) { return Starts[From.Successors[Index]->Id]; };
+  auto Successor = [&](size_t Index) {
+    return Starts[From.Successors[Index]->Id];
+  };
   MDBuilder Metadata(B.getContext());
   switch (N.Operation) {
   case Op::Jump:
@@ -184,15 +207,19 @@ void Emitter::emitTerminator(const Node &N, const Block &From) {
   case Op::Branch: {
     MDNode *const Weights[] = {nullptr, Metadata.createLikelyBranchWeights(),
                                Metadata.createUnlikelyBranchWeights()};
-    B.CreateCondBr(get(N.Inputs[0]), Successor(0), Successor(1), Weights[N.Number]);
+    B.CreateCondBr(get(N.Inputs[0]), Successor(0), Successor(1),
+                   Weights[N.Number]);
     return;
   }
   case Op::Switch: {
     ArrayRef<uint32_t> Entries = N.Where->Entries;
-    Value *PC = B.load(B.getPtrTy(), callInfo(), Facts.CallInfoPC, B.tag(Region::Frames));
-    SwitchInst *Switch = B.CreateSwitch(B.CreatePtrDiff(B.getInt8Ty(), PC, bytecode(Entries[0])), Successor(0));
+    Value *PC = B.load(B.getPtrTy(), callInfo(), Facts.CallInfoPC,
+                       B.tag(Region::Frames));
+    SwitchInst *Switch = B.CreateSwitch(
+        B.CreatePtrDiff(B.getInt8Ty(), PC, bytecode(Entries[0])), Successor(0));
     for (size_t Index : seq<size_t>(1, Entries.size()))
-      Switch->addCase(B.getInt64(int64_t(Entries[Index]) - Entries[0]), Successor(Index));
+      Switch->addCase(B.getInt64(int64_t(Entries[Index]) - Entries[0]),
+                      Successor(Index));
     return;
   }
   case Op::Return:
@@ -230,8 +257,10 @@ void Emitter::emit() {
   F->addParamAttr(0, Attribute::get(B.getContext(), attr::State));
   // This lets loads of symbols and classes leave loops.
   for (unsigned Index : {0, 1}) {
-    F->addDereferenceableParamAttr(Index, Index ? Tables.symbolsEnd() : Facts.StateSize);
-    F->addParamAttr(Index, Attribute::getWithAlignment(B.getContext(), Align(8)));
+    F->addDereferenceableParamAttr(Index, Index ? Tables.symbolsEnd()
+                                                : Facts.StateSize);
+    F->addParamAttr(Index,
+                    Attribute::getWithAlignment(B.getContext(), Align(8)));
   }
   Tables.startFunction();
   Debug.startFunction(*F, *G.Body);
@@ -240,7 +269,8 @@ void Emitter::emit() {
   Ends.resize(G.Blocks.size());
 
   B.SetInsertPoint(BasicBlock::Create(B.getContext(), "entry", F));
-  B.SetCurrentDebugLocation(Debug.locate(G.Frames.front(), G.Body->Source.Instructions.data()));
+  B.SetCurrentDebugLocation(
+      Debug.locate(G.Frames.front(), G.Body->Source.Instructions.data()));
   emitEntry();
   Prologue = B.GetInsertBlock();
   for (const Block *Each : G.Order)
@@ -253,7 +283,8 @@ void Emitter::emit() {
     for (const Node *Phi : Each->Phis)
       for (auto [Input, From] : zip_equal(Phi->Inputs, Each->Predecessors)) {
         B.SetInsertPoint(Ends[From->Id]->getTerminator());
-        cast<PHINode>(Values[Phi->Id])->addIncoming(get(Input, Phi->Ty), Ends[From->Id]);
+        cast<PHINode>(Values[Phi->Id])
+            ->addIncoming(get(Input, Phi->Ty), Ends[From->Id]);
       }
 }
 

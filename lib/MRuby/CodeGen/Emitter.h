@@ -18,10 +18,13 @@ namespace holdfast::mruby {
 /// The symbols by which the modules of one program refer to one another.
 class Linkage {
 public:
-  Linkage(llvm::StringRef Prefix, const Classes &Model) : Prefix(Prefix), Model(Model) {}
+  Linkage(llvm::StringRef Prefix, const Classes &Model)
+      : Prefix(Prefix), Model(Model) {}
 
-  llvm::Function *function(llvm::Module &M, const Code &Body, bool Resumes) const;
-  llvm::GlobalVariable *data(llvm::Module &M, llvm::StringRef Name, bool OfCore = false) const;
+  llvm::Function *function(llvm::Module &M, const Code &Body,
+                           bool Resumes) const;
+  llvm::GlobalVariable *data(llvm::Module &M, llvm::StringRef Name,
+                             bool OfCore = false) const;
 
   static constexpr llvm::StringLiteral CorePrefix = "holdfast_core";
 
@@ -33,10 +36,10 @@ private:
 /// Emits one function.
 class Emitter {
 public:
-  Emitter(const Graph &G, ObjectBuilder &B, Descriptors &Tables, const Linkage &Symbols,
-          Lines &Debug, bool StressesExits)
-      : G(G), B(B), Facts(B.Facts), Tables(Tables), Symbols(Symbols), Debug(Debug),
-        StressesExits(StressesExits) {}
+  Emitter(const Graph &G, ObjectBuilder &B, Descriptors &Tables,
+          const Linkage &Symbols, Lines &Debug, bool StressesExits)
+      : G(G), B(B), Facts(B.Facts), Tables(Tables), Symbols(Symbols),
+        Debug(Debug), StressesExits(StressesExits) {}
 
   void emit();
 
@@ -57,7 +60,9 @@ private:
   Value *descriptor(uint32_t Index);
   Value *bytecode(uint32_t Address);
   BasicBlock *exitTo(const FrameState &State);
-  void guard(Value *Condition, const Node &N) { B.expect(Condition, exitTo(*N.State)); }
+  void guard(Value *Condition, const Node &N) {
+    B.expect(Condition, exitTo(*N.State));
+  }
   void maybeExit(const Node &N);
   void emitBlock(const Block &From);
   void emitTerminator(const Node &N, const Block &From);
@@ -65,7 +70,8 @@ private:
 
   // EmitNumbers.cpp.
   Value *emitNumeric(const Node &N);
-  Value *checked(llvm::Intrinsic::ID Operation, Value *Left, Value *Right, const Node &N);
+  Value *checked(llvm::Intrinsic::ID Operation, Value *Left, Value *Right,
+                 const Node &N);
   Value *divide(const Node &N);
   Value *shift(const Node &N);
   Value *floatToInt(const Node &N);
@@ -78,7 +84,8 @@ private:
   // EmitObjects.cpp.
   Value *emitAccess(const Node &N);
   Value *variableAddress(const Node &N, Value *Table);
-  void storeInto(Value *Address, const Node *Stored, Value *Holder, llvm::MDNode *Tag);
+  void storeInto(Value *Address, const Node *Stored, Value *Holder,
+                 llvm::MDNode *Tag);
   Value *arrayGet(const Node &N);
   void arrayStore(const Node &N);
   std::pair<Value *, Value *> stringBounds(Value *String);
@@ -93,12 +100,15 @@ private:
   Value *environment(unsigned Level);
   Value *scope(ScopeKind Kind);
   Value *atEntry(llvm::function_ref<Value *()> Compute);
-  Value *allocate(llvm::StringRef Name, llvm::Type *Result, llvm::ArrayRef<Value *> Arguments, llvm::MDNode *Touches);
+  Value *allocate(llvm::StringRef Name, llvm::Type *Result,
+                  llvm::ArrayRef<Value *> Arguments, llvm::MDNode *Touches);
   Value *callRuntime(const Node &N);
-  void writeCallInfo(Value *CallInfo, unsigned Argc, const Site *Guard, Value *Stack);
+  void writeCallInfo(Value *CallInfo, unsigned Argc, const Site *Guard,
+                     Value *Stack);
   void writeFrames(Value *Root, Value *Stack, const Site &Where);
   Value *callDirectly(const Node &N);
-  Value *callVariadic(llvm::StringRef Name, uint32_t Descriptor, llvm::ArrayRef<Node *> Inputs);
+  Value *callVariadic(llvm::StringRef Name, uint32_t Descriptor,
+                      llvm::ArrayRef<Node *> Inputs);
 
   const Graph &G;
   ObjectBuilder &B;

@@ -9,30 +9,37 @@ namespace holdfast::mruby {
 
 std::string describeCode(const Code &C, const Classes &Model) {
   if (C.isClosure())
-    return (C.Parent->isClosure() ? "" : "block in ") + describeCode(*C.Parent, Model);
+    return (C.Parent->isClosure() ? "" : "block in ") +
+           describeCode(*C.Parent, Model);
   const ClassInfo *Owner = Model.ownerOf(C);
   if (C.Kind != Code::Method)
     return C.Kind == Code::ClassBody && Owner ? Owner->Name : "main";
   if (!Owner)
     return C.Name.str();
-  return (Owner->Attached ? Owner->Attached->Name + "." : Owner->Name + "#") + C.Name.str();
+  return (Owner->Attached ? Owner->Attached->Name + "." : Owner->Name + "#") +
+         C.Name.str();
 }
 
 Lines::Lines(Module &M, const Classes &Model) : Builder(M), Model(Model) {
-  M.addModuleFlag(Module::Warning, "Debug Info Version", DEBUG_METADATA_VERSION);
+  M.addModuleFlag(Module::Warning, "Debug Info Version",
+                  DEBUG_METADATA_VERSION);
   M.addModuleFlag(Module::Max, "Dwarf Version", 4);
   // Debuggers know no Ruby, and show C's functions and lines well enough.
-  Builder.createCompileUnit(DISourceLanguageName(dwarf::DW_LANG_C), Builder.createFile(M.getSourceFileName(), "."),
-                            "mruby-aot", /*isOptimized=*/true, "", 0, "", DICompileUnit::FullDebug);
+  Builder.createCompileUnit(DISourceLanguageName(dwarf::DW_LANG_C),
+                            Builder.createFile(M.getSourceFileName(), "."),
+                            "mruby-aot", /*isOptimized=*/true, "", 0, "",
+                            DICompileUnit::FullDebug);
 }
 
 DISubprogram *Lines::describe(const Code &Body) {
   const LineEntry *First = Body.Source.findLine(0);
-  DIFile *File = Builder.createFile(First ? Body.File.FileNames[First->File] : "(mruby)", ".");
+  DIFile *File = Builder.createFile(
+      First ? Body.File.FileNames[First->File] : "(mruby)", ".");
   unsigned Line = First ? First->Line : 0;
-  return Builder.createFunction(File, describeCode(Body, Model), "", File, Line,
-                                Builder.createSubroutineType({}), Line, DINode::FlagZero,
-                                DISubprogram::SPFlagDefinition | DISubprogram::SPFlagOptimized);
+  return Builder.createFunction(
+      File, describeCode(Body, Model), "", File, Line,
+      Builder.createSubroutineType({}), Line, DINode::FlagZero,
+      DISubprogram::SPFlagDefinition | DISubprogram::SPFlagOptimized);
 }
 
 void Lines::startFunction(Function &F, const Code &Body) {

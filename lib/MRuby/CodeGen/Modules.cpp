@@ -11,20 +11,27 @@ namespace holdfast::mruby {
 /// The builder has done the inlining, so this is much less than -O2. The first
 /// part works on questions about objects, and the second on their answers.
 StringRef getPipeline() {
-  return "function(early-cse,holdfast-fold,instcombine<no-verify-fixpoint>,simplifycfg,"
+  return "function(early-cse,holdfast-fold,instcombine<no-verify-fixpoint>,"
+         "simplifycfg,"
          "jump-threading,loop-mssa(licm<allowspeculation>),gvn,holdfast-fold,"
          "instcombine<no-verify-fixpoint>,dse,adce),"
          "always-inline,"
-         "function(early-cse<memssa>,jump-threading,instcombine<no-verify-fixpoint>,simplifycfg)";
+         "function(early-cse<memssa>,jump-threading,instcombine<no-verify-"
+         "fixpoint>,simplifycfg)";
 }
 
 namespace {
 class ProgramEmitter {
 public:
   ProgramEmitter(const Program &Prog, const Library &Lib, const Classes &Model,
-                 ArrayRef<std::unique_ptr<Graph>> Graphs, const ModuleOptions &Options)
-      : Prog(Prog), Lib(Lib), Model(Model), Graphs(Graphs), Options(Options), Tables(Graphs),
-        Symbols(Prog.isCore() ? StringRef(Linkage::CorePrefix) : Options.Entry.empty() ? "ruby" : StringRef(Options.Entry), Model) {}
+                 ArrayRef<std::unique_ptr<Graph>> Graphs,
+                 const ModuleOptions &Options)
+      : Prog(Prog), Lib(Lib), Model(Model), Graphs(Graphs), Options(Options),
+        Tables(Graphs),
+        Symbols(Prog.isCore()           ? StringRef(Linkage::CorePrefix)
+                : Options.Entry.empty() ? "ruby"
+                                        : StringRef(Options.Entry),
+                Model) {}
 
   void emitFunctions(Module &M, ArrayRef<std::unique_ptr<Graph>> Some);
   void emitData(Module &M);
@@ -44,7 +51,8 @@ private:
 };
 } // namespace
 
-void ProgramEmitter::emitFunctions(Module &M, ArrayRef<std::unique_ptr<Graph>> Some) {
+void ProgramEmitter::emitFunctions(Module &M,
+                                   ArrayRef<std::unique_ptr<Graph>> Some) {
   holdfast::Facts Language;
   Language.ImmediateMask = word::ImmediateMask;
   Language.ArenaBaseOffset = Lib.Facts.StateArena;
@@ -55,10 +63,12 @@ void ProgramEmitter::emitFunctions(Module &M, ArrayRef<std::unique_ptr<Graph>> S
   ObjectBuilder B(M, Lib.Facts);
   Lines Debug(M, Model);
   for (const std::unique_ptr<Graph> &G : Some)
-    Emitter(*G, B, Tables, Symbols, Debug, Options.Stress & HF_STRESS_EXITS).emit();
+    Emitter(*G, B, Tables, Symbols, Debug, Options.Stress & HF_STRESS_EXITS)
+        .emit();
 }
 
-Constant *ProgramEmitter::define(Module &M, StringRef Name, Constant *Contents) {
+Constant *ProgramEmitter::define(Module &M, StringRef Name,
+                                 Constant *Contents) {
   GlobalVariable *Data = Symbols.data(M, Name);
   Data->replaceInitializer(Contents);
   Data->setAlignment(Align(8));
@@ -67,48 +77,64 @@ Constant *ProgramEmitter::define(Module &M, StringRef Name, Constant *Contents) 
 
 Constant *ProgramEmitter::functionTable(Module &M) {
   PointerType *Pointer = PointerType::getUnqual(M.getContext());
-  std::vector<Constant *> Functions(2 * Prog.codes().size(), Constant::getNullValue(Pointer));
+  std::vector<Constant *> Functions(2 * Prog.codes().size(),
+                                    Constant::getNullValue(Pointer));
   for (const std::unique_ptr<Graph> &G : Graphs)
-    Functions[2 * (G->Body->Index & ~HF_CORE) + G->Resumes] = Symbols.function(M, *G->Body, G->Resumes);
-  return ConstantArray::get(ArrayType::get(Pointer, Functions.size()), Functions);
+    Functions[2 * (G->Body->Index & ~HF_CORE) + G->Resumes] =
+        Symbols.function(M, *G->Body, G->Resumes);
+  return ConstantArray::get(ArrayType::get(Pointer, Functions.size()),
+                            Functions);
 }
 
 /// `int main(int, char **)`, or `mrb_value NAME(mrb_state *)`.
 void ProgramEmitter::emitEntryPoint(Module &M, Constant *Descriptor) {
   ObjectBuilder B(M, Lib.Facts);
   bool IsMain = Options.Entry.empty();
-  FunctionType *Signature = IsMain ? FunctionType::get(B.getInt32Ty(), {B.getInt32Ty(), B.getPtrTy()}, false)
-                                   : FunctionType::get(B.getInt64Ty(), B.getPtrTy(), false);
-  Function *Entry = Function::Create(Signature, GlobalValue::ExternalLinkage, IsMain ? "main" : Options.Entry, M);
+  FunctionType *Signature =
+      IsMain ? FunctionType::get(B.getInt32Ty(), {B.getInt32Ty(), B.getPtrTy()},
+                                 false)
+             : FunctionType::get(B.getInt64Ty(), B.getPtrTy(), false);
+  Function *Entry = Function::Create(Signature, GlobalValue::ExternalLinkage,
+                                     IsMain ? "main" : Options.Entry, M);
   Entry->setUWTableKind(UWTableKind::Default);
   B.SetInsertPoint(BasicBlock::Create(M.getContext(), "", Entry));
   SmallVector<Value *> Arguments(make_pointer_range(Entry->args()));
   Arguments.push_back(Descriptor);
-  B.CreateRet(B.call(IsMain ? "holdfast_main" : "holdfast_load", Signature->getReturnType(), Arguments));
+  B.CreateRet(B.call(IsMain ? "holdfast_main" : "holdfast_load",
+                     Signature->getReturnType(), Arguments));
 }
 
 void ProgramEmitter::emitData(Module &M) {
   LLVMContext &Context = M.getContext();
-  hf_program Numbers = Tables.finish(Prog, Lib.MethodHashes, Options.ParsedNames);
+  hf_program Numbers =
+      Tables.finish(Prog, Lib.MethodHashes, Options.ParsedNames);
   Numbers.configuration = Lib.Facts.Configuration;
   Numbers.stress = Options.Stress;
   // An hf_program is its pointers, and then its numbers.
   const size_t First = offsetof(hf_program, configuration);
-  ArrayRef<uint8_t> Bytes(reinterpret_cast<const uint8_t *>(&Numbers), sizeof(Numbers));
-  Constant *Descriptor = define(M, "program", ConstantStruct::getAnon({
-      define(M, "bytecode", ConstantDataArray::getString(Context, Prog.bytecode())),
-      define(M, "table", ConstantDataArray::get(Context, Tables.table())),
-      define(M, "names", ConstantDataArray::getString(Context, Tables.names())),
-      define(M, "functions", functionTable(M)),
-      Symbols.data(M, "program", /*OfCore=*/true),
-      define(M, "script", ConstantDataArray::getString(Context, Options.Script)),
-      ConstantDataArray::get(Context, Bytes.drop_front(First))}));
+  ArrayRef<uint8_t> Bytes(reinterpret_cast<const uint8_t *>(&Numbers),
+                          sizeof(Numbers));
+  Constant *Descriptor = define(
+      M, "program",
+      ConstantStruct::getAnon(
+          {define(M, "bytecode",
+                  ConstantDataArray::getString(Context, Prog.bytecode())),
+           define(M, "table", ConstantDataArray::get(Context, Tables.table())),
+           define(M, "names",
+                  ConstantDataArray::getString(Context, Tables.names())),
+           define(M, "functions", functionTable(M)),
+           Symbols.data(M, "program", /*OfCore=*/true),
+           define(M, "script",
+                  ConstantDataArray::getString(Context, Options.Script)),
+           ConstantDataArray::get(Context, Bytes.drop_front(First))}));
   if (!Prog.isCore())
     emitEntryPoint(M, Descriptor);
 }
 
-std::vector<OwnedModule> emitProgram(const Program &Prog, const Library &Lib, const Classes &Model,
-                                     ArrayRef<std::unique_ptr<Graph>> Graphs, const ModuleOptions &Options,
+std::vector<OwnedModule> emitProgram(const Program &Prog, const Library &Lib,
+                                     const Classes &Model,
+                                     ArrayRef<std::unique_ptr<Graph>> Graphs,
+                                     const ModuleOptions &Options,
                                      function_ref<void(Module &)> Configure) {
   // Enough to pay for a module. The split depends on nothing but the program.
   const size_t NodesPerModule = 2000;
@@ -116,9 +142,11 @@ std::vector<OwnedModule> emitProgram(const Program &Prog, const Library &Lib, co
   std::vector<OwnedModule> Modules;
   do {
     size_t Nodes = 0;
-    ArrayRef<std::unique_ptr<Graph>> Some = Graphs.take_while([&](const std::unique_ptr<Graph> &G) {
-      return !Options.Splits || std::exchange(Nodes, Nodes + G->Nodes.size()) < NodesPerModule;
-    });
+    ArrayRef<std::unique_ptr<Graph>> Some =
+        Graphs.take_while([&](const std::unique_ptr<Graph> &G) {
+          return !Options.Splits ||
+                 std::exchange(Nodes, Nodes + G->Nodes.size()) < NodesPerModule;
+        });
     Graphs = Graphs.drop_front(Some.size());
     OwnedModule &Next = Modules.emplace_back();
     Next.Context = std::make_unique<LLVMContext>();

@@ -32,10 +32,11 @@ llvm::StringRef getPipeline();
 
 /// Emits the graphs, the tables and the entry point. \p Configure gives a new
 /// module its target.
-std::vector<OwnedModule> emitProgram(const Program &Prog, const Library &Lib, const Classes &Model,
-                                     llvm::ArrayRef<std::unique_ptr<Graph>> Graphs,
-                                     const ModuleOptions &Options,
-                                     llvm::function_ref<void(llvm::Module &)> Configure);
+std::vector<OwnedModule>
+emitProgram(const Program &Prog, const Library &Lib, const Classes &Model,
+            llvm::ArrayRef<std::unique_ptr<Graph>> Graphs,
+            const ModuleOptions &Options,
+            llvm::function_ref<void(llvm::Module &)> Configure);
 
 } // namespace holdfast::mruby
 

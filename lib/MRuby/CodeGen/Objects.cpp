@@ -11,20 +11,27 @@ using namespace llvm;
 namespace holdfast::mruby {
 
 ObjectBuilder::ObjectBuilder(Module &M, const Layout &Facts)
-    : IRBuilder(M.getContext()), M(M), Facts(Facts), Reference(getReferenceType(M.getContext())) {}
+    : IRBuilder(M.getContext()), M(M), Facts(Facts),
+      Reference(getReferenceType(M.getContext())) {}
 
 MDNode *ObjectBuilder::typeOf(Region Where) {
   static constexpr std::pair<StringLiteral, Region> Regions[] = {
-      {"definitions", Region::Definitions}, {"heap", Region::Heap},
-      {"allocator", Region::Heap},          {"colours", Region::Heap},
-      {"frames", Region::Heap},             {"strings", Region::Heap},
-      {"arrays", Region::Heap},             {"array bounds", Region::Arrays},
-      {"elements", Region::Arrays},         {"variables", Region::Heap},
+      {"definitions", Region::Definitions},
+      {"heap", Region::Heap},
+      {"allocator", Region::Heap},
+      {"colours", Region::Heap},
+      {"frames", Region::Heap},
+      {"strings", Region::Heap},
+      {"arrays", Region::Heap},
+      {"array bounds", Region::Arrays},
+      {"elements", Region::Arrays},
+      {"variables", Region::Heap},
       {"tables", Region::Variables}};
   auto [Name, Parent] = Regions[unsigned(Where)];
   MDBuilder Metadata(Context);
   return Metadata.createTBAAScalarTypeNode(
-      Name, Parent == Where ? Metadata.createTBAARoot("mruby") : typeOf(Parent));
+      Name,
+      Parent == Where ? Metadata.createTBAARoot("mruby") : typeOf(Parent));
 }
 
 MDNode *ObjectBuilder::tag(Region Where) {
@@ -34,7 +41,8 @@ MDNode *ObjectBuilder::tag(Region Where) {
 
 MDNode *ObjectBuilder::tag(Region Parent, const Twine &Name) {
   MDBuilder Metadata(Context);
-  MDNode *Ty = Metadata.createTBAAScalarTypeNode((":" + Name).str(), typeOf(Parent));
+  MDNode *Ty =
+      Metadata.createTBAAScalarTypeNode((":" + Name).str(), typeOf(Parent));
   return Metadata.createTBAAStructTagNode(Ty, Ty, 0);
 }
 
@@ -42,14 +50,17 @@ Value *ObjectBuilder::offset(Value *Base, int64_t Bytes) {
   return Bytes ? CreatePtrAdd(Base, getInt64(Bytes)) : Base;
 }
 
-LoadInst *ObjectBuilder::load(llvm::Type *Ty, Value *Base, int64_t Offset, MDNode *Tag) {
+LoadInst *ObjectBuilder::load(llvm::Type *Ty, Value *Base, int64_t Offset,
+                              MDNode *Tag) {
   LoadInst *Load = CreateLoad(Ty, offset(Base, Offset));
   Load->setMetadata(LLVMContext::MD_tbaa, Tag);
   return Load;
 }
 
-void ObjectBuilder::store(Value *Stored, Value *Base, int64_t Offset, MDNode *Tag) {
-  CreateStore(Stored, offset(Base, Offset))->setMetadata(LLVMContext::MD_tbaa, Tag);
+void ObjectBuilder::store(Value *Stored, Value *Base, int64_t Offset,
+                          MDNode *Tag) {
+  CreateStore(Stored, offset(Base, Offset))
+      ->setMetadata(LLVMContext::MD_tbaa, Tag);
 }
 
 Value *ObjectBuilder::elementAt(Value *Elements, Value *Index) {
@@ -62,11 +73,13 @@ BasicBlock *ObjectBuilder::newBlock(const Twine &Name) {
 
 void ObjectBuilder::expect(Value *Condition, BasicBlock *Otherwise) {
   BasicBlock *Next = newBlock();
-  CreateCondBr(Condition, Next, Otherwise, MDBuilder(Context).createLikelyBranchWeights());
+  CreateCondBr(Condition, Next, Otherwise,
+               MDBuilder(Context).createLikelyBranchWeights());
   SetInsertPoint(Next);
 }
 
-Value *ObjectBuilder::usually(function_ref<Value *(BasicBlock *)> Usual, function_ref<Value *()> Rare) {
+Value *ObjectBuilder::usually(function_ref<Value *(BasicBlock *)> Usual,
+                              function_ref<Value *()> Rare) {
   BasicBlock *Slow = newBlock("rare");
   Value *First = Usual(Slow);
   BasicBlock *FirstEnd = GetInsertBlock();
@@ -85,12 +98,17 @@ Value *ObjectBuilder::usually(function_ref<Value *(BasicBlock *)> Usual, functio
   return Merged;
 }
 
-static FunctionType *typeOfCall(llvm::Type *Result, ArrayRef<Value *> Arguments) {
-  return FunctionType::get(Result, map_to_vector(Arguments, [](Value *V) { return V->getType(); }), false);
+static FunctionType *typeOfCall(llvm::Type *Result,
+                                ArrayRef<Value *> Arguments) {
+  return FunctionType::get(
+      Result, map_to_vector(Arguments, [](Value *V) { return V->getType(); }),
+      false);
 }
 
-CallInst *ObjectBuilder::call(StringRef Name, llvm::Type *Result, ArrayRef<Value *> Arguments) {
-  FunctionCallee Callee = M.getOrInsertFunction(Name, typeOfCall(Result, Arguments));
+CallInst *ObjectBuilder::call(StringRef Name, llvm::Type *Result,
+                              ArrayRef<Value *> Arguments) {
+  FunctionCallee Callee =
+      M.getOrInsertFunction(Name, typeOfCall(Result, Arguments));
   auto *F = cast<Function>(Callee.getCallee());
   F->setDoesNotThrow();
   if (Name.starts_with("holdfast_")) {
@@ -103,7 +121,9 @@ CallInst *ObjectBuilder::call(StringRef Name, llvm::Type *Result, ArrayRef<Value
   return Call;
 }
 
-CallInst *ObjectBuilder::callLeaf(StringRef Name, llvm::Type *Result, ArrayRef<Value *> Arguments, MDNode *Touches) {
+CallInst *ObjectBuilder::callLeaf(StringRef Name, llvm::Type *Result,
+                                  ArrayRef<Value *> Arguments,
+                                  MDNode *Touches) {
   CallInst *Call = call(Name, Result, Arguments);
   auto *F = cast<Function>(Call->getCalledOperand());
   F->addFnAttr(attr::Leaf);
@@ -112,23 +132,30 @@ CallInst *ObjectBuilder::callLeaf(StringRef Name, llvm::Type *Result, ArrayRef<V
   return Call;
 }
 
-CallInst *ObjectBuilder::callRare(StringRef Name, llvm::Type *Result, ArrayRef<Value *> Arguments, MDNode *Touches) {
+CallInst *ObjectBuilder::callRare(StringRef Name, llvm::Type *Result,
+                                  ArrayRef<Value *> Arguments,
+                                  MDNode *Touches) {
   CallInst *Call = callLeaf(Name, Result, Arguments, Touches);
-  cast<Function>(Call->getCalledOperand())->setCallingConv(CallingConv::PreserveMost);
+  cast<Function>(Call->getCalledOperand())
+      ->setCallingConv(CallingConv::PreserveMost);
   Call->setCallingConv(CallingConv::PreserveMost);
   return Call;
 }
 
-CallInst *ObjectBuilder::callHelper(const Twine &Name, llvm::Type *Result, ArrayRef<Value *> Arguments,
-                                    function_ref<Value *(ArrayRef<Value *>)> Define) {
+CallInst *
+ObjectBuilder::callHelper(const Twine &Name, llvm::Type *Result,
+                          ArrayRef<Value *> Arguments,
+                          function_ref<Value *(ArrayRef<Value *>)> Define) {
   Function *Helper = M.getFunction(Name.str());
   if (!Helper) {
-    Helper = Function::Create(typeOfCall(Result, Arguments), GlobalValue::InternalLinkage, Name, M);
+    Helper = Function::Create(typeOfCall(Result, Arguments),
+                              GlobalValue::InternalLinkage, Name, M);
     Helper->setDoesNotThrow();
     InsertPointGuard Restore(*this);
     SetInsertPoint(BasicBlock::Create(Context, "", Helper));
     SetCurrentDebugLocation({});
-    Value *Returned = Define(SmallVector<Value *>(make_pointer_range(Helper->args())));
+    Value *Returned =
+        Define(SmallVector<Value *>(make_pointer_range(Helper->args())));
     if (Result->isVoidTy())
       CreateRetVoid();
     else
@@ -138,15 +165,20 @@ CallInst *ObjectBuilder::callHelper(const Twine &Name, llvm::Type *Result, Array
 }
 
 /// What a helper does to a cache cannot be seen, so it is said only to read.
-Value *ObjectBuilder::ask(const Twine &Name, llvm::Type *Result, ArrayRef<Value *> Arguments,
-                          std::optional<Region> Reads, function_ref<Value *(ArrayRef<Value *>)> Define) {
+Value *ObjectBuilder::ask(const Twine &Name, llvm::Type *Result,
+                          ArrayRef<Value *> Arguments,
+                          std::optional<Region> Reads,
+                          function_ref<Value *(ArrayRef<Value *>)> Define) {
   CallInst *Call = callHelper("mruby." + Name, Result, Arguments, Define);
   Function *Helper = Call->getCalledFunction();
   if (!Helper->isSpeculatable()) {
-    for (Attribute::AttrKind Kind : {Attribute::AlwaysInline, Attribute::Speculatable, Attribute::WillReturn})
+    for (Attribute::AttrKind Kind :
+         {Attribute::AlwaysInline, Attribute::Speculatable,
+          Attribute::WillReturn})
       Helper->addFnAttr(Kind);
     Helper->addFnAttr(attr::Leaf);
-    Helper->setMemoryEffects(Reads ? MemoryEffects::readOnly() : MemoryEffects::none());
+    Helper->setMemoryEffects(Reads ? MemoryEffects::readOnly()
+                                   : MemoryEffects::none());
   }
   if (Reads)
     Call->setMetadata(LLVMContext::MD_tbaa, tag(*Reads));
@@ -171,28 +203,37 @@ Value *ObjectBuilder::isImmediate(Value *Word, Type Kinds) {
   for (const Pattern &P : Patterns)
     if (type::isSubset(P.Kinds, Kinds)) {
       Kinds &= ~P.Kinds;
-      Value *Fits = CreateICmpEQ(~P.Mask ? CreateAnd(Word, P.Mask) : Word, getInt64(P.Bits));
+      Value *Fits = CreateICmpEQ(~P.Mask ? CreateAnd(Word, P.Mask) : Word,
+                                 getInt64(P.Bits));
       Result = Result ? CreateOr(Result, Fits) : Fits;
     }
   return Result ? Result : getFalse();
 }
 
 Value *ObjectBuilder::isHeap(Value *V) {
-  return ask("is_heap", getInt1Ty(), V, std::nullopt, [&](ArrayRef<Value *> In) {
-    return usually([&](BasicBlock *No) {
-      expect(CreateIsNull(CreateAnd(wordOf(In[0]), word::ImmediateMask)), No);
-      expect(CreateIsNotNull(In[0]), No);
-      return getTrue();
-    }, [&] { return getFalse(); });
-  });
+  return ask(
+      "is_heap", getInt1Ty(), V, std::nullopt, [&](ArrayRef<Value *> In) {
+        return usually(
+            [&](BasicBlock *No) {
+              expect(
+                  CreateIsNull(CreateAnd(wordOf(In[0]), word::ImmediateMask)),
+                  No);
+              expect(CreateIsNotNull(In[0]), No);
+              return getTrue();
+            },
+            [&] { return getFalse(); });
+      });
 }
 
-Value *ObjectBuilder::ifHeap(Value *V, function_ref<Value *()> Then, Value *Otherwise) {
-  return usually([&](BasicBlock *No) {
-    expect(CreateIsNull(CreateAnd(wordOf(V), word::ImmediateMask)), No);
-    expect(CreateIsNotNull(V), No);
-    return Then();
-  }, [&] { return Otherwise; });
+Value *ObjectBuilder::ifHeap(Value *V, function_ref<Value *()> Then,
+                             Value *Otherwise) {
+  return usually(
+      [&](BasicBlock *No) {
+        expect(CreateIsNull(CreateAnd(wordOf(V), word::ImmediateMask)), No);
+        expect(CreateIsNotNull(V), No);
+        return Then();
+      },
+      [&] { return Otherwise; });
 }
 
 Value *ObjectBuilder::header(Value *Object, MDNode *Tag) {
@@ -205,156 +246,236 @@ Value *ObjectBuilder::hasFlags(Value *Header, uint32_t Flags) {
 
 /// An object keeps its layout for as long as it lives.
 Value *ObjectBuilder::hasLayout(Value *V, uint32_t LayoutSet) {
-  return ask("has_layout." + Twine::utohexstr(LayoutSet), getInt1Ty(), V, std::nullopt, [&](ArrayRef<Value *> In) {
-    return ifHeap(In[0], [&] {
-      Value *Own = load(getInt8Ty(), In[0], Facts.ObjectHeader, tag(Region::Definitions));
-      if (has_single_bit(LayoutSet))
-        return CreateICmpEQ(Own, getInt8(countr_zero(LayoutSet)));
-      return CreateTrunc(CreateLShr(getInt32(LayoutSet), CreateZExt(Own, getInt32Ty())), getInt1Ty());
-    }, getFalse());
-  });
+  return ask(
+      "has_layout." + Twine::utohexstr(LayoutSet), getInt1Ty(), V, std::nullopt,
+      [&](ArrayRef<Value *> In) {
+        return ifHeap(
+            In[0],
+            [&] {
+              Value *Own = load(getInt8Ty(), In[0], Facts.ObjectHeader,
+                                tag(Region::Definitions));
+              if (has_single_bit(LayoutSet))
+                return CreateICmpEQ(Own, getInt8(countr_zero(LayoutSet)));
+              return CreateTrunc(CreateLShr(getInt32(LayoutSet),
+                                            CreateZExt(Own, getInt32Ty())),
+                                 getInt1Ty());
+            },
+            getFalse());
+      });
 }
 
 Value *ObjectBuilder::isFrozen(Value *V) {
-  return ask("is_frozen", getInt1Ty(), V, Region::Definitions, [&](ArrayRef<Value *> In) {
-    return ifHeap(In[0], [&] { return hasFlags(header(In[0], tag(Region::Definitions)), Facts.FlagFrozen); }, getTrue());
-  });
+  return ask("is_frozen", getInt1Ty(), V, Region::Definitions,
+             [&](ArrayRef<Value *> In) {
+               return ifHeap(
+                   In[0],
+                   [&] {
+                     return hasFlags(header(In[0], tag(Region::Definitions)),
+                                     Facts.FlagFrozen);
+                   },
+                   getTrue());
+             });
 }
 
 Value *ObjectBuilder::classOf(Value *Unit, Value *V) {
-  return ask("class_of", Reference, {Unit, V}, Region::Definitions, [&](ArrayRef<Value *> In) {
-    Value *Word = wordOf(In[1]);
-    return usually([&](BasicBlock *Immediate) {
-      expect(CreateIsNull(CreateAnd(Word, word::ImmediateMask)), Immediate);
-      expect(CreateIsNotNull(In[1]), Immediate);
-      return load(Reference, In[1], 0, tag(Region::Definitions));
-    }, [&] {
-      return load(Reference, elementAt(In[0], CreateAnd(Word, HF_TAG_COUNT - 1)),
-                  offsetof(hf_unit, immediate_classes), tag(Region::Definitions));
-    });
-  });
+  return ask("class_of", Reference, {Unit, V}, Region::Definitions,
+             [&](ArrayRef<Value *> In) {
+               Value *Word = wordOf(In[1]);
+               return usually(
+                   [&](BasicBlock *Immediate) {
+                     expect(CreateIsNull(CreateAnd(Word, word::ImmediateMask)),
+                            Immediate);
+                     expect(CreateIsNotNull(In[1]), Immediate);
+                     return load(Reference, In[1], 0, tag(Region::Definitions));
+                   },
+                   [&] {
+                     return load(
+                         Reference,
+                         elementAt(In[0], CreateAnd(Word, HF_TAG_COUNT - 1)),
+                         offsetof(hf_unit, immediate_classes),
+                         tag(Region::Definitions));
+                   });
+             });
 }
 
 /// Every cell is as large as an Array's, so these may read any object.
 Value *ObjectBuilder::arrayLength(Value *V) {
-  return ask("array_length", getInt64Ty(), V, Region::ArrayBounds, [&](ArrayRef<Value *> In) {
-    return ifHeap(In[0], [&] {
-      MDNode *Tag = tag(Region::ArrayBounds);
-      Value *Header = header(In[0], Tag);
-      Value *Embedded = CreateAnd(CreateLShr(Header, FlagShift), Facts.FlagArrayEmbedded);
-      return CreateSelect(hasFlags(Header, Facts.FlagArrayEmbedded),
-                          CreateSub(CreateZExt(Embedded, getInt64Ty()), getInt64(1)),
-                          load(getInt64Ty(), In[0], Facts.ArrayLength, Tag));
-    }, getInt64(0));
-  });
+  return ask(
+      "array_length", getInt64Ty(), V, Region::ArrayBounds,
+      [&](ArrayRef<Value *> In) {
+        return ifHeap(
+            In[0],
+            [&] {
+              MDNode *Tag = tag(Region::ArrayBounds);
+              Value *Header = header(In[0], Tag);
+              Value *Embedded = CreateAnd(CreateLShr(Header, FlagShift),
+                                          Facts.FlagArrayEmbedded);
+              return CreateSelect(
+                  hasFlags(Header, Facts.FlagArrayEmbedded),
+                  CreateSub(CreateZExt(Embedded, getInt64Ty()), getInt64(1)),
+                  load(getInt64Ty(), In[0], Facts.ArrayLength, Tag));
+            },
+            getInt64(0));
+      });
 }
 
 Value *ObjectBuilder::arrayElements(Value *V) {
-  return ask("array_elements", getPtrTy(), V, Region::ArrayBounds, [&](ArrayRef<Value *> In) {
-    return ifHeap(In[0], [&] {
-      MDNode *Tag = tag(Region::ArrayBounds);
-      return CreateSelect(hasFlags(header(In[0], Tag), Facts.FlagArrayEmbedded),
-                          CreateAddrSpaceCast(offset(In[0], Facts.ArrayEmbedded), getPtrTy()),
-                          load(getPtrTy(), In[0], Facts.ArrayElements, Tag));
-    }, Constant::getNullValue(getPtrTy()));
-  });
+  return ask("array_elements", getPtrTy(), V, Region::ArrayBounds,
+             [&](ArrayRef<Value *> In) {
+               return ifHeap(
+                   In[0],
+                   [&] {
+                     MDNode *Tag = tag(Region::ArrayBounds);
+                     return CreateSelect(
+                         hasFlags(header(In[0], Tag), Facts.FlagArrayEmbedded),
+                         CreateAddrSpaceCast(offset(In[0], Facts.ArrayEmbedded),
+                                             getPtrTy()),
+                         load(getPtrTy(), In[0], Facts.ArrayElements, Tag));
+                   },
+                   Constant::getNullValue(getPtrTy()));
+             });
 }
 
 Value *ObjectBuilder::ivarTable(Value *Unit, Value *V) {
-  Value *Table = ask("ivar_table", getPtrTy(), {Unit, V}, Region::Tables, [&](ArrayRef<Value *> In) {
-    return usually([&](BasicBlock *None) {
-      expect(hasLayout(In[1], Facts.TypesWithIvars), None);
-      Value *Own = load(getPtrTy(), In[1], Facts.ObjectIvars, tag(Region::Tables));
-      expect(CreateIsNotNull(Own), None);
-      return Own;
-    }, [&] { return offset(In[0], offsetof(hf_unit, empty_table)); });
-  });
-  cast<CallInst>(Table)->addDereferenceableRetAttr(sizeof(hf_unit::empty_table));
-  cast<CallInst>(Table)->addRetAttr(Attribute::getWithAlignment(Context, Align(8)));
+  Value *Table =
+      ask("ivar_table", getPtrTy(), {Unit, V}, Region::Tables,
+          [&](ArrayRef<Value *> In) {
+            return usually(
+                [&](BasicBlock *None) {
+                  expect(hasLayout(In[1], Facts.TypesWithIvars), None);
+                  Value *Own = load(getPtrTy(), In[1], Facts.ObjectIvars,
+                                    tag(Region::Tables));
+                  expect(CreateIsNotNull(Own), None);
+                  return Own;
+                },
+                [&] { return offset(In[0], offsetof(hf_unit, empty_table)); });
+          });
+  cast<CallInst>(Table)->addDereferenceableRetAttr(
+      sizeof(hf_unit::empty_table));
+  cast<CallInst>(Table)->addRetAttr(
+      Attribute::getWithAlignment(Context, Align(8)));
   return Table;
 }
 
-Value *ObjectBuilder::findVariable(Value *Unit, Value *Table, int32_t Cache, uint32_t Name) {
-  return ask("find_variable", getPtrTy(), {Unit, getInt32(Name), offset(Unit, Cache), Table},
-             Region::Tables, [&](ArrayRef<Value *> In) {
-    MDNode *Tag = tag(Region::Tables);
-    Value *Values = load(getPtrTy(), In[3], Facts.TableValues, Tag);
-    Value *Capacity = load(getInt32Ty(), In[3], Facts.TableCapacity, Tag);
-    return usually([&](BasicBlock *Miss) {
-      Value *Slot = load(getInt32Ty(), In[2], offsetof(hf_slot_cache, slot), Tag);
-      expect(CreateICmpULT(Slot, Capacity), Miss);
-      Slot = CreateZExt(Slot, getInt64Ty());
-      Value *Keys = elementAt(Values, CreateZExt(Capacity, getInt64Ty()));
-      expect(CreateICmpEQ(load(getInt32Ty(), CreateGEP(getInt32Ty(), Keys, Slot), 0, Tag),
-                          load(getInt32Ty(), In[2], offsetof(hf_slot_cache, symbol), Tag)), Miss);
-      return elementAt(Values, Slot);
-    }, [&] {
-      return callRare("holdfast_find_variable", getPtrTy(), {In[0], In[1], In[2], Values, Capacity}, tag(Region::Allocator));
-    });
-  });
+Value *ObjectBuilder::findVariable(Value *Unit, Value *Table, int32_t Cache,
+                                   uint32_t Name) {
+  return ask(
+      "find_variable", getPtrTy(),
+      {Unit, getInt32(Name), offset(Unit, Cache), Table}, Region::Tables,
+      [&](ArrayRef<Value *> In) {
+        MDNode *Tag = tag(Region::Tables);
+        Value *Values = load(getPtrTy(), In[3], Facts.TableValues, Tag);
+        Value *Capacity = load(getInt32Ty(), In[3], Facts.TableCapacity, Tag);
+        return usually(
+            [&](BasicBlock *Miss) {
+              Value *Slot =
+                  load(getInt32Ty(), In[2], offsetof(hf_slot_cache, slot), Tag);
+              expect(CreateICmpULT(Slot, Capacity), Miss);
+              Slot = CreateZExt(Slot, getInt64Ty());
+              Value *Keys =
+                  elementAt(Values, CreateZExt(Capacity, getInt64Ty()));
+              expect(CreateICmpEQ(load(getInt32Ty(),
+                                       CreateGEP(getInt32Ty(), Keys, Slot), 0,
+                                       Tag),
+                                  load(getInt32Ty(), In[2],
+                                       offsetof(hf_slot_cache, symbol), Tag)),
+                     Miss);
+              return elementAt(Values, Slot);
+            },
+            [&] {
+              return callRare("holdfast_find_variable", getPtrTy(),
+                              {In[0], In[1], In[2], Values, Capacity},
+                              tag(Region::Allocator));
+            });
+      });
 }
 
 /// A cache that only ever sees one class needs only to be armed.
-Value *ObjectBuilder::checkMethod(Value *Unit, Value *Where, uint32_t Cache, Value *Class, bool IsFixedClass) {
+Value *ObjectBuilder::checkMethod(Value *Unit, Value *Where, uint32_t Cache,
+                                  Value *Class, bool IsFixedClass) {
   return ask(IsFixedClass ? "check_core_method" : "check_method", getInt1Ty(),
-             {Unit, Where, Class, offset(Unit, Cache)}, Region::Definitions, [&](ArrayRef<Value *> In) {
-    return usually([&](BasicBlock *Miss) {
-      Value *Cached = load(Reference, In[3], 0, tag(Region::Definitions));
-      if (IsFixedClass) {
-        expect(CreateIsNotNull(Cached), Miss);
-        return getTrue();
-      }
-      BasicBlock *Hit = newBlock(), *SecondWay = newBlock();
-      CreateCondBr(CreateICmpEQ(Cached, In[2]), Hit, SecondWay, MDBuilder(Context).createBranchWeights(8, 1));
-      SetInsertPoint(SecondWay);
-      expect(CreateICmpEQ(load(Reference, In[3], sizeof(void *), tag(Region::Definitions)), In[2]), Miss);
-      CreateBr(Hit);
-      SetInsertPoint(Hit);
-      return getTrue();
-    }, [&] {
-      return callRare("holdfast_check_method", getInt1Ty(), In.drop_back(), tag(Region::Allocator));
-    });
-  });
+             {Unit, Where, Class, offset(Unit, Cache)}, Region::Definitions,
+             [&](ArrayRef<Value *> In) {
+               return usually(
+                   [&](BasicBlock *Miss) {
+                     Value *Cached =
+                         load(Reference, In[3], 0, tag(Region::Definitions));
+                     if (IsFixedClass) {
+                       expect(CreateIsNotNull(Cached), Miss);
+                       return getTrue();
+                     }
+                     BasicBlock *Hit = newBlock(), *SecondWay = newBlock();
+                     CreateCondBr(CreateICmpEQ(Cached, In[2]), Hit, SecondWay,
+                                  MDBuilder(Context).createBranchWeights(8, 1));
+                     SetInsertPoint(SecondWay);
+                     expect(CreateICmpEQ(load(Reference, In[3], sizeof(void *),
+                                              tag(Region::Definitions)),
+                                         In[2]),
+                            Miss);
+                     CreateBr(Hit);
+                     SetInsertPoint(Hit);
+                     return getTrue();
+                   },
+                   [&] {
+                     return callRare("holdfast_check_method", getInt1Ty(),
+                                     In.drop_back(), tag(Region::Allocator));
+                   });
+             });
 }
 
 /// A scope that is a reference is the module in `module::NAME`.
-Value *ObjectBuilder::lookUpConstant(Value *Unit, Value *Where, uint32_t Cache, Value *Scope) {
+Value *ObjectBuilder::lookUpConstant(Value *Unit, Value *Where, uint32_t Cache,
+                                     Value *Scope) {
   bool IsScoped = Scope->getType() == Reference;
-  return ask(IsScoped ? "scoped_constant" : "constant", Reference, {Unit, Where, Scope, offset(Unit, Cache)},
-             Region::Definitions, [&](ArrayRef<Value *> In) {
-    MDNode *Tag = tag(Region::Definitions);
-    return usually([&](BasicBlock *Miss) {
-      expect(CreateICmpEQ(load(Scope->getType(), In[3], offsetof(hf_constant_cache, scope), Tag), In[2]), Miss);
-      return load(Reference, In[3], offsetof(hf_constant_cache, value), Tag);
-    }, [&] {
-      return callRare(IsScoped ? "holdfast_find_scoped_constant" : "holdfast_find_constant", Reference,
-                      In.drop_back(), tag(Region::Allocator));
-    });
-  });
+  return ask(
+      IsScoped ? "scoped_constant" : "constant", Reference,
+      {Unit, Where, Scope, offset(Unit, Cache)}, Region::Definitions,
+      [&](ArrayRef<Value *> In) {
+        MDNode *Tag = tag(Region::Definitions);
+        return usually(
+            [&](BasicBlock *Miss) {
+              expect(CreateICmpEQ(load(Scope->getType(), In[3],
+                                       offsetof(hf_constant_cache, scope), Tag),
+                                  In[2]),
+                     Miss);
+              return load(Reference, In[3], offsetof(hf_constant_cache, value),
+                          Tag);
+            },
+            [&] {
+              return callRare(IsScoped ? "holdfast_find_scoped_constant"
+                                       : "holdfast_find_constant",
+                              Reference, In.drop_back(),
+                              tag(Region::Allocator));
+            });
+      });
 }
 
 void ObjectBuilder::writeBarrier(Value *Unit, Value *Holder, Value *Stored) {
   MDNode *Tag = tag(Region::Colours);
   auto HasColour = [&](Value *Object, uint32_t Bits) {
-    return CreateIsNotNull(CreateAnd(load(getInt8Ty(), Object, Facts.ObjectHeader + 1, Tag), Bits));
+    return CreateIsNotNull(CreateAnd(
+        load(getInt8Ty(), Object, Facts.ObjectHeader + 1, Tag), Bits));
   };
-  CallInst *Call = callHelper(Holder->getType() == Reference ? "mruby.write_barrier" : "mruby.env_barrier",
-                              getVoidTy(), {Unit, Holder, Stored}, [&](ArrayRef<Value *> In) {
-    BasicBlock *Done = newBlock();
-    auto Unless = [&](Value *Condition, MDNode *Weights = nullptr) {
-      BasicBlock *Next = newBlock();
-      CreateCondBr(Condition, Next, Done, Weights);
-      SetInsertPoint(Next);
-    };
-    Unless(CreateIsNull(CreateAnd(wordOf(In[2]), word::ImmediateMask)));
-    Unless(CreateIsNotNull(In[2]));
-    Unless(HasColour(In[1], Facts.ColourBlack));
-    Unless(HasColour(In[2], Facts.ColourWhite), MDBuilder(Context).createBranchWeights(1, 8));
-    callRare("holdfast_write_barrier", getVoidTy(), In, Tag);
-    CreateBr(Done);
-    SetInsertPoint(Done);
-    return nullptr;
-  });
+  CallInst *Call = callHelper(
+      Holder->getType() == Reference ? "mruby.write_barrier"
+                                     : "mruby.env_barrier",
+      getVoidTy(), {Unit, Holder, Stored}, [&](ArrayRef<Value *> In) {
+        BasicBlock *Done = newBlock();
+        auto Unless = [&](Value *Condition, MDNode *Weights = nullptr) {
+          BasicBlock *Next = newBlock();
+          CreateCondBr(Condition, Next, Done, Weights);
+          SetInsertPoint(Next);
+        };
+        Unless(CreateIsNull(CreateAnd(wordOf(In[2]), word::ImmediateMask)));
+        Unless(CreateIsNotNull(In[2]));
+        Unless(HasColour(In[1], Facts.ColourBlack));
+        Unless(HasColour(In[2], Facts.ColourWhite),
+               MDBuilder(Context).createBranchWeights(1, 8));
+        callRare("holdfast_write_barrier", getVoidTy(), In, Tag);
+        CreateBr(Done);
+        SetInsertPoint(Done);
+        return nullptr;
+      });
   Call->getCalledFunction()->addFnAttr(Attribute::AlwaysInline);
   Call->getCalledFunction()->addFnAttr(attr::Leaf);
   Call->getCalledFunction()->setWillReturn();

@@ -48,7 +48,8 @@ public:
   /// One variable or register, which no other name can be an alias of.
   llvm::MDNode *tag(Region Parent, const llvm::Twine &Name);
   Value *offset(Value *Base, int64_t Bytes);
-  llvm::LoadInst *load(llvm::Type *Ty, Value *Base, int64_t Offset, llvm::MDNode *Tag);
+  llvm::LoadInst *load(llvm::Type *Ty, Value *Base, int64_t Offset,
+                       llvm::MDNode *Tag);
   void store(Value *Stored, Value *Base, int64_t Offset, llvm::MDNode *Tag);
   Value *elementAt(Value *Elements, Value *Index);
 
@@ -62,14 +63,19 @@ public:
 
   /// Calls a function of the runtime that cannot collect.
   llvm::CallInst *callLeaf(llvm::StringRef Name, llvm::Type *Result,
-                           llvm::ArrayRef<Value *> Arguments, llvm::MDNode *Touches);
+                           llvm::ArrayRef<Value *> Arguments,
+                           llvm::MDNode *Touches);
   /// The same for one that is marked HF_RARE.
   llvm::CallInst *callRare(llvm::StringRef Name, llvm::Type *Result,
-                           llvm::ArrayRef<Value *> Arguments, llvm::MDNode *Touches);
-  llvm::CallInst *call(llvm::StringRef Name, llvm::Type *Result, llvm::ArrayRef<Value *> Arguments);
+                           llvm::ArrayRef<Value *> Arguments,
+                           llvm::MDNode *Touches);
+  llvm::CallInst *call(llvm::StringRef Name, llvm::Type *Result,
+                       llvm::ArrayRef<Value *> Arguments);
   /// Calls a function of the module, which \p Define fills the first time.
-  llvm::CallInst *callHelper(const llvm::Twine &Name, llvm::Type *Result, llvm::ArrayRef<Value *> Arguments,
-      llvm::function_ref<Value *(llvm::ArrayRef<Value *>)> Define);
+  llvm::CallInst *
+  callHelper(const llvm::Twine &Name, llvm::Type *Result,
+             llvm::ArrayRef<Value *> Arguments,
+             llvm::function_ref<Value *(llvm::ArrayRef<Value *>)> Define);
 
   Value *wordOf(Value *V) { return CreatePtrToInt(V, getInt64Ty()); }
   /// Whether a word has one of the kinds, which must all be immediate.
@@ -86,8 +92,10 @@ public:
   Value *arrayElements(Value *V);
   Value *ivarTable(Value *Unit, Value *V);
   Value *findVariable(Value *Unit, Value *Table, int32_t Cache, uint32_t Name);
-  Value *checkMethod(Value *Unit, Value *Where, uint32_t Cache, Value *Class, bool IsFixedClass);
-  Value *lookUpConstant(Value *Unit, Value *Where, uint32_t Cache, Value *Scope);
+  Value *checkMethod(Value *Unit, Value *Where, uint32_t Cache, Value *Class,
+                     bool IsFixedClass);
+  Value *lookUpConstant(Value *Unit, Value *Where, uint32_t Cache,
+                        Value *Scope);
 
   void writeBarrier(Value *Unit, Value *Holder, Value *Stored);
 
@@ -95,8 +103,9 @@ public:
   static constexpr unsigned FlagShift = 11;
 
 private:
-  Value *ask(const llvm::Twine &Name, llvm::Type *Result, llvm::ArrayRef<Value *> Arguments,
-             std::optional<Region> Reads, llvm::function_ref<Value *(llvm::ArrayRef<Value *>)> Define);
+  Value *ask(const llvm::Twine &Name, llvm::Type *Result,
+             llvm::ArrayRef<Value *> Arguments, std::optional<Region> Reads,
+             llvm::function_ref<Value *(llvm::ArrayRef<Value *>)> Define);
   Value *ifHeap(Value *V, llvm::function_ref<Value *()> Then, Value *Otherwise);
   llvm::MDNode *typeOf(Region Where);
 };

@@ -51,7 +51,8 @@ static const InlineMethod InlineMethods[] = {
     {"to_f", type::Int, 0, type::None, HF_BUILTIN_INTEGER_TO_F},
     {"__to_int", type::Int, 0, type::None, HF_BUILTIN_TO_INT},
     {"infinite?", type::Int, 0, type::None, HF_BUILTIN_INTEGER_INFINITE},
-    {"__coerce_step_counter", type::Int, 2, type::Int, HF_BUILTIN_INTEGER_STEP_COUNTER},
+    {"__coerce_step_counter", type::Int, 2, type::Int,
+     HF_BUILTIN_INTEGER_STEP_COUNTER},
 
     {"abs", type::Float, 0, type::None, HF_BUILTIN_FLOAT_ABS},
     {"to_f", type::Float, 0, type::None, HF_BUILTIN_FLOAT_TO_F},
@@ -78,7 +79,8 @@ static const InlineMethod InlineMethods[] = {
     {"===", type::Range, 1, type::Int, HF_BUILTIN_RANGE_INCLUDE},
 };
 
-Node *Builder::numericBuiltin(Attempts &Ways, hf_builtin Which, Node *Self, Node *Argument) {
+Node *Builder::numericBuiltin(Attempts &Ways, hf_builtin Which, Node *Self,
+                              Node *Argument) {
   auto Bitwise = [&](unsigned Operator, Node *Right) {
     return add(Op::BitwiseInt, type::Int, {Self, Right}, Operator);
   };
@@ -88,13 +90,15 @@ Node *Builder::numericBuiltin(Attempts &Ways, hf_builtin Which, Node *Self, Node
     return Result;
   };
   auto ToInt = [&](llvm::RoundingMode Rounding) {
-    Node *Result = addChecked(Op::FloatToInt, type::Int, Self, HF_EXIT_OVERFLOW);
+    Node *Result =
+        addChecked(Op::FloatToInt, type::Int, Self, HF_EXIT_OVERFLOW);
     Result->Number = int64_t(Rounding);
     return Result;
   };
   switch (Which) {
   case HF_BUILTIN_INTEGER_MODULO:
-    return addChecked(Op::ModuloInt, type::Int, {Self, Argument}, HF_EXIT_ERROR);
+    return addChecked(Op::ModuloInt, type::Int, {Self, Argument},
+                      HF_EXIT_ERROR);
   case HF_BUILTIN_INTEGER_AND:
     return Bitwise(llvm::Instruction::And, Argument);
   case HF_BUILTIN_INTEGER_OR:
@@ -105,16 +109,21 @@ Node *Builder::numericBuiltin(Attempts &Ways, hf_builtin Which, Node *Self, Node
     return Bitwise(llvm::Instruction::Xor, integer(-1));
   case HF_BUILTIN_INTEGER_LEFT:
   case HF_BUILTIN_INTEGER_RIGHT:
-    return addChecked(Which == HF_BUILTIN_INTEGER_LEFT ? Op::ShiftLeft : Op::ShiftRight,
+    return addChecked(Which == HF_BUILTIN_INTEGER_LEFT ? Op::ShiftLeft
+                                                       : Op::ShiftRight,
                       type::Int, {Self, Argument}, HF_EXIT_OVERFLOW);
   case HF_BUILTIN_INTEGER_COMPARE: {
     Node *AtLeast = add(Op::Select, type::Int,
-                        {compareInts(CmpInst::ICMP_SGT, Self, Argument), integer(1), integer(0)});
-    return add(Op::Select, type::Int, {compareInts(CmpInst::ICMP_SLT, Self, Argument), integer(-1), AtLeast});
+                        {compareInts(CmpInst::ICMP_SGT, Self, Argument),
+                         integer(1), integer(0)});
+    return add(
+        Op::Select, type::Int,
+        {compareInts(CmpInst::ICMP_SLT, Self, Argument), integer(-1), AtLeast});
   }
   case HF_BUILTIN_INTEGER_TO_F:
     // Adding a zero drops the bits that a Float lacks.
-    return floatOperator(Opcode::Add, add(Op::IntToFloat, type::Float, Self), floating(-0.0));
+    return floatOperator(Opcode::Add, add(Op::IntToFloat, type::Float, Self),
+                         floating(-0.0));
   case HF_BUILTIN_INTEGER_INFINITE:
     return boolean(false);
   case HF_BUILTIN_FLOAT_ABS:
@@ -129,7 +138,8 @@ Node *Builder::numericBuiltin(Attempts &Ways, hf_builtin Which, Node *Self, Node
     return Function("pow", {Self, toFloat(Ways, Argument)});
   case HF_BUILTIN_MATH_SQRT: {
     Node *Value = toFloat(Ways, Argument);
-    guard(negate(floatOperator(Opcode::Less, Value, floating(0))), HF_EXIT_ERROR);
+    guard(negate(floatOperator(Opcode::Less, Value, floating(0))),
+          HF_EXIT_ERROR);
     return Function("sqrt", Value);
   }
   case HF_BUILTIN_MATH_SIN:
@@ -143,18 +153,21 @@ Node *Builder::numericBuiltin(Attempts &Ways, hf_builtin Which, Node *Self, Node
   }
 }
 
-Node *Builder::containerBuiltin(Attempts &Ways, hf_builtin Which, const Call &C) {
+Node *Builder::containerBuiltin(Attempts &Ways, hf_builtin Which,
+                                const Call &C) {
   Node *Self = slot(C.Base), *Argument = slot(C.Base + 1);
   const VirtualObject *Range = virtualOf(Self, HF_VIRTUAL_RANGE);
   auto RangeEnd = [&](unsigned Index) {
     if (Range)
       return Range->Fields[Index];
-    Node *End = add(Op::RangeField, type::Any, Self, Index ? Facts.RangeEnd : Facts.RangeBegin);
+    Node *End = add(Op::RangeField, type::Any, Self,
+                    Index ? Facts.RangeEnd : Facts.RangeBegin);
     End->Hint = elementHint(Self);
     return End;
   };
   auto IsExclusive = [&] {
-    return Range ? boolean(Range->Detail) : add(Op::RangeField, type::Bool, Self, Facts.RangeExclusive);
+    return Range ? boolean(Range->Detail)
+                 : add(Op::RangeField, type::Bool, Self, Facts.RangeExclusive);
   };
   // A Range that was only allocated has no ends to give.
   if (Self->is(type::Range) && !Range)
@@ -166,10 +179,13 @@ Node *Builder::containerBuiltin(Attempts &Ways, hf_builtin Which, const Call &C)
   case HF_BUILTIN_ARRAY_EMPTY:
     return compareInts(CmpInst::ICMP_EQ, arrayLength(Self), integer(0));
   case HF_BUILTIN_ARRAY_SET:
-    addChecked(Op::ArraySet, type::None, {Self, Argument, slot(C.Base + 2)}, HF_EXIT_STORE);
+    addChecked(Op::ArraySet, type::None, {Self, Argument, slot(C.Base + 2)},
+               HF_EXIT_STORE);
     return slot(C.Base + 2);
   case HF_BUILTIN_ARRAY_PUSH:
-    return addChecked(Op::ArrayPush, type::None, {Self, Argument}, HF_EXIT_STORE)->Inputs[0];
+    return addChecked(Op::ArrayPush, type::None, {Self, Argument},
+                      HF_EXIT_STORE)
+        ->Inputs[0];
   case HF_BUILTIN_ARRAY_POP:
     Self = real(Self);
     guard(negate(add(Op::IsFrozen, type::Bool, Self)), HF_EXIT_STORE);
@@ -179,40 +195,51 @@ Node *Builder::containerBuiltin(Attempts &Ways, hf_builtin Which, const Call &C)
   case HF_BUILTIN_ARRAY_LAST:
     return arrayGet(Self, integer(-1));
   case HF_BUILTIN_ARRAY_SVALUE:
-    return choose(compareInts(CmpInst::ICMP_SGT, arrayLength(Self), integer(1)), Likelihood::Even,
-                  [&] { return Self; }, [&] { return arrayGet(Self, integer(0)); });
+    return choose(
+        compareInts(CmpInst::ICMP_SGT, arrayLength(Self), integer(1)),
+        Likelihood::Even, [&] { return Self; },
+        [&] { return arrayGet(Self, integer(0)); });
   case HF_BUILTIN_STRING_SIZE:
   case HF_BUILTIN_STRING_BYTESIZE:
     return add(Op::StringLength, type::Int, Self);
   case HF_BUILTIN_STRING_GETBYTE:
     Self = real(Self);
-    require(Ways, compareInts(CmpInst::ICMP_ULT, Argument, add(Op::StringLength, type::Int, Self)));
+    require(Ways, compareInts(CmpInst::ICMP_ULT, Argument,
+                              add(Op::StringLength, type::Int, Self)));
     return add(Op::StringByte, type::Int, {Self, Argument});
   case HF_BUILTIN_STRING_APPEND:
     Self = real(Self);
     if (const VirtualObject *Literal = virtualOf(Argument, HF_VIRTUAL_STRING)) {
       auto [Bytes, Length] = literalBytes(*Literal);
-      require(Ways, runtime(RuntimeFunction::AppendLiteral, type::Bool, {Self, Bytes, Length}));
+      require(Ways, runtime(RuntimeFunction::AppendLiteral, type::Bool,
+                            {Self, Bytes, Length}));
     } else {
-      require(Ways, runtime(RuntimeFunction::AppendString, type::Bool, {Self, Argument}));
+      require(Ways, runtime(RuntimeFunction::AppendString, type::Bool,
+                            {Self, Argument}));
     }
     return Self;
   case HF_BUILTIN_RANGE_BEGIN:
   case HF_BUILTIN_RANGE_END: {
     // Range#each takes its fast path only if it knows that it has integers.
     Node *End = RangeEnd(Which == HF_BUILTIN_RANGE_END);
-    return guess(End) == type::Int && Top->Caller ? require(Ways, End, type::Int) : End;
+    return guess(End) == type::Int && Top->Caller
+               ? require(Ways, End, type::Int)
+               : End;
   }
   case HF_BUILTIN_RANGE_EXCLUSIVE:
     return IsExclusive();
   default: {
-    Node *Begin = require(Ways, RangeEnd(0), type::Int), *End = require(Ways, RangeEnd(1), type::Int);
+    Node *Begin = require(Ways, RangeEnd(0), type::Int),
+         *End = require(Ways, RangeEnd(1), type::Int);
     if (!S)
       return nil();
-    Node *Below = add(Op::Select, type::Bool,
-                      {IsExclusive(), compareInts(CmpInst::ICMP_SLT, Argument, End),
-                       compareInts(CmpInst::ICMP_SLE, Argument, End)});
-    return add(Op::Select, type::Bool, {compareInts(CmpInst::ICMP_SGE, Argument, Begin), Below, boolean(false)});
+    Node *Below =
+        add(Op::Select, type::Bool,
+            {IsExclusive(), compareInts(CmpInst::ICMP_SLT, Argument, End),
+             compareInts(CmpInst::ICMP_SLE, Argument, End)});
+    return add(Op::Select, type::Bool,
+               {compareInts(CmpInst::ICMP_SGE, Argument, Begin), Below,
+                boolean(false)});
   }
   }
 }
@@ -222,23 +249,32 @@ Node *Builder::isA(Attempts &Ways, Node *Value, Node *Module) {
   Module = require(Ways, real(Module), type::Heap);
   Node *Address = add(Op::AddressOf, type::None, Module);
   Prediction Hint = hint(Module);
-  const ClassInfo *Class = !Hint.IsUnknown && Hint.Things.size() == 1 && Hint.Things[0]->Class
-                               ? Hint.Things[0]->Class->Attached : nullptr;
+  const ClassInfo *Class =
+      !Hint.IsUnknown && Hint.Things.size() == 1 && Hint.Things[0]->Class
+          ? Hint.Things[0]->Class->Attached
+          : nullptr;
   // Only these classes' instances have these layouts.
   const std::pair<Type, uint32_t> Known[] = {
-      {type::Int, Facts.StateIntegerClass},   {type::Float, Facts.StateFloatClass},
-      {type::Symbol, Facts.StateSymbolClass}, {type::String, Facts.StateStringClass},
-      {type::Array, Facts.StateArrayClass},   {type::Hash, Facts.StateHashClass}};
+      {type::Int, Facts.StateIntegerClass},
+      {type::Float, Facts.StateFloatClass},
+      {type::Symbol, Facts.StateSymbolClass},
+      {type::String, Facts.StateStringClass},
+      {type::Array, Facts.StateArrayClass},
+      {type::Hash, Facts.StateHashClass}};
   for (auto [Kind, Offset] : Known) {
-    if (Class != Model.core(type::className(Kind)) || (Kind == type::Int && (Value->Ty & type::Object)))
+    if (Class != Model.core(type::className(Kind)) ||
+        (Kind == type::Int && (Value->Ty & type::Object)))
       continue;
-    require(Ways, add(Op::Same, type::Bool, {Address, add(Op::StateField, type::None, {}, Offset)}),
+    require(Ways,
+            add(Op::Same, type::Bool,
+                {Address, add(Op::StateField, type::None, {}, Offset)}),
             HF_EXIT_CONSTANT);
     return hasType(Value, Kind);
   }
   Node *IsModule = add(Op::HasLayout, type::Bool, Module, Facts.TypeModule);
   require(Ways, add(Op::Select, type::Bool,
-                    {add(Op::HasLayout, type::Bool, Module, Facts.TypeClass), boolean(true), IsModule}));
+                    {add(Op::HasLayout, type::Bool, Module, Facts.TypeClass),
+                     boolean(true), IsModule}));
   return runtime(RuntimeFunction::IsA, type::Bool, {classOf(Value), Address});
 }
 
@@ -248,7 +284,8 @@ Node *Builder::blockGiven() {
   Signature Sig = Outer.Body->Source.signature();
   if (Outer.Body->isClosure())
     return runtime(RuntimeFunction::BlockGiven, type::Bool, {});
-  if (Outer.Body->Kind != Code::Method || Sig.blockRegister() >= Outer.Body->Source.NumLocals)
+  if (Outer.Body->Kind != Code::Method ||
+      Sig.blockRegister() >= Outer.Body->Source.NumLocals)
     return nullptr;
   // Without keywords in the call, the VM takes their empty Hash for the block.
   if (Sig.Keywords && (!Outer.Caller || Outer.Argc == Sig.positional()))
@@ -276,8 +313,9 @@ Node *Builder::builtin(Attempts &Ways, hf_builtin Which, const Call &C) {
     require(Ways, slot(C.Base + 2), type::Int);
     return Self;
   default:
-    return Which < HF_BUILTIN_ARRAY_SIZE ? numericBuiltin(Ways, Which, Self, Argument)
-                                         : containerBuiltin(Ways, Which, C);
+    return Which < HF_BUILTIN_ARRAY_SIZE
+               ? numericBuiltin(Ways, Which, Self, Argument)
+               : containerBuiltin(Ways, Which, C);
   }
 }
 
@@ -286,20 +324,25 @@ bool Builder::caseEqual(const Call &C) {
   Node *Pattern = slot(C.Base), *Value = slot(C.Base + 1);
   Prediction Hint = hint(Pattern);
   Type Kind = guess(Pattern);
-  bool IsModule = !Hint.IsUnknown && !Hint.Kinds && llvm::all_of(Hint.Things, [](const Thing *T) {
-    return T->Class && T->Class->Attached;
-  });
+  bool IsModule = !Hint.IsUnknown && !Hint.Kinds &&
+                  llvm::all_of(Hint.Things, [](const Thing *T) {
+                    return T->Class && T->Class->Attached;
+                  });
   bool IsAtom = type::isSubset(Kind, type::Nil | type::Bool | type::Symbol);
   const VirtualObject *Literal = virtualOf(Pattern, HF_VIRTUAL_STRING);
   if (!IsModule && !IsAtom && !Literal && Kind != type::Int)
     return false;
   Dispatch Reached = dispatch(C);
-  if (!llvm::all_of(Reached.Methods, [](const MethodInfo *M) { return M->IsCore; }))
+  if (!llvm::all_of(Reached.Methods,
+                    [](const MethodInfo *M) { return M->IsCore; }))
     return false;
 
-  Attempts Ways{!Reached.IsOpen && (Kind != type::Int || !(guess(Value) & (type::Float | type::Heap)))};
+  Attempts Ways{
+      !Reached.IsOpen &&
+      (Kind != type::Int || !(guess(Value) & (type::Float | type::Heap)))};
   auto Check = [&](hf_expectation Expect, unsigned Operand = 0) {
-    require(Ways, checkMethod(classOf(slot(C.Base)), C.Name, Expect, Operand), HF_EXIT_METHOD);
+    require(Ways, checkMethod(classOf(slot(C.Base)), C.Name, Expect, Operand),
+            HF_EXIT_METHOD);
   };
   Node *Result;
   if (IsModule) {
@@ -308,18 +351,23 @@ bool Builder::caseEqual(const Call &C) {
   } else if (Literal) {
     auto [Bytes, Length] = literalBytes(*Literal);
     Check(HF_EXPECT_CASE_EQUALITY);
-    Result = runtime(RuntimeFunction::StringEquals, type::Bool, {Value, Bytes, Length});
+    Result = runtime(RuntimeFunction::StringEquals, type::Bool,
+                     {Value, Bytes, Length});
   } else if (IsAtom) {
     Check(HF_EXPECT_IDENTITY);
     Result = same(Pattern, Value);
   } else {
     Pattern = require(Ways, Pattern, type::Int);
-    Type Accepted = (guess(Value) & ~type::Heap & ~type::Float) == type::Int || hint(Value).IsUnknown
-                        ? Type(type::Int) : Type(type::Immediate & ~type::Float);
+    Type Accepted = (guess(Value) & ~type::Heap & ~type::Float) == type::Int ||
+                            hint(Value).IsUnknown
+                        ? Type(type::Int)
+                        : Type(type::Immediate & ~type::Float);
     Value = require(Ways, Value, Accepted);
     if (S)
       Check(HF_EXPECT_CASE_EQUALITY);
-    Result = Value->is(type::Int) && S ? compareInts(CmpInst::ICMP_EQ, Pattern, Value) : same(Pattern, Value);
+    Result = Value->is(type::Int) && S
+                 ? compareInts(CmpInst::ICMP_EQ, Pattern, Value)
+                 : same(Pattern, Value);
   }
   succeed(Ways, C.Base, Result);
   finish(Ways, [&] { sendGenerically(C); });
@@ -332,28 +380,39 @@ bool Builder::callBuiltin(const Call &C) {
   if (C.Name == "===" && C.Count == 1 && caseEqual(C))
     return true;
   Prediction Receiver = hint(slot(C.Base));
-  Type Likely = guess(slot(C.Base)), Argument = guess(slot(C.Base + 1)) & ~type::Nil;
+  Type Likely = guess(slot(C.Base)),
+       Argument = guess(slot(C.Base + 1)) & ~type::Nil;
   llvm::SmallVector<const InlineMethod *, 2> Rows;
   Type Covered = type::None;
   bool IsCertain = true;
   for (const InlineMethod &Row : InlineMethods) {
-    if (Row.Name != C.Name || Row.Count != C.Count || !(Row.Receiver & Likely) ||
+    if (Row.Name != C.Name || Row.Count != C.Count ||
+        !(Row.Receiver & Likely) ||
         (C.Count && Row.Argument != type::Any && !(Row.Argument & Argument)) ||
-        (Receiver.IsUnknown && (Rows.size() == 2 || Row.Receiver == type::Range)) ||
+        (Receiver.IsUnknown &&
+         (Rows.size() == 2 || Row.Receiver == type::Range)) ||
         (Row.Which == HF_BUILTIN_STRING_SIZE && !Facts.CharactersAreBytes))
       continue;
     Rows.push_back(&Row);
     Covered |= Row.Receiver;
     IsCertain &= !C.Count || type::isSubset(Argument, Row.Argument) ||
-                 (Row.Receiver == type::Int && Receiver.Kinds == type::Int && !Predicted.usesFloats());
-    IsCertain &= !llvm::is_contained({HF_BUILTIN_STRING_GETBYTE, HF_BUILTIN_STRING_APPEND,
-                                      HF_BUILTIN_BLOCK_GIVEN, HF_BUILTIN_RANGE_INCLUDE}, Row.Which) ||
-                 (Row.Which == HF_BUILTIN_BLOCK_GIVEN && Top->F.outermostHome().Body->Kind >= Code::Method) ||
+                 (Row.Receiver == type::Int && Receiver.Kinds == type::Int &&
+                  !Predicted.usesFloats());
+    IsCertain &= !llvm::is_contained(
+                     {HF_BUILTIN_STRING_GETBYTE, HF_BUILTIN_STRING_APPEND,
+                      HF_BUILTIN_BLOCK_GIVEN, HF_BUILTIN_RANGE_INCLUDE},
+                     Row.Which) ||
+                 (Row.Which == HF_BUILTIN_BLOCK_GIVEN &&
+                  Top->F.outermostHome().Body->Kind >= Code::Method) ||
                  (Row.Receiver == type::Range && slot(C.Base)->isVirtual());
   }
-  auto IsLibraryFunction = [](const MethodInfo *M) { return M->Kind == MethodInfo::Function; };
+  auto IsLibraryFunction = [](const MethodInfo *M) {
+    return M->Kind == MethodInfo::Function;
+  };
   Dispatch Reached = dispatch(C);
-  if (Rows.empty() || (!Reached.Methods.empty() && llvm::none_of(Reached.Methods, IsLibraryFunction) && !Receiver.IsUnknown))
+  if (Rows.empty() || (!Reached.Methods.empty() &&
+                       llvm::none_of(Reached.Methods, IsLibraryFunction) &&
+                       !Receiver.IsUnknown))
     return false;
 
   // It is certain if no other likely receiver has a method of this name.
@@ -361,19 +420,25 @@ bool Builder::callBuiltin(const Call &C) {
   Others.Kinds &= ~Covered;
   if (Covered & type::Object)
     Others.Things.clear();
-  bool IsIntegerOnly = Covered == type::Int && (C.Name == ">>" || Argument == type::Int) &&
+  bool IsIntegerOnly = Covered == type::Int &&
+                       (C.Name == ">>" || Argument == type::Int) &&
                        llvm::is_contained({"&", "|", "^", ">>"}, C.Name);
   Others.IsUnknown &= Covered != type::Any && !IsIntegerOnly;
   Dispatch Rest = Predicted.dispatch(Others, C.Name);
-  Attempts Ways{IsCertain && Rest.Methods.empty() && !Rest.IsOpen && llvm::all_of(Reached.Methods, IsLibraryFunction)};
+  Attempts Ways{IsCertain && Rest.Methods.empty() && !Rest.IsOpen &&
+                llvm::all_of(Reached.Methods, IsLibraryFunction)};
   for (const InlineMethod *Row : Rows) {
     Ways.IsLast = Row == Rows.back();
     if (!nextWay(Ways))
       break;
-    require(Ways, slot(C.Base), Row->Receiver == type::Object ? Type(type::Heap) : Row->Receiver);
+    require(Ways, slot(C.Base),
+            Row->Receiver == type::Object ? Type(type::Heap) : Row->Receiver);
     if (C.Count && S)
       require(Ways, slot(C.Base + 1), Row->Argument);
-    if (S && require(Ways, checkMethod(classOf(slot(C.Base)), C.Name, HF_EXPECT_BUILTIN, Row->Which), HF_EXIT_METHOD))
+    if (S && require(Ways,
+                     checkMethod(classOf(slot(C.Base)), C.Name,
+                                 HF_EXPECT_BUILTIN, Row->Which),
+                     HF_EXIT_METHOD))
       succeed(Ways, C.Base, builtin(Ways, Row->Which, C));
   }
   finish(Ways, [&] { sendGenerically(C); });

@@ -23,9 +23,10 @@ void Builder::sendInstruction(const Instruction &I) {
   if (!Block->is(type::Nil | type::Proc)) {
     // If the VM does the instruction again, it finds the conversion done.
     const Prediction *Hint = Block->Hint;
-    Block = choose(hasType(Block, type::Nil | type::Proc), Likelihood::Even,
-                   [&] { return refine(Block, type::Nil | type::Proc); },
-                   [&] { return operate(HF_OP_TO_PROC, type::Proc, Block); });
+    Block = choose(
+        hasType(Block, type::Nil | type::Proc), Likelihood::Even,
+        [&] { return refine(Block, type::Nil | type::Proc); },
+        [&] { return operate(HF_OP_TO_PROC, type::Proc, Block); });
     if (!S)
       return;
     Block->Hint = Hint;
@@ -38,7 +39,8 @@ void Builder::sendInstruction(const Instruction &I) {
     stateBefore(hf_exit_reason(0));
   for (unsigned Register = 1; Register < Layout.block(); ++Register)
     slot(C.Base + Register) = read(I.A + Register);
-  slot(C.Base) = read(I.Op == Opcode::Send || I.Op == Opcode::SendBlock ? I.A : 0);
+  slot(C.Base) =
+      read(I.Op == Opcode::Send || I.Op == Opcode::SendBlock ? I.A : 0);
   slot(C.Base + Layout.block()) = Block;
   if (C.HasKeywords && Layout.Keywords != PackedCount) {
     Node *Keywords = makeHash(C.keywords(), Layout.Keywords);
@@ -57,10 +59,12 @@ void Builder::sendInstruction(const Instruction &I) {
 /// Unpacks a splat whose elements are known, and drops empty keywords.
 void Builder::spreadArguments(Call &C) {
   Node *Block = slot(C.block()), *Keywords = slot(C.keywords());
-  if (const VirtualObject *Hash = C.HasKeywords ? virtualOf(Keywords, HF_VIRTUAL_HASH) : nullptr)
+  if (const VirtualObject *Hash =
+          C.HasKeywords ? virtualOf(Keywords, HF_VIRTUAL_HASH) : nullptr)
     C.HasKeywords = !Hash->Names.empty();
   const VirtualObject *Array =
-      C.Count == PackedCount ? virtualOf(slot(C.Base + 1), HF_VIRTUAL_ARRAY) : nullptr;
+      C.Count == PackedCount ? virtualOf(slot(C.Base + 1), HF_VIRTUAL_ARRAY)
+                             : nullptr;
   if (Array && Array->Fields.size() < PackedCount - 1) {
     C.Count = Array->Fields.size();
     for (auto [Index, Element] : enumerate(Array->Fields))
@@ -77,43 +81,52 @@ Dispatch Builder::dispatch(const Call &C) {
   // In a module, what lies above depends on where it is included.
   const Code &Body = *Top->F.Body;
   const ClassInfo *Owner = Model.ownerOf(Body);
-  const MethodInfo *Above = Owner && !Owner->IsModule && Body.IsDefinedOnce && Body.Kind == Code::Method
-                                ? Owner->lookup(C.Name, Owner) : nullptr;
+  const MethodInfo *Above = Owner && !Owner->IsModule && Body.IsDefinedOnce &&
+                                    Body.Kind == Code::Method
+                                ? Owner->lookup(C.Name, Owner)
+                                : nullptr;
   if (!Above || Above->Kind != MethodInfo::Ruby)
     return {{}, true};
   return {{Above}, Above->IsRedefinition || Model.isElusive(C.Name)};
 }
 
 void Builder::send(const Call &C) {
-  if (!C.IsSuper && Context.Inlines && (callClosure(C) || instantiate(C) || callBuiltin(C)))
+  if (!C.IsSuper && Context.Inlines &&
+      (callClosure(C) || instantiate(C) || callBuiltin(C)))
     return;
   Dispatch Reached = dispatch(C);
   // Methods with one body or one ivar are as good as one.
-  bool IsUnique = !Reached.Methods.empty() && all_of(Reached.Methods, [&](const MethodInfo *M) {
-    const MethodInfo &First = *Reached.Methods.front();
-    return M->Kind == First.Kind && M->Variable == First.Variable && M->Member == First.Member &&
-           (M->Kind != MethodInfo::Ruby || M == &First);
-  });
+  bool IsUnique = !Reached.Methods.empty() &&
+                  all_of(Reached.Methods, [&](const MethodInfo *M) {
+                    const MethodInfo &First = *Reached.Methods.front();
+                    return M->Kind == First.Kind &&
+                           M->Variable == First.Variable &&
+                           M->Member == First.Member &&
+                           (M->Kind != MethodInfo::Ruby || M == &First);
+                  });
   // These are the same for nearly every class, so they are worth a try.
   if (Reached.Methods.empty() && C.Name == "!=") {
     Reached.Methods.push_back(Model.core("BasicObject")->lookup(C.Name));
     IsUnique = Reached.Methods.front();
     Reached.IsOpen = Predicted.usesOtherNumbers();
   }
-  if (!IsUnique || !Context.Inlines || Reached.Methods.front()->Kind == MethodInfo::Function) {
+  if (!IsUnique || !Context.Inlines ||
+      Reached.Methods.front()->Kind == MethodInfo::Function) {
     if (Reached.Methods.size() > 1 && !IsUnique)
       remark("'" + C.Name + "' is not inlined, since it may be any of " +
              Twine(Reached.Methods.size()) + " methods");
     else if (Reached.Methods.empty())
-      remark("'" + C.Name + "' is not inlined, since its receiver's class is not known");
+      remark("'" + C.Name +
+             "' is not inlined, since its receiver's class is not known");
     return sendGenerically(C);
   }
 
   const MethodInfo &Method = *Reached.Methods.front();
   // A guard admits a module's method as one class has it.
-  bool HasOneOwner = Method.Kind != MethodInfo::Ruby || !Method.Owner->IsModule ||
-                     Method.Owner == Model.core("Kernel") || Method.Owner->Heirs.size() < 2 ||
-                     hasOneClass(slot(C.Base));
+  bool HasOneOwner =
+      Method.Kind != MethodInfo::Ruby || !Method.Owner->IsModule ||
+      Method.Owner == Model.core("Kernel") || Method.Owner->Heirs.size() < 2 ||
+      hasOneClass(slot(C.Base));
   Attempts Ways{!Reached.IsOpen && HasOneOwner};
   if (Method.Kind != MethodInfo::Ruby)
     callAccessor(Ways, C, Method);
@@ -126,20 +139,27 @@ bool Builder::hasOneClass(const Node *Value) const {
   Prediction Hint = hint(Value);
   return !Hint.IsUnknown &&
          popcount(Type(Hint.Kinds & ~type::Nil)) +
-                 count_if(Hint.Things, [](const Thing *T) { return T->Class; }) == 1;
+                 count_if(Hint.Things,
+                          [](const Thing *T) { return T->Class; }) ==
+             1;
 }
 
 Node *Builder::classOf(Node *Value) {
   if (const VirtualObject *Object = virtualOf(Value, HF_VIRTUAL_OBJECT))
     return add(Op::AddressOf, type::None, Object->Class);
   const std::pair<Type, uint32_t> Known[] = {
-      {type::Int, Facts.StateIntegerClass},   {type::Float, Facts.StateFloatClass},
-      {type::Symbol, Facts.StateSymbolClass}, {type::Nil, Facts.StateNilClass},
-      {type::String, Facts.StateStringClass}, {type::Array, Facts.StateArrayClass},
-      {type::Hash, Facts.StateHashClass},     {type::Range, Facts.StateRangeClass},
+      {type::Int, Facts.StateIntegerClass},
+      {type::Float, Facts.StateFloatClass},
+      {type::Symbol, Facts.StateSymbolClass},
+      {type::Nil, Facts.StateNilClass},
+      {type::String, Facts.StateStringClass},
+      {type::Array, Facts.StateArrayClass},
+      {type::Hash, Facts.StateHashClass},
+      {type::Range, Facts.StateRangeClass},
       {type::Proc, Facts.StateProcClass}};
   for (auto [Kind, Offset] : Known)
-    if (Value->Ty == Kind && ((Kind & type::Immediate) || (Value->isVirtual() && S.find(Value))))
+    if (Value->Ty == Kind &&
+        ((Kind & type::Immediate) || (Value->isVirtual() && S.find(Value))))
       return add(Op::StateField, type::None, {}, Offset);
   return add(Op::ClassOf, type::None, Value);
 }
@@ -159,7 +179,8 @@ Node *Builder::receiverClass(Attempts &Ways, const Call &C) {
   Type Likely = guess(slot(C.Base));
   if (!hint(slot(C.Base)).IsUnknown && C.Name != "!=" && Likely != type::Nil) {
     Likely &= ~type::Nil;
-    if (type::isSubset(Likely, type::Heap) && (Likely == type::Object || !has_single_bit(Likely)))
+    if (type::isSubset(Likely, type::Heap) &&
+        (Likely == type::Object || !has_single_bit(Likely)))
       require(Ways, slot(C.Base), type::Heap);
     else if (has_single_bit(Likely))
       require(Ways, slot(C.Base), Likely);
@@ -167,35 +188,47 @@ Node *Builder::receiverClass(Attempts &Ways, const Call &C) {
   return classOf(S ? slot(C.Base) : nil());
 }
 
-void Builder::callAccessor(Attempts &Ways, const Call &C, const MethodInfo &Method) {
-  bool Writes = Method.Kind == MethodInfo::Writer || Method.Kind == MethodInfo::MemberWriter;
+void Builder::callAccessor(Attempts &Ways, const Call &C,
+                           const MethodInfo &Method) {
+  bool Writes = Method.Kind == MethodInfo::Writer ||
+                Method.Kind == MethodInfo::MemberWriter;
   if (C.argc() != Writes) {
     Ways.IsCertain = false;
     return;
   }
   Node *Object = require(Ways, slot(C.Base), type::Heap);
   if (Method.Kind >= MethodInfo::MemberReader) {
-    hf_expectation Expect = Writes ? HF_EXPECT_MEMBER_WRITER : HF_EXPECT_MEMBER_READER;
-    if (!require(Ways, checkMethod(classOf(Object), C.Name, Expect, Method.Member), HF_EXIT_METHOD))
+    hf_expectation Expect =
+        Writes ? HF_EXPECT_MEMBER_WRITER : HF_EXPECT_MEMBER_READER;
+    if (!require(Ways,
+                 checkMethod(classOf(Object), C.Name, Expect, Method.Member),
+                 HF_EXIT_METHOD))
       return;
     Node *Index = integer(Method.Member);
     if (Writes)
-      addChecked(Op::ArraySet, type::None, {Object, Index, slot(C.Base + 1)}, HF_EXIT_STORE);
-    return succeed(Ways, C.Base, Writes ? slot(C.Base + 1) : add(Op::ArrayGet, type::Any, {Object, Index}));
+      addChecked(Op::ArraySet, type::None, {Object, Index, slot(C.Base + 1)},
+                 HF_EXIT_STORE);
+    return succeed(Ways, C.Base,
+                   Writes ? slot(C.Base + 1)
+                          : add(Op::ArrayGet, type::Any, {Object, Index}));
   }
 
   hf_expectation Expect = Writes ? HF_EXPECT_WRITER : HF_EXPECT_READER;
-  if (!require(Ways, checkMethod(classOf(Object), C.Name, Expect, 0, Method.Variable), HF_EXIT_METHOD))
+  if (!require(Ways,
+               checkMethod(classOf(Object), C.Name, Expect, 0, Method.Variable),
+               HF_EXIT_METHOD))
     return;
   if (Writes)
     writeIvar(Object, Method.Variable, slot(C.Base + 1),
               Predicted.mayAddIvar(*Method.Owner, Method.Variable));
-  succeed(Ways, C.Base, Writes ? slot(C.Base + 1) : readIvar(Object, Method.Variable));
+  succeed(Ways, C.Base,
+          Writes ? slot(C.Base + 1) : readIvar(Object, Method.Variable));
 }
 
 /// Inlines a Ruby method or calls it directly. Returns false, having done
 /// nothing, if it can do neither.
-bool Builder::callMethod(Attempts &Ways, const Call &C, const MethodInfo &Method) {
+bool Builder::callMethod(Attempts &Ways, const Call &C,
+                         const MethodInfo &Method) {
   const Code &Callee = *Method.Body;
   bool Inlines = shouldInline(C, Callee);
   // The slow way would need the block that inlining is meant to do without.
@@ -203,8 +236,9 @@ bool Builder::callMethod(Attempts &Ways, const Call &C, const MethodInfo &Method
     Inlines = false;
   if (!Inlines && !canCallDirectly(C, Callee))
     return false;
-  Node *Check = checkMethod(receiverClass(Ways, C), C.Name,
-                            C.IsSuper ? HF_EXPECT_SUPER : HF_EXPECT_CODE, Callee.Index);
+  Node *Check =
+      checkMethod(receiverClass(Ways, C), C.Name,
+                  C.IsSuper ? HF_EXPECT_SUPER : HF_EXPECT_CODE, Callee.Index);
   if (!require(Ways, Check, HF_EXIT_METHOD))
     return true;
   if (Inlines) {
@@ -223,8 +257,9 @@ bool Builder::canCallDirectly(const Call &C, const Code &Callee) {
   Signature Sig = Callee.Source.signature();
   return Callee.isCore() == G.Body->isCore() && hasFunction(Callee, false) &&
          !Callee.HasBlockReturn && !Sig.Rest && !Sig.Post && !Sig.Keywords &&
-         !C.HasKeywords && C.Count >= Sig.Required && C.Count <= Sig.positional() &&
-         slot(C.block())->is(type::Nil) && !isProtected() && !S.IsCold;
+         !C.HasKeywords && C.Count >= Sig.Required &&
+         C.Count <= Sig.positional() && slot(C.block())->is(type::Nil) &&
+         !isProtected() && !S.IsCold;
 }
 
 /// Stores the registers that are not passed in machine registers, and returns
@@ -243,11 +278,14 @@ SmallVector<Node *, 4> Builder::passRegisters(unsigned Base, unsigned Count) {
   return Passed;
 }
 
-void Builder::callDirectly(const Call &C, const Code &Callee, const Site &Guard) {
+void Builder::callDirectly(const Call &C, const Code &Callee,
+                           const Site &Guard) {
   Signature Sig = Callee.Source.signature();
-  for (unsigned Register = C.Count + 1; Register <= Sig.blockRegister(); ++Register)
+  for (unsigned Register = C.Count + 1; Register <= Sig.blockRegister();
+       ++Register)
     slot(C.Base + Register) = nil();
-  SmallVector<Node *, 4> Passed = passRegisters(C.Base, Sig.blockRegister() + 1);
+  SmallVector<Node *, 4> Passed =
+      passRegisters(C.Base, Sig.blockRegister() + 1);
   Site &Where = callSite(C);
   Where.Argc = Sig.positional();
   Where.Callee = &Callee;
@@ -263,16 +301,18 @@ void Builder::sendGenerically(const Call &C) {
   if (!Block->is(type::Nil))
     Where.Flags |= HF_SITE_HAS_BLOCK;
   // A break that crosses a C function is thrown.
-  if (Node *Made = Block->origin(); Made->Where && Made->Where->Callee && Made->is(type::Proc) &&
-                                    Made->Where->Callee->contains({Opcode::Break}))
+  if (Node *Made = Block->origin();
+      Made->Where && Made->Where->Callee && Made->is(type::Proc) &&
+      Made->Where->Callee->contains({Opcode::Break}))
     Where.Flags |= HF_SITE_PROTECTED;
   bool Raises = C.Name == "raise" && !C.IsSuper;
   S.IsCold |= Raises;
 
   SmallVector<Node *, 4> Passed = passRegisters(C.Base, C.block() + 1 - C.Base);
   Passed.resize(1 + HF_REGISTER_ARGUMENTS, nil());
-  Node *Result = runtime(C.IsSuper ? RuntimeFunction::Super : RuntimeFunction::Send,
-                         type::Any, Passed, &Where);
+  Node *Result =
+      runtime(C.IsSuper ? RuntimeFunction::Super : RuntimeFunction::Send,
+              type::Any, Passed, &Where);
   slot(C.Base) = afterCall(Result, C.Base);
   if (Raises && S)
     exitAt(*Top, Top->At[1], HF_EXIT_METHOD);
@@ -292,7 +332,8 @@ Site &Builder::callSite(const Call &C) {
   Where.Flags = isProtected() ? HF_SITE_PROTECTED : 0;
   // The callee's callinfo, and one above it that tells whether it called back.
   G.FramesNeeded = std::max(G.FramesNeeded, Top->F.Depth + 2);
-  G.SlotsNeeded = std::max({G.SlotsNeeded, Top->F.end(), C.Base + HF_STACK_MARGIN});
+  G.SlotsNeeded =
+      std::max({G.SlotsNeeded, Top->F.end(), C.Base + HF_STACK_MARGIN});
   return Where;
 }
 
@@ -305,16 +346,21 @@ Node *Builder::afterCall(Node *Result, unsigned Base, bool MayExit) {
   if (!S)
     return Result;
   if (MayExit) {
-    State Returned = branch(add(Op::IsUndefined, type::Bool, Result), Likelihood::Unlikely);
+    State Returned =
+        branch(add(Op::IsUndefined, type::Bool, Result), Likelihood::Unlikely);
     FrameState &During = frameState(liveDuringCall(Base), Result->Where->PC);
     During.Reasons = HF_EXIT_CALL;
     Activation *Catcher = Top;
-    while (Catcher && !(Catcher->F.Body && Catcher->F.Body->Source.findHandler(*Catcher->At)))
+    while (Catcher && !(Catcher->F.Body &&
+                        Catcher->F.Body->Source.findHandler(*Catcher->At)))
       Catcher = Catcher->Caller;
     if (Catcher && !Catcher->F.Body->isCore()) {
-      add(Op::Guard, type::None, runtime(RuntimeFunction::Catch, type::Bool, {}, Result->Where))->State = &During;
+      add(Op::Guard, type::None,
+          runtime(RuntimeFunction::Catch, type::Bool, {}, Result->Where))
+          ->State = &During;
       const Code &Body = *Catcher->F.Body;
-      goTo(*Catcher, Body.flow().blockAt(Body.Source.findHandler(*Catcher->At)->Target));
+      goTo(*Catcher,
+           Body.flow().blockAt(Body.Source.findHandler(*Catcher->At)->Target));
     } else {
       exitWith(During);
     }
@@ -339,9 +385,11 @@ void Builder::checkAlive(unsigned Base) {
   add(Op::CheckAlive, type::None, Held, Where);
 }
 
-Node *Builder::operate(hf_operation Operation, Type Ty, ArrayRef<Node *> Operands) {
+Node *Builder::operate(hf_operation Operation, Type Ty,
+                       ArrayRef<Node *> Operands) {
   // The registers from the instruction's first on are its own to overwrite.
-  unsigned Base = Top->F.Base + std::max(Top->At->A, Top->F.Body->Source.NumLocals);
+  unsigned Base =
+      Top->F.Base + std::max(Top->At->A, Top->F.Body->Source.NumLocals);
   Site &Where = callSite({{}, Base});
   Where.Expect = Operation;
   SmallVector<Node *, 3> Inputs(Operands);

@@ -16,7 +16,7 @@ bool hasFunction(const Code &Body, bool Resumes) {
 }
 
 std::unique_ptr<Graph> buildGraph(const Code &Body, bool Resumes,
-                                                   const BuildContext &Context) {
+                                  const BuildContext &Context) {
   for (Decisions Decided;;) {
     auto G = std::make_unique<Graph>(Graph{&Body, Resumes});
     if (Builder(*G, Context, Decided).build())
@@ -47,12 +47,14 @@ void Builder::chooseStoredRegisters() {
   Stored.resize(Body.registerCount());
   Shared.resize(Body.registerCount());
   for (const Instruction &I : Body.Source.Instructions) {
-    if (I.makesClosure() && (G.Resumes || Decided.RealBlocks.contains({0, &I}))) {
+    if (I.makesClosure() &&
+        (G.Resumes || Decided.RealBlocks.contains({0, &I}))) {
       Stored |= Body.Children[I.B]->Captured;
       Shared |= Body.Children[I.B]->Assigned;
       HasEnvironment = true;
     }
-    if (I.isSend() && Body.isClosure() && Body.Source.Symbols[I.B] == "block_given?")
+    if (I.isSend() && Body.isClosure() &&
+        Body.Source.Symbols[I.B] == "block_given?")
       Stored.set(Body.Source.signature().blockRegister());
   }
   if (Body.IsOpen) {
@@ -73,11 +75,13 @@ void Builder::enterFunction() {
       Ty = type::Nil | type::Proc;
     else if (Sig.Rest && Register == Sig.Required + Sig.Optional + 1)
       Ty = type::Array;
-    Op Source = Register <= HF_REGISTER_ARGUMENTS ? Op::Parameter : Op::LoadRegister;
+    Op Source =
+        Register <= HF_REGISTER_ARGUMENTS ? Op::Parameter : Op::LoadRegister;
     Parameters.push_back(predict(add(Source, Ty, {}, Register),
                                  Predicted.atBlock(Body, 0, Register)));
   }
-  Parameters.resize(std::max<size_t>(Parameters.size(), Body.Source.NumLocals), nil());
+  Parameters.resize(std::max<size_t>(Parameters.size(), Body.Source.NumLocals),
+                    nil());
   for (auto [Register, Value] : enumerate(Parameters))
     write(Register, Value);
   if (!Sig.Optional)
@@ -87,7 +91,8 @@ void Builder::enterFunction() {
   add(Op::Switch, type::None, {}, Entries);
   State Start = S;
   for (unsigned Count = 0; Count <= Sig.Optional; ++Count) {
-    Entries.Entries.push_back(Body.address(Body.Stubs.EntryPC + Count * Body.Stubs.EntryStride));
+    Entries.Entries.push_back(
+        Body.address(Body.Stubs.EntryPC + Count * Body.Stubs.EntryStride));
     S = Start;
     S.At = Start.At->Successors.emplace_back(newBlock());
     S.At->Predecessors.push_back(Start.At);
@@ -108,7 +113,8 @@ void Builder::enterLoops() {
     uint32_t Stub = Body.Stubs.LoopEntries.lookup(First.PC);
     if (!Stub && !Blocks.block(Index).IsLoopHeader)
       continue;
-    Entries.Entries.push_back(Stub ? Body.address(Stub) : Body.addressOf(First.PC));
+    Entries.Entries.push_back(Stub ? Body.address(Stub)
+                                   : Body.addressOf(First.PC));
     S = {};
     S.At = Start->Successors.emplace_back(newBlock());
     S.At->Predecessors.push_back(Start);
@@ -120,7 +126,8 @@ void Builder::enterLoops() {
                                Predicted.atBlock(Body, Index, Register));
     Attempts Certainly{true};
     for (unsigned Register : Live.set_bits())
-      if (Type Likely = guess(slot(Register)); Likely == type::Int || Likely == type::Float)
+      if (Type Likely = guess(slot(Register));
+          Likely == type::Int || Likely == type::Float)
         require(Certainly, slot(Register), Likely);
     // A stub that nothing reaches is in no order to be interpreted in.
     if (is_contained(Blocks.order(), Index))
@@ -208,7 +215,8 @@ void Builder::openLoop(Activation &A, unsigned Index) {
 }
 
 /// Whether a value at a back edge is still what it was at the header.
-bool Builder::isUnchanged(State &Header, Node *Before, Node *After, unsigned Depth) {
+bool Builder::isUnchanged(State &Header, Node *Before, Node *After,
+                          unsigned Depth) {
   if (!After || Before->origin() != After->origin())
     return false;
   if (!Before->isVirtual() || Depth > Header.Objects.size())
@@ -216,7 +224,8 @@ bool Builder::isUnchanged(State &Header, Node *Before, Node *After, unsigned Dep
   const VirtualObject &Old = *Header.find(Before), &New = *S.find(After);
   return Old.Names == New.Names &&
          all_of(zip(Old.Fields, New.Fields), [&](auto Pair) {
-           return isUnchanged(Header, std::get<0>(Pair), std::get<1>(Pair), Depth + 1);
+           return isUnchanged(Header, std::get<0>(Pair), std::get<1>(Pair),
+                              Depth + 1);
          });
 }
 
@@ -244,7 +253,8 @@ void Builder::closeLoop(Activation &A, unsigned Index) {
     // A number that is expected to be one already stays unboxed all round.
     bool IsNumber = After->Ty == type::Int || After->Ty == type::Float;
     if (!Plan[Slot].Ty)
-      Plan[Slot].IsGuarded = IsNumber && (guess(Before) & ~type::Nil) == After->Ty;
+      Plan[Slot].IsGuarded =
+          IsNumber && (guess(Before) & ~type::Nil) == After->Ty;
     Plan[Slot].Ty |= After->Ty;
     Plan[Slot].Hint.add(hint(After));
     MustRestart = true;
@@ -259,7 +269,8 @@ void Builder::conditionalJump(const Instruction &I) {
                                               : Type(type::Any & ~type::Falsy);
   // Narrowing pays only if it leaves one kind.
   auto Narrow = [&](Type Ty) {
-    if (S && has_single_bit(Type(Value->Ty & Ty)) && !(Ty & Value->Ty & type::Bool))
+    if (S && has_single_bit(Type(Value->Ty & Ty)) &&
+        !(Ty & Value->Ty & type::Bool))
       refine(Value, Ty);
   };
   State Staying = branch(hasType(Value, Jumping));
@@ -298,7 +309,8 @@ void Builder::returnFrom(Activation &A, Node *Value) {
   prune(*A.Caller, Live);
   // A block must not outlive the frame that it was made in.
   for (const VirtualObject &Object : to_vector(S.Objects))
-    if (Object.isClosure() && Object.Home->Depth >= A.F.Depth && S.find(Object.Identity))
+    if (Object.isClosure() && Object.Home->Depth >= A.F.Depth &&
+        S.find(Object.Identity))
       real(Object.Identity);
   S.Slots.resize(A.F.Base + 1);
   A.Returns.push_back(std::exchange(S, {}));

@@ -31,11 +31,13 @@ bool Builder::canBind(const Call &C, const Code &Callee, bool IsStrict) {
     return false;
   unsigned Count = C.Count + (C.HasKeywords && !Sig.Keywords);
   if (IsStrict)
-    return Count >= Sig.Required + Sig.Post && (Sig.Rest || Count <= Sig.positional());
+    return Count >= Sig.Required + Sig.Post &&
+           (Sig.Rest || Count <= Sig.positional());
   // A block spreads a lone Array, whose length decides where the elements go.
   Node *First = slot(C.Base + 1);
-  return Count != 1 || Sig.positional() < 2 || Sig.positional() == Sig.Required ||
-         !(First->Ty & type::Array) || virtualOf(First, HF_VIRTUAL_ARRAY);
+  return Count != 1 || Sig.positional() < 2 ||
+         Sig.positional() == Sig.Required || !(First->Ty & type::Array) ||
+         virtualOf(First, HF_VIRTUAL_ARRAY);
 }
 
 bool Builder::shouldInline(const Call &C, const Code &Callee) {
@@ -50,7 +52,8 @@ bool Builder::shouldInline(const Call &C, const Code &Callee) {
   if (HasBlock)
     return Size <= MethodWithBlock && Top->F.Depth < DeepestBlock &&
            G.Nodes.size() < GraphForBlocks;
-  if (S.IsCold || Top->F.Depth >= DeepestMethod || !slot(C.block())->is(type::Nil))
+  if (S.IsCold || Top->F.Depth >= DeepestMethod ||
+      !slot(C.block())->is(type::Nil))
     return false;
   if (Size <= AlwaysSmall)
     return G.Nodes.size() < GraphForBlocks;
@@ -72,10 +75,13 @@ unsigned Builder::bind(const Call &C, const Code &Callee, bool IsStrict) {
   Signature Sig = Callee.Source.signature();
   unsigned Count = C.Count + (C.HasKeywords && !Sig.Keywords);
   if (!IsStrict && Count == 1 && Sig.positional() > 1) {
-    // The elements wait above the call's own slots, where merges keep them right.
+    // The elements wait above the call's own slots, where merges keep them
+    // right.
     unsigned Spare = C.block() + 1;
     const VirtualObject *Known = virtualOf(slot(C.Base + 1), HF_VIRTUAL_ARRAY);
-    Count = Known ? Known->Fields.size() : slot(C.Base + 1)->Ty & type::Array ? Sig.Required : 1;
+    Count = Known                                ? Known->Fields.size()
+            : slot(C.Base + 1)->Ty & type::Array ? Sig.Required
+                                                 : 1;
     for (unsigned Index = 0; Index != Count && S; ++Index) {
       Node *Element = destructure(slot(C.Base + 1), Index);
       slot(Spare + Index) = Element;
@@ -86,7 +92,8 @@ unsigned Builder::bind(const Call &C, const Code &Callee, bool IsStrict) {
 }
 
 /// Moves \p Count arguments from the slots at \p First to their parameters.
-unsigned Builder::place(const Call &C, const Code &Callee, unsigned First, unsigned Count) {
+unsigned Builder::place(const Call &C, const Code &Callee, unsigned First,
+                        unsigned Count) {
   Signature Sig = Callee.Source.signature();
   SmallVector<Node *> Arguments;
   for (unsigned Index = 0; Index != Count; ++Index)
@@ -95,19 +102,23 @@ unsigned Builder::place(const Call &C, const Code &Callee, unsigned First, unsig
   unsigned Front = std::min(Count - Post, Sig.Required + Sig.Optional);
   unsigned Rest = Sig.Rest ? Count - Front - Post : 0;
 
-  SmallVector<Node *> Registers(std::max(Callee.Source.NumLocals, Sig.blockRegister() + 1), nil());
+  SmallVector<Node *> Registers(
+      std::max(Callee.Source.NumLocals, Sig.blockRegister() + 1), nil());
   Registers[0] = slot(C.Base);
   copy(ArrayRef(Arguments).take_front(Front), &Registers[1]);
-  copy(ArrayRef(Arguments).slice(Front + Rest, Post), &Registers[1 + Sig.positional() - Sig.Post]);
+  copy(ArrayRef(Arguments).slice(Front + Rest, Post),
+       &Registers[1 + Sig.positional() - Sig.Post]);
   Registers[Sig.blockRegister()] = slot(C.block());
   if (Sig.Rest)
-    Registers[1 + Sig.Required + Sig.Optional] = makeArray(ArrayRef(Arguments).slice(Front, Rest));
+    Registers[1 + Sig.Required + Sig.Optional] =
+        makeArray(ArrayRef(Arguments).slice(Front, Rest));
   if (Sig.Keywords) {
     // The callee takes keywords out of a copy.
     VirtualObject Keywords{nullptr, HF_VIRTUAL_HASH};
     if (C.HasKeywords)
       Keywords = *S.find(slot(C.keywords()));
-    Registers[Sig.keywordRegister()] = makeVirtual(type::Hash, std::move(Keywords));
+    Registers[Sig.keywordRegister()] =
+        makeVirtual(type::Hash, std::move(Keywords));
   }
   S.Slots.resize(C.Base);
   for (auto [Register, Value] : enumerate(Registers))
@@ -125,7 +136,9 @@ Builder::Activation Builder::pushFrame(Frame Callee, unsigned Base) {
   Activation A{G.Frames.emplace_back(Callee), Top};
   // Class#new and its initialize are one call, as far as decisions go.
   A.Call = Top->F.Body ? here() : Top->Call;
-  A.Path = Decided.Paths.try_emplace({A.Call, Callee.Body}, Decided.Paths.size() + 1).first->second;
+  A.Path =
+      Decided.Paths.try_emplace({A.Call, Callee.Body}, Decided.Paths.size() + 1)
+          .first->second;
   A.CallerLive = liveDuringCall(Base);
   return A;
 }
@@ -133,8 +146,10 @@ Builder::Activation Builder::pushFrame(Frame Callee, unsigned Base) {
 void Builder::inlineFrame(const Call &C, Frame Callee, const Node *Closure) {
   const Code &Body = *Callee.Body;
   Signature Sig = Body.Source.signature();
-  bool IsWorthCalls = Closure || passesObjects(C) || Body.Source.Instructions.size() <= AlwaysSmall;
-  Callee.Argc = Call{{}, 0, Sig.positional(), C.HasKeywords && Sig.Keywords}.argc();
+  bool IsWorthCalls = Closure || passesObjects(C) ||
+                      Body.Source.Instructions.size() <= AlwaysSmall;
+  Callee.Argc =
+      Call{{}, 0, Sig.positional(), C.HasKeywords && Sig.Keywords}.argc();
   unsigned Optionals = bind(C, Body, Body.Kind != Code::Block);
   if (!S)
     return;
@@ -171,7 +186,8 @@ bool Builder::callClosure(const Call &C) {
   // A block breaks to the call that it was written in, which must be under way.
   bool IsStray = Body.Kind == Code::Block && Home == &Top->F;
   if (IsRunning || IsStray || !canBind(C, Body, Body.Kind == Code::Lambda) ||
-      (++Closures[Closure].second > MostCopiesOfBlock && Body.Source.Instructions.size() > AlwaysSmall))
+      (++Closures[Closure].second > MostCopiesOfBlock &&
+       Body.Source.Instructions.size() > AlwaysSmall))
     return false;
 
   guard(checkMethod(classOf(Closure), C.Name, HF_EXPECT_CALL), HF_EXIT_METHOD);
@@ -195,10 +211,12 @@ bool Builder::instantiate(const Call &C) {
       return false;
     Initialize = Class->lookup("initialize");
   }
-  if (!Initialize || Initialize->IsRedefinition || Model.isElusive("initialize") ||
-      Model.isElusive("new") || !Model.named("allocate").empty())
+  if (!Initialize || Initialize->IsRedefinition ||
+      Model.isElusive("initialize") || Model.isElusive("new") ||
+      !Model.named("allocate").empty())
     return false;
-  bool IsEmpty = Initialize->IsCore && !C.argc() && slot(C.block())->is(type::Nil);
+  bool IsEmpty =
+      Initialize->IsCore && !C.argc() && slot(C.block())->is(type::Nil);
   if (!IsEmpty && (Initialize->Kind != MethodInfo::Ruby || Initialize->IsCore))
     return false;
 
@@ -212,18 +230,22 @@ bool Builder::instantiate(const Call &C) {
 
   Attempts Certainly{true};
   Node *Refined = require(Certainly, Class, type::Heap);
-  Node *NewCheck = checkMethod(classOf(Refined), C.Name, HF_EXPECT_NEW, Facts.TypeObject);
+  Node *NewCheck =
+      checkMethod(classOf(Refined), C.Name, HF_EXPECT_NEW, Facts.TypeObject);
   guard(NewCheck, HF_EXIT_METHOD);
   Node *Address = add(Op::AddressOf, type::None, Refined);
-  Node *Check = IsEmpty ? checkMethod(Address, "initialize", HF_EXPECT_BUILTIN, HF_BUILTIN_INITIALIZE)
-                        : checkMethod(Address, "initialize", HF_EXPECT_CODE, Initialize->Body->Index);
+  Node *Check = IsEmpty ? checkMethod(Address, "initialize", HF_EXPECT_BUILTIN,
+                                      HF_BUILTIN_INITIALIZE)
+                        : checkMethod(Address, "initialize", HF_EXPECT_CODE,
+                                      Initialize->Body->Index);
   guard(Check, HF_EXIT_METHOD);
   predict(Object, Predicted.result(*Top->F.Body, *Top->At));
   slot(C.Base) = Object;
   if (IsEmpty || !S)
     return true;
 
-  // Class#new keeps the object in its first register, and calls from its second.
+  // Class#new keeps the object in its first register, and calls from its
+  // second.
   Frame New{nullptr, HF_FRAME_NEW};
   New.Guard = NewCheck->Where;
   New.Argc = 1;

@@ -40,8 +40,10 @@ Node *Builder::keyword(const Instruction &I) {
 
   StringRef Name = Source.Symbols[I.B];
   Node *Value = Known ? Known->field(Name)
-                      : runtime(RuntimeFunction::FindKeyword, type::Any, {Hash, symbol(Name)});
-  Node *IsGiven = Known ? boolean(Value) : negate(add(Op::IsUndefined, type::Bool, Value));
+                      : runtime(RuntimeFunction::FindKeyword, type::Any,
+                                {Hash, symbol(Name)});
+  Node *IsGiven =
+      Known ? boolean(Value) : negate(add(Op::IsUndefined, type::Bool, Value));
   if (I.Op == Opcode::HasKeyword)
     return IsGiven;
   guard(IsGiven, HF_EXIT_ERROR);
@@ -65,7 +67,8 @@ static bool seesMethod(const Code &Body, MethodParameters Method) {
   for (unsigned Level = Method.Level; Level && Outer->isClosure(); --Level)
     Outer = Outer->Parent;
   const unsigned LongestEnvironment = 0xff;
-  return Outer->Kind == Code::Method && Method.blockRegister() < Outer->Source.NumLocals &&
+  return Outer->Kind == Code::Method &&
+         Method.blockRegister() < Outer->Source.NumLocals &&
          (!Method.Level || Outer->Source.NumLocals <= LongestEnvironment);
 }
 
@@ -83,14 +86,16 @@ void Builder::argumentArray(const Instruction &I) {
   unsigned AfterRest = 1 + Method.Before + Method.Rest;
   if (Method.Rest) {
     Attempts Certainly{true};
-    Node *Rest = require(Certainly, methodRegister(Method, AfterRest - 1), type::Array);
+    Node *Rest =
+        require(Certainly, methodRegister(Method, AfterRest - 1), type::Array);
     Node *Front = concatArrays(Range(1, Method.Before), Rest);
     write(I.A, concatArrays(Front, Range(AfterRest, Method.Post)));
   } else {
     write(I.A, Range(1, Method.Before + Method.Post));
   }
   for (unsigned Index = 0; Index <= Method.Keywords; ++Index)
-    write(I.A + 1 + Index, methodRegister(Method, AfterRest + Method.Post + Index));
+    write(I.A + 1 + Index,
+          methodRegister(Method, AfterRest + Method.Post + Index));
 }
 
 /// The value that the instruction leaves in its first operand, if it is one of
@@ -99,7 +104,8 @@ Node *Builder::evaluate(const Instruction &I) {
   const Code &Body = *Top->F.Body;
   auto Name = [&] { return Body.Source.Symbols[I.B]; };
   auto Registers = [&](unsigned First, unsigned Count) {
-    return map_to_vector(seq(First, First + Count), [&](unsigned R) { return read(R); });
+    return map_to_vector(seq(First, First + Count),
+                         [&](unsigned R) { return read(R); });
   };
   switch (I.Op) {
   case Opcode::Move:
@@ -116,7 +122,8 @@ Node *Builder::evaluate(const Instruction &I) {
   case Opcode::LoadFalse:
     return boolean(I.Op == Opcode::LoadTrue);
   case Opcode::GetGlobal:
-    return add(Op::LoadVariable, type::Any, addNamed(Op::GlobalAddress, {}, Name()));
+    return add(Op::LoadVariable, type::Any,
+               addNamed(Op::GlobalAddress, {}, Name()));
   case Opcode::GetSpecial:
     return integer(0);
   case Opcode::GetIvar:
@@ -158,12 +165,14 @@ Node *Builder::evaluate(const Instruction &I) {
   case Opcode::ArrayGet:
     return destructure(read(I.B), I.C);
   case Opcode::String:
-    return makeVirtual(type::String, {nullptr, HF_VIRTUAL_STRING, nullptr, &Body, nullptr, I.B});
+    return makeVirtual(type::String, {nullptr, HF_VIRTUAL_STRING, nullptr,
+                                      &Body, nullptr, I.B});
   case Opcode::StringAppend:
     return appendString(read(I.A), read(I.A + 1));
   case Opcode::InternLiteral:
     return operate(HF_OP_INTERN, type::Symbol,
-                   makeVirtual(type::String, {nullptr, HF_VIRTUAL_STRING, nullptr, &Body, nullptr, I.B}));
+                   makeVirtual(type::String, {nullptr, HF_VIRTUAL_STRING,
+                                              nullptr, &Body, nullptr, I.B}));
   case Opcode::Intern:
     return operate(HF_OP_INTERN, type::Symbol, read(I.A));
   case Opcode::Hash:
@@ -186,7 +195,8 @@ Node *Builder::evaluate(const Instruction &I) {
       return integer(I.loadedInteger());
   }
   bool Defines = (I.Op >= Opcode::Method && I.Op <= Opcode::TargetClass) ||
-                 I.Op == Opcode::SetConstant || I.Op == Opcode::SetScopedConstant;
+                 I.Op == Opcode::SetConstant ||
+                 I.Op == Opcode::SetScopedConstant;
   exit(Defines ? HF_EXIT_DEFINITION : HF_EXIT_UNSUPPORTED);
   return nullptr;
 }
@@ -252,11 +262,13 @@ void Builder::translate(const Instruction &I) {
 /// Ends a rescue or ensure clause by raising what it did not handle.
 void Builder::raiseIf(const Instruction &I) {
   Node *Pending = read(I.A);
-  State Clear = branch(hasType(Pending, type::Any & ~type::Nil), Likelihood::Unlikely);
+  State Clear =
+      branch(hasType(Pending, type::Any & ~type::Nil), Likelihood::Unlikely);
   if (S) {
     // A break or a return that is on its way through is the VM's to finish.
     guard(hasType(Pending, type::Heap), HF_EXIT_ENSURE);
-    guard(add(Op::HasLayout, type::Bool, Pending, Facts.TypeException), HF_EXIT_ENSURE);
+    guard(add(Op::HasLayout, type::Bool, Pending, Facts.TypeException),
+          HF_EXIT_ENSURE);
     operate(HF_OP_RAISE, type::Any, Pending);
     exit(HF_EXIT_ERROR);
   }

@@ -1,4 +1,5 @@
-//===- BuildObjects.cpp - Literals, and objects that are not yet allocated -===//
+//===- BuildObjects.cpp - Literals, and objects that are not yet allocated
+//-===//
 //
 // A new object starts out virtual: the builder keeps its fields, and frame
 // states say how to make it. It is allocated on the paths where it is first
@@ -24,7 +25,8 @@ VirtualObject *Builder::virtualOf(const Node *Value, hf_virtual_kind Kind) {
 }
 
 std::pair<Node *, Node *> Builder::literalBytes(const VirtualObject &String) {
-  return {add(Op::LiteralBytes, type::None, {}, String.Body->literalAddress(String.Detail)),
+  return {add(Op::LiteralBytes, type::None, {},
+              String.Body->literalAddress(String.Detail)),
           integer(String.Body->Source.Literals[String.Detail].Text.size())};
 }
 
@@ -45,8 +47,9 @@ Node *Builder::allocate(const VirtualObject &Object) {
     return add(Op::NewHash, type::Hash, Object.Fields, Keys);
   }
   case HF_VIRTUAL_RANGE:
-    return runtime(RuntimeFunction::NewRange, type::Range,
-                   {Object.Fields[0], Object.Fields[1], integer(Object.Detail)});
+    return runtime(
+        RuntimeFunction::NewRange, type::Range,
+        {Object.Fields[0], Object.Fields[1], integer(Object.Detail)});
   case HF_VIRTUAL_STRING: {
     auto [Bytes, Length] = literalBytes(Object);
     return runtime(RuntimeFunction::NewString, type::String, {Bytes, Length});
@@ -72,7 +75,8 @@ Node *Builder::real(Node *Value) {
   // Only an ivar can close a cycle, so an object that is in one is made empty.
   VirtualObject Object = *Found;
   S.Objects.erase(Found);
-  bool IsInCycle = Object.Kind == HF_VIRTUAL_OBJECT && reaches(Object.Fields, Value);
+  bool IsInCycle =
+      Object.Kind == HF_VIRTUAL_OBJECT && reaches(Object.Fields, Value);
   VirtualObject Initial = Object;
   if (IsInCycle)
     fill(Initial.Fields, nil());
@@ -86,7 +90,8 @@ Node *Builder::real(Node *Value) {
   if (IsInCycle)
     for (auto [Name, Field] : zip(Object.Names, Object.Fields)) {
       Node *Stored = real(Field);
-      add(Op::StoreVariable, type::None, {addNamed(Op::IvarAddress, Made, Name), Stored, Made});
+      add(Op::StoreVariable, type::None,
+          {addNamed(Op::IvarAddress, Made, Name), Stored, Made});
     }
   return Made;
 }
@@ -95,7 +100,8 @@ Node *Builder::real(Node *Value) {
 bool Builder::reaches(ArrayRef<Node *> Values, const Node *Target) {
   SmallSetVector<const Node *, 8> Seen(Values.begin(), Values.end());
   for (size_t Index = 0; Index != Seen.size(); ++Index)
-    if (const VirtualObject *Object = Seen[Index]->isVirtual() ? S.find(Seen[Index]) : nullptr)
+    if (const VirtualObject *Object =
+            Seen[Index]->isVirtual() ? S.find(Seen[Index]) : nullptr)
       Seen.insert_range(Object->Fields);
   return Seen.contains(Target);
 }
@@ -117,8 +123,8 @@ void Builder::needRealBlock(const Node *Closure) {
   MustRestart = true;
 }
 
-/// A placeholder stands in the callinfo of an inlined block, and knows nothing of
-/// the classes or the method around it.
+/// A placeholder stands in the callinfo of an inlined block, and knows nothing
+/// of the classes or the method around it.
 static bool needsOwnProc(const Code &Body) {
   return Body.IsOpen || !hasFunction(Body, false) ||
          Body.contains({Opcode::GetClassVariable, Opcode::SetClassVariable,
@@ -129,8 +135,9 @@ Node *Builder::makeClosure(const Instruction &I) {
   const Code &Body = *Top->F.Body->Children[I.B];
   bool IsLambda = I.Op == Opcode::Lambda;
   if (!Decided.RealBlocks.contains(here())) {
-    Node *Closure = makeVirtual(type::Proc, {nullptr, IsLambda ? HF_VIRTUAL_LAMBDA : HF_VIRTUAL_BLOCK,
-                                             nullptr, &Body, &Top->F});
+    Node *Closure = makeVirtual(
+        type::Proc, {nullptr, IsLambda ? HF_VIRTUAL_LAMBDA : HF_VIRTUAL_BLOCK,
+                     nullptr, &Body, &Top->F});
     Closures[Closure] = {here(), 0};
     if (!Context.Inlines || needsOwnProc(Body))
       needRealBlock(Closure);
@@ -144,11 +151,13 @@ Node *Builder::makeClosure(const Instruction &I) {
     Decided.RealCalls.insert(Top->Call);
     MustRestart = true;
   }
-  remark("the block is allocated, since it is passed to a call that is not inlined");
+  remark("the block is allocated, since it is passed to a call that is not "
+         "inlined");
   Site &Where = site();
   Where.Callee = &Body;
   runtime(RuntimeFunction::NewEnvironment, type::None, {});
-  return runtime(RuntimeFunction::NewBlock, type::Proc, integer(IsLambda), &Where);
+  return runtime(RuntimeFunction::NewBlock, type::Proc, integer(IsLambda),
+                 &Where);
 }
 
 Node *Builder::makeArray(ArrayRef<Node *> Elements) {
@@ -168,7 +177,8 @@ Node *Builder::makeHash(unsigned FirstSlot, unsigned Pairs, Node *Into) {
   for (unsigned Index = 0; Index != 2 * Pairs; ++Index)
     Values.push_back(read(FirstSlot - Top->F.Base + Index));
   for (unsigned Index = 0; Index != 2 * Pairs; Index += 2)
-    if (Node *Key = Values[Index]; Key->Operation == Op::Symbol && !Hash.field(Key->Name)) {
+    if (Node *Key = Values[Index];
+        Key->Operation == Op::Symbol && !Hash.field(Key->Name)) {
       Hash.Names.push_back(Key->Name);
       Hash.Fields.push_back(Values[Index + 1]);
     }
@@ -181,18 +191,23 @@ Node *Builder::makeHash(unsigned FirstSlot, unsigned Pairs, Node *Into) {
   if (!Into)
     Into = operate(HF_OP_HASH_NEW, type::Hash, integer(Pairs));
   for (unsigned Index = 0; Index != 2 * Pairs; Index += 2)
-    Into = operate(HF_OP_HASH_SET, type::Hash, {Into, Values[Index], Values[Index + 1]});
+    Into = operate(HF_OP_HASH_SET, type::Hash,
+                   {Into, Values[Index], Values[Index + 1]});
   return Into;
 }
 
 Node *Builder::makeRange(const Instruction &I) {
   bool IsExclusive = I.Op == Opcode::ExclusiveRange;
   Prediction Begin = hint(read(I.A)), End = hint(read(I.A + 1));
-  auto IsInt = [](const Prediction &P) { return (P.Kinds & ~type::Nil) == type::Int; };
+  auto IsInt = [](const Prediction &P) {
+    return (P.Kinds & ~type::Nil) == type::Int;
+  };
   if (!IsInt(Begin) || !IsInt(End) || Begin.IsUnknown || End.IsUnknown)
-    return operate(HF_OP_RANGE, type::Range, {read(I.A), read(I.A + 1), boolean(IsExclusive)});
+    return operate(HF_OP_RANGE, type::Range,
+                   {read(I.A), read(I.A + 1), boolean(IsExclusive)});
   Attempts Certainly{true};
-  VirtualObject Range{nullptr, HF_VIRTUAL_RANGE, nullptr, nullptr, nullptr, IsExclusive};
+  VirtualObject Range{nullptr, HF_VIRTUAL_RANGE, nullptr,
+                      nullptr, nullptr,          IsExclusive};
   for (unsigned Register : {I.A, I.A + 1})
     Range.Fields.push_back(require(Certainly, read(Register), type::Int));
   return makeVirtual(type::Range, std::move(Range));
@@ -204,7 +219,8 @@ Node *Builder::concatArrays(Node *Left, Node *Right) {
   const VirtualObject *Front = virtualOf(Left, HF_VIRTUAL_ARRAY);
   const VirtualObject *Back = virtualOf(Right, HF_VIRTUAL_ARRAY);
   if (Back && (Front || Left->is(type::Nil))) {
-    SmallVector<Node *> Elements(Front ? ArrayRef(Front->Fields) : ArrayRef<Node *>());
+    SmallVector<Node *> Elements(Front ? ArrayRef(Front->Fields)
+                                       : ArrayRef<Node *>());
     append_range(Elements, Back->Fields);
     return makeArray(Elements);
   }
@@ -213,7 +229,8 @@ Node *Builder::concatArrays(Node *Left, Node *Right) {
   if (Left->is(type::Nil))
     return operate(HF_OP_SPLAT, type::Array, Right);
   Attempts Certainly{true};
-  return operate(HF_OP_ARRAY_CONCAT, type::Array, {require(Certainly, Left, type::Array), Right});
+  return operate(HF_OP_ARRAY_CONCAT, type::Array,
+                 {require(Certainly, Left, type::Array), Right});
 }
 
 /// What the analysis has for a container's elements, if anything.
@@ -229,14 +246,16 @@ const Prediction *Builder::elementHint(const Node *Container) {
 
 Node *Builder::arrayLength(Node *Array) {
   const VirtualObject *Known = virtualOf(Array, HF_VIRTUAL_ARRAY);
-  return Known ? integer(Known->Fields.size()) : add(Op::ArrayLength, type::Int, Array);
+  return Known ? integer(Known->Fields.size())
+               : add(Op::ArrayLength, type::Int, Array);
 }
 
 Node *Builder::arrayGet(Node *Array, Node *Index) {
   const VirtualObject *Known = virtualOf(Array, HF_VIRTUAL_ARRAY);
   if (Known && Index->isConstant()) {
     int64_t Size = Known->Fields.size(), At = Index->Number >> 1;
-    return At < -Size || At >= Size ? nil() : Known->Fields[At < 0 ? At + Size : At];
+    return At < -Size || At >= Size ? nil()
+                                    : Known->Fields[At < 0 ? At + Size : At];
   }
   Node *Element = add(Op::ArrayGet, type::Any, {Array, Index});
   // The program's own instructions have sharper predictions.
@@ -251,19 +270,22 @@ Node *Builder::destructure(Node *Value, unsigned Index) {
     Attempts Certainly{true};
     Value = require(Certainly, Value, type::Array);
   }
-  return choose(hasType(Value, type::Array), Likelihood::Even,
-                [&] { return arrayGet(Value, integer(Index)); },
-                [&] { return Index ? nil() : Value; });
+  return choose(
+      hasType(Value, type::Array), Likelihood::Even,
+      [&] { return arrayGet(Value, integer(Index)); },
+      [&] { return Index ? nil() : Value; });
 }
 
 /// The rest, and the targets after it, of a multiple assignment.
 void Builder::splitArray(const Instruction &I) {
   Node *Array = operate(HF_OP_ARRAY_COPY, type::Array, read(I.A));
-  Node *Rest = operate(HF_OP_ARRAY_REST, type::Array, {Array, integer(I.B), integer(I.C)});
+  Node *Rest = operate(HF_OP_ARRAY_REST, type::Array,
+                       {Array, integer(I.B), integer(I.C)});
   Node *Length = arrayLength(Rest);
   SmallVector<Node *> Values{Rest};
   for (unsigned Index = 0; Index != I.C; ++Index)
-    Values.push_back(arrayGet(Array, add(Op::AddInt, type::Int, {Length, integer(I.B + Index)})));
+    Values.push_back(arrayGet(
+        Array, add(Op::AddInt, type::Int, {Length, integer(I.B + Index)})));
   for (auto [Index, Value] : enumerate(Values))
     write(I.A + Index, Value);
 }
@@ -273,18 +295,22 @@ Node *Builder::appendString(Node *String, Node *Part) {
   if (const VirtualObject *Literal = virtualOf(Part, HF_VIRTUAL_STRING)) {
     auto [Bytes, Length] = literalBytes(*Literal);
     if (Length != integer(0))
-      guard(runtime(RuntimeFunction::AppendLiteral, type::Bool, {String, Bytes, Length}),
+      guard(runtime(RuntimeFunction::AppendLiteral, type::Bool,
+                    {String, Bytes, Length}),
             HF_EXIT_STORE);
     return String;
   }
   Part = real(Part);
-  Node *Done = guess(Part) & (type::String | type::Symbol | type::Int)
-             ? runtime(RuntimeFunction::AppendString, type::Bool, {String, Part})
-             : boolean(false);
-  choose(Done, Likelihood::Likely, [&] { return nil(); }, [&] {
-    operate(HF_OP_STRING_APPEND, type::String, {String, Part});
-    return nil();
-  });
+  Node *Done =
+      guess(Part) & (type::String | type::Symbol | type::Int)
+          ? runtime(RuntimeFunction::AppendString, type::Bool, {String, Part})
+          : boolean(false);
+  choose(
+      Done, Likelihood::Likely, [&] { return nil(); },
+      [&] {
+        operate(HF_OP_STRING_APPEND, type::String, {String, Part});
+        return nil();
+      });
   return String;
 }
 

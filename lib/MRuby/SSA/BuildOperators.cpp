@@ -60,11 +60,14 @@ static OperatorInfo describe(Opcode Operator) {
   case Opcode::Less:
     return {HF_OP_LESS, Op::CompareInt, CmpInst::ICMP_SLT, CmpInst::FCMP_OLT};
   case Opcode::LessEqual:
-    return {HF_OP_LESS_EQUAL, Op::CompareInt, CmpInst::ICMP_SLE, CmpInst::FCMP_OLE};
+    return {HF_OP_LESS_EQUAL, Op::CompareInt, CmpInst::ICMP_SLE,
+            CmpInst::FCMP_OLE};
   case Opcode::Greater:
-    return {HF_OP_GREATER, Op::CompareInt, CmpInst::ICMP_SGT, CmpInst::FCMP_OGT};
+    return {HF_OP_GREATER, Op::CompareInt, CmpInst::ICMP_SGT,
+            CmpInst::FCMP_OGT};
   default:
-    return {HF_OP_GREATER_EQUAL, Op::CompareInt, CmpInst::ICMP_SGE, CmpInst::FCMP_OGE};
+    return {HF_OP_GREATER_EQUAL, Op::CompareInt, CmpInst::ICMP_SGE,
+            CmpInst::FCMP_OGE};
   }
 }
 
@@ -73,31 +76,37 @@ Node *Builder::integerOperator(Opcode Operator, Node *Left, Node *Right) {
   if (Info.OnInts == Op::CompareInt)
     return compareInts(Info.IntDetail, Left, Right);
   return addChecked(Info.OnInts, type::Int, {Left, Right},
-                    Operator == Opcode::Divide ? HF_EXIT_ERROR : HF_EXIT_OVERFLOW);
+                    Operator == Opcode::Divide ? HF_EXIT_ERROR
+                                               : HF_EXIT_OVERFLOW);
 }
 
 Node *Builder::floatOperator(Opcode Operator, Node *Left, Node *Right) {
   OperatorInfo Info = describe(Operator);
   if (Info.OnInts != Op::CompareInt)
     return add(Op::FloatBinary, type::Float, {Left, Right}, Info.FloatDetail);
-  Node *Result = add(Op::CompareFloat, type::Bool, {Left, Right}, Info.FloatDetail);
+  Node *Result =
+      add(Op::CompareFloat, type::Bool, {Left, Right}, Info.FloatDetail);
   // One word is equal to itself, even a NaN.
   if (Operator == Opcode::Equal && !Left->isConstant() && !Right->isConstant())
-    return add(Op::Select, type::Bool,
-               {Result, boolean(true), add(Op::Same, type::Bool, {Left, Right})});
+    return add(
+        Op::Select, type::Bool,
+        {Result, boolean(true), add(Op::Same, type::Bool, {Left, Right})});
   return Result;
 }
 
 /// Converts a number, trying only the kinds that it is likely to be.
 Node *Builder::toFloat(Attempts &Ways, Node *Value) {
   Type Likely = guess(Value) & type::Number;
-  auto FromInt = [&] { return add(Op::IntToFloat, type::Float, require(Ways, Value, type::Int)); };
+  auto FromInt = [&] {
+    return add(Op::IntToFloat, type::Float, require(Ways, Value, type::Int));
+  };
   if (Likely == type::Float)
     return require(Ways, Value, type::Float);
   if (Likely == type::Int)
     return FromInt();
-  return choose(hasType(Value, type::Float), Likelihood::Even,
-                [&] { return refine(Value, type::Float); }, FromInt);
+  return choose(
+      hasType(Value, type::Float), Likelihood::Even,
+      [&] { return refine(Value, type::Float); }, FromInt);
 }
 
 /// Whether the operands are at all likely to be other than two numbers.
@@ -108,7 +117,8 @@ bool Builder::mayBeOverloaded(StringRef Name, Node *Left, Node *Right) {
   // An Integer too large for a word, a Rational or the like.
   if ((Receiver.Kinds | Argument.Kinds) & type::Object)
     return true;
-  if ((Receiver.IsUnknown || Argument.IsUnknown) && Predicted.usesOtherNumbers())
+  if ((Receiver.IsUnknown || Argument.IsUnknown) &&
+      Predicted.usesOtherNumbers())
     return true;
   Receiver.Kinds &= ~type::Number;
   if (Receiver.IsUnknown)
@@ -118,18 +128,22 @@ bool Builder::mayBeOverloaded(StringRef Name, Node *Left, Node *Right) {
 }
 
 void Builder::numericWays(Attempts &Ways, Opcode Operator, unsigned Base) {
-  Type Left = guess(slot(Base)) & type::Number, Right = guess(slot(Base + 1)) & type::Number;
+  Type Left = guess(slot(Base)) & type::Number,
+       Right = guess(slot(Base + 1)) & type::Number;
   if (!Left || !Right)
     return;
   bool TriesInts = Left & Right & type::Int;
-  bool FloatIsKnown = (hint(slot(Base)).Kinds | hint(slot(Base + 1)).Kinds) & type::Float;
-  bool TriesFloats = ((Left | Right) & type::Float) && (FloatIsKnown || Predicted.usesFloats());
+  bool FloatIsKnown =
+      (hint(slot(Base)).Kinds | hint(slot(Base + 1)).Kinds) & type::Float;
+  bool TriesFloats = ((Left | Right) & type::Float) &&
+                     (FloatIsKnown || Predicted.usesFloats());
   if (TriesInts) {
     Ways.IsLast = !TriesFloats;
     require(Ways, slot(Base), type::Int);
     require(Ways, slot(Base + 1), type::Int);
     if (S)
-      succeed(Ways, Base, integerOperator(Operator, slot(Base), slot(Base + 1)));
+      succeed(Ways, Base,
+              integerOperator(Operator, slot(Base), slot(Base + 1)));
   }
   Ways.IsLast = true;
   if (!TriesFloats || !nextWay(Ways))
@@ -147,13 +161,18 @@ void Builder::equalityWays(Attempts &Ways, const Call &C) {
   Node *Left = slot(C.Base), *Right = slot(C.Base + 1);
   Type Likely = guess(Left);
   auto Builtin = [&](Node *Value, hf_builtin Which) {
-    return require(Ways, checkMethod(classOf(Value), "==", HF_EXPECT_BUILTIN, Which), HF_EXIT_METHOD);
+    return require(Ways,
+                   checkMethod(classOf(Value), "==", HF_EXPECT_BUILTIN, Which),
+                   HF_EXIT_METHOD);
   };
   const VirtualObject *Literal = virtualOf(Right, HF_VIRTUAL_STRING);
   if (Literal && (Likely & type::String)) {
     auto [Bytes, Length] = literalBytes(*Literal);
-    if (Builtin(require(Ways, real(Left), type::String), HF_BUILTIN_STRING_EQUAL))
-      succeed(Ways, C.Base, runtime(RuntimeFunction::StringEquals, type::Bool, {slot(C.Base), Bytes, Length}));
+    if (Builtin(require(Ways, real(Left), type::String),
+                HF_BUILTIN_STRING_EQUAL))
+      succeed(Ways, C.Base,
+              runtime(RuntimeFunction::StringEquals, type::Bool,
+                      {slot(C.Base), Bytes, Length}));
     return;
   }
 
@@ -169,12 +188,16 @@ void Builder::equalityWays(Attempts &Ways, const Call &C) {
     Left = slot(C.Base);
   }
   Dispatch Reached = dispatch(C);
-  bool IsPlain = llvm::all_of(Reached.Methods, [](const MethodInfo *M) { return M->IsCore; });
-  if (!(Likely & (type::Nil | type::Bool | type::Symbol | type::Object)) || !IsPlain ||
-      (Likely == type::Any && !IsAtom && (guess(Right) & ~type::Nil) != type::Symbol &&
+  bool IsPlain = llvm::all_of(Reached.Methods,
+                              [](const MethodInfo *M) { return M->IsCore; });
+  if (!(Likely & (type::Nil | type::Bool | type::Symbol | type::Object)) ||
+      !IsPlain ||
+      (Likely == type::Any && !IsAtom &&
+       (guess(Right) & ~type::Nil) != type::Symbol &&
        !(guess(Right) & type::Object)))
     return;
-  if (require(Ways, checkMethod(classOf(Left), "==", HF_EXPECT_IDENTITY), HF_EXIT_METHOD))
+  if (require(Ways, checkMethod(classOf(Left), "==", HF_EXPECT_IDENTITY),
+              HF_EXIT_METHOD))
     succeed(Ways, C.Base, same(slot(C.Base), slot(C.Base + 1)));
 }
 
@@ -191,8 +214,8 @@ Node *Builder::same(Node *Left, Node *Right) {
 void Builder::binaryOperator(const Instruction &I) {
   Call C{operatorName(I.Op), Top->F.Base + I.A, 1};
   bool HasConstant = I.Op == Opcode::AddInt || I.Op == Opcode::SubtractInt;
-  // mrbc may have a variable be updated in place. A send would then overwrite the
-  // variables after it, so the builder works above the frame.
+  // mrbc may have a variable be updated in place. A send would then overwrite
+  // the variables after it, so the builder works above the frame.
   bool IsInPlace = I.A < Top->F.Body->Source.NumLocals;
   Node *Left = read(I.A), *Right = HasConstant ? integer(I.B) : read(I.A + 1);
   if (IsInPlace)
@@ -201,22 +224,30 @@ void Builder::binaryOperator(const Instruction &I) {
   slot(C.Base + 1) = Right;
   slot(C.Base + 2) = nil();
 
-  bool MayBeNumbers = (guess(Left) & type::Number) && (guess(Right) & type::Number);
+  bool MayBeNumbers =
+      (guess(Left) & type::Number) && (guess(Right) & type::Number);
   Dispatch Reached = dispatch(C);
-  if (!IsInPlace && !MayBeNumbers && I.Op != Opcode::Equal && !(guess(Left) & type::String) &&
-      Reached.Methods.size() == 1 && !Reached.Methods.front()->IsCore) {
-    // It is the program's own operator, as long as the operands are not numbers.
+  if (!IsInPlace && !MayBeNumbers && I.Op != Opcode::Equal &&
+      !(guess(Left) & type::String) && Reached.Methods.size() == 1 &&
+      !Reached.Methods.front()->IsCore) {
+    // It is the program's own operator, as long as the operands are not
+    // numbers.
     guard(hasType(Left, type::Object), HF_EXIT_TYPE);
     if (S && !Left->isVirtual())
-      guard(add(Op::HasLayout, type::Bool, refine(Left, type::Object), Facts.TypeObject), HF_EXIT_TYPE);
+      guard(add(Op::HasLayout, type::Bool, refine(Left, type::Object),
+                Facts.TypeObject),
+            HF_EXIT_TYPE);
     if (S)
       send(C);
     return;
   }
 
-  bool IsPlainEquality = I.Op == Opcode::Equal && !hint(Left).IsUnknown &&
-      type::isSubset(guess(Left), type::Nil | type::Bool | type::Symbol) && Model.named("==").empty();
-  Attempts Ways{IsInPlace || IsPlainEquality || (MayBeNumbers && !mayBeOverloaded(C.Name, Left, Right))};
+  bool IsPlainEquality =
+      I.Op == Opcode::Equal && !hint(Left).IsUnknown &&
+      type::isSubset(guess(Left), type::Nil | type::Bool | type::Symbol) &&
+      Model.named("==").empty();
+  Attempts Ways{IsInPlace || IsPlainEquality ||
+                (MayBeNumbers && !mayBeOverloaded(C.Name, Left, Right))};
   numericWays(Ways, I.Op, C.Base);
   if (I.Op == Opcode::Equal && nextWay(Ways)) {
     S.IsCold &= !mayBeOverloaded(C.Name, Left, Right);
@@ -224,11 +255,13 @@ void Builder::binaryOperator(const Instruction &I) {
   }
   finish(Ways, [&] {
     if (!S.IsCold)
-      remark("'" + C.Name + "' is done by a call, since its operands may not be numbers");
+      remark("'" + C.Name +
+             "' is done by a call, since its operands may not be numbers");
     Site &Where = callSite(C);
     Where.Expect = describe(I.Op).Operation;
-    slot(C.Base) = afterCall(
-        runtime(RuntimeFunction::Operator, type::Any, {slot(C.Base), slot(C.Base + 1)}, &Where), C.Base);
+    slot(C.Base) = afterCall(runtime(RuntimeFunction::Operator, type::Any,
+                                     {slot(C.Base), slot(C.Base + 1)}, &Where),
+                             C.Base);
   });
   if (S && IsInPlace)
     slot(Top->F.Base + I.A) = slot(C.Base);
@@ -237,7 +270,8 @@ void Builder::binaryOperator(const Instruction &I) {
 void Builder::index(const Instruction &I) {
   Call C{"[]", Top->F.Base + I.A, 1};
   slot(C.Base + 2) = nil();
-  Node *Receiver = slot(C.Base) = read(I.A), *Index = slot(C.Base + 1) = read(I.A + 1);
+  Node *Receiver = slot(C.Base) = read(I.A),
+       *Index = slot(C.Base + 1) = read(I.A + 1);
   Type Likely = guess(Receiver) & ~type::Nil, Key = guess(Index) & ~type::Nil;
   if (Likely == type::Proc || Likely == type::Object) {
     // The VM does no more than send to these.
@@ -254,7 +288,8 @@ void Builder::index(const Instruction &I) {
   }
 
   Attempts Ways{Likely == type::Array && Key == type::Int};
-  bool TriesHash = (Likely & type::Hash) && (Key & (type::Int | type::Symbol | type::String)) &&
+  bool TriesHash = (Likely & type::Hash) &&
+                   (Key & (type::Int | type::Symbol | type::String)) &&
                    !(hint(Receiver).IsUnknown && (Key & type::Int));
   if ((Likely & type::Array) && (Key & type::Int)) {
     Ways.IsLast = !TriesHash;
@@ -266,13 +301,17 @@ void Builder::index(const Instruction &I) {
   Ways.IsLast = true;
   if (TriesHash && nextWay(Ways)) {
     Node *Hash = require(Ways, real(slot(C.Base)), type::Hash);
-    Node *Value = S ? runtime(RuntimeFunction::HashLookup, type::Any, {Hash, slot(C.Base + 1)}) : nullptr;
+    Node *Value = S ? runtime(RuntimeFunction::HashLookup, type::Any,
+                              {Hash, slot(C.Base + 1)})
+                    : nullptr;
     if (S && require(Ways, negate(add(Op::IsUndefined, type::Bool, Value))))
       succeed(Ways, C.Base, Value);
   }
   finish(Ways, [&] {
-    slot(C.Base) = afterCall(
-        runtime(RuntimeFunction::Index, type::Any, {slot(C.Base), slot(C.Base + 1)}, &callSite(C)), C.Base);
+    slot(C.Base) =
+        afterCall(runtime(RuntimeFunction::Index, type::Any,
+                          {slot(C.Base), slot(C.Base + 1)}, &callSite(C)),
+                  C.Base);
   });
 }
 

@@ -7,13 +7,15 @@ using namespace llvm;
 
 namespace holdfast::mruby {
 
-static void addRegisters(BitVector &Live, const Frame &F, const BitVector &Registers) {
+static void addRegisters(BitVector &Live, const Frame &F,
+                         const BitVector &Registers) {
   Live.resize(std::max(Live.size(), F.Base + Registers.size()));
   for (unsigned Register : Registers.set_bits())
     Live.set(F.Base + Register);
 }
 
-BitVector Builder::liveSlots(const Activation &A, const BitVector &Registers) const {
+BitVector Builder::liveSlots(const Activation &A,
+                             const BitVector &Registers) const {
   BitVector Live = A.CallerLive;
   addRegisters(Live, A.F, Registers);
   return Live;
@@ -23,18 +25,21 @@ BitVector Builder::liveSlots(const Activation &A, const BitVector &Registers) co
 BitVector Builder::liveDuringCall(unsigned Base) const {
   BitVector Live = Top->CallerLive;
   // Class#new keeps only the object.
-  addRegisters(Live, Top->F, Top->F.Body ? Top->F.Body->flow().liveAfter(*Top->At)
-                                         : BitVector(1, true));
+  addRegisters(Live, Top->F,
+               Top->F.Body ? Top->F.Body->flow().liveAfter(*Top->At)
+                           : BitVector(1, true));
   Live.resize(Base);
   return Live;
 }
 
 /// The virtual objects that live slots and running blocks reach. What a block
 /// among them captures is added to \p Live.
-SmallVector<const Node *> Builder::reachObjects(const Activation &A, BitVector &Live) {
+SmallVector<const Node *> Builder::reachObjects(const Activation &A,
+                                                BitVector &Live) {
   SmallVector<const Node *> Reached;
   auto Reach = [&](const Node *Value) {
-    if (Value && Value->isVirtual() && !is_contained(Reached, Value) && S.find(Value))
+    if (Value && Value->isVirtual() && !is_contained(Reached, Value) &&
+        S.find(Value))
       Reached.push_back(Value);
   };
   if (S.Objects.empty())
@@ -80,9 +85,12 @@ FrameState &Builder::frameState(BitVector Live, uint32_t PC) {
         RunningAt = A->F.Depth;
     Result.Objects.push_back({*S.find(Identity), RunningAt});
   }
-  // A block is made from the frame that it was made in, which must be real first.
+  // A block is made from the frame that it was made in, which must be real
+  // first.
   sort(Result.Objects, [](const auto &A, const auto &B) {
-    auto Rank = [](const VirtualObject &O) { return std::pair(O.Home ? O.Home->Depth : 0, O.Identity->Id); };
+    auto Rank = [](const VirtualObject &O) {
+      return std::pair(O.Home ? O.Home->Depth : 0, O.Identity->Id);
+    };
     return Rank(A.first) < Rank(B.first);
   });
   for (unsigned Index : Live.set_bits())
@@ -91,8 +99,8 @@ FrameState &Builder::frameState(BitVector Live, uint32_t PC) {
   return Result;
 }
 
-/// From here the VM would run the current instruction again, so nothing may have
-/// been done of it yet.
+/// From here the VM would run the current instruction again, so nothing may
+/// have been done of it yet.
 FrameState &Builder::stateBefore(hf_exit_reason Reason) {
   const Code &Body = *Top->F.Body;
   if (!S.Before)
@@ -120,7 +128,8 @@ void Builder::exitWith(const FrameState &With) {
 }
 
 /// Has the VM go on at \p I, in a frame that need not be the innermost.
-void Builder::exitAt(Activation &A, const Instruction &I, hf_exit_reason Reason) {
+void Builder::exitAt(Activation &A, const Instruction &I,
+                     hf_exit_reason Reason) {
   if (!S)
     return;
   SaveAndRestore Innermost(Top, &A);

@@ -1,4 +1,5 @@
-//===- BuildVariables.cpp - Registers, upvars, ivars, globals and constants -===//
+//===- BuildVariables.cpp - Registers, upvars, ivars, globals and constants
+//-===//
 
 #include "MRuby/SSA/Builder.h"
 
@@ -33,7 +34,8 @@ static const Frame *findOwner(const Frame &From, unsigned &Level) {
 }
 
 /// Whether the environment so many blocks out is long enough for the register.
-static bool isInEnvironment(const Code &Body, unsigned Level, unsigned Register) {
+static bool isInEnvironment(const Code &Body, unsigned Level,
+                            unsigned Register) {
   if (!Body.isClosure())
     return false;
   const unsigned LengthMask = 0xff;
@@ -46,7 +48,8 @@ Node *Builder::readUpvar(unsigned Level, unsigned Register) {
     return nil();
   if (const Frame *Owner = findOwner(Top->F, Level))
     return read(*Owner, Register);
-  return add(Op::LoadUpvar, type::Any, add(Op::Environment, type::None, {}, Level), Register);
+  return add(Op::LoadUpvar, type::Any,
+             add(Op::Environment, type::None, {}, Level), Register);
 }
 
 void Builder::writeUpvar(unsigned Level, unsigned Register, Node *Value) {
@@ -55,16 +58,19 @@ void Builder::writeUpvar(unsigned Level, unsigned Register, Node *Value) {
   if (const Frame *Owner = findOwner(Top->F, Level))
     return write(*Owner, Register, Value);
   Value = real(Value);
-  add(Op::StoreUpvar, type::None, {add(Op::Environment, type::None, {}, Level), Value}, Register);
+  add(Op::StoreUpvar, type::None,
+      {add(Op::Environment, type::None, {}, Level), Value}, Register);
 }
 
 Node *Builder::readIvar(Node *Object, StringRef Name) {
   if (VirtualObject *Known = virtualOf(Object, HF_VIRTUAL_OBJECT))
     return Known->field(Name) ? Known->field(Name) : nil();
-  return add(Op::LoadVariable, type::Any, addNamed(Op::IvarAddress, Object, Name));
+  return add(Op::LoadVariable, type::Any,
+             addNamed(Op::IvarAddress, Object, Name));
 }
 
-void Builder::writeIvar(Node *Object, StringRef Name, Node *Value, bool MayAdd) {
+void Builder::writeIvar(Node *Object, StringRef Name, Node *Value,
+                        bool MayAdd) {
   if (VirtualObject *Known = virtualOf(Object, HF_VIRTUAL_OBJECT)) {
     size_t Index = find(Known->Names, Name) - Known->Names.begin();
     if (Index == Known->Names.size()) {
@@ -75,7 +81,8 @@ void Builder::writeIvar(Node *Object, StringRef Name, Node *Value, bool MayAdd) 
     return;
   }
 
-  // An allocation between finding the address and using it could free the object.
+  // An allocation between finding the address and using it could free the
+  // object.
   Object = real(Object);
   Value = real(Value);
   Node *Address = addNamed(Op::IvarAddress, Object, Name);
@@ -92,7 +99,8 @@ void Builder::writeIvar(Node *Object, StringRef Name, Node *Value, bool MayAdd) 
   }
   stateBefore(HF_EXIT_STORE);
   choose(IsPresent, Likelihood::Even, Store, [&] {
-    Node *Added = runtime(RuntimeFunction::AddIvar, type::Bool, {Object, Value});
+    Node *Added =
+        runtime(RuntimeFunction::AddIvar, type::Bool, {Object, Value});
     Added->Name = Name;
     guard(Added, HF_EXIT_STORE);
     return nil();
@@ -115,11 +123,13 @@ static ScopeKind scopeOf(const Frame &F, const Classes &Model) {
     return ScopeKind::Fixed;
   const Code &Body = *Outer.Body;
   if (!F.Home)
-    return Body.isClosure() ? ScopeKind::ProcClass
-           : Body.IsDefinedOnce ? ScopeKind::Fixed : ScopeKind::Proc;
+    return Body.isClosure()     ? ScopeKind::ProcClass
+           : Body.IsDefinedOnce ? ScopeKind::Fixed
+                                : ScopeKind::Proc;
   const ClassInfo *Owner = Model.ownerOf(Body);
-  return Body.IsDefinedOnce && Owner && !Owner->IsModule ? ScopeKind::Fixed
-                                                         : ScopeKind::FrameClass;
+  return Body.IsDefinedOnce && Owner && !Owner->IsModule
+             ? ScopeKind::Fixed
+             : ScopeKind::FrameClass;
 }
 
 /// A bare constant if \p Module is null.
@@ -127,10 +137,12 @@ Node *Builder::readConstant(StringRef Name, Node *Module) {
   Node *Value;
   if (Module) {
     Attempts Certainly{true};
-    Node *Address = add(Op::AddressOf, type::None, require(Certainly, Module, type::Heap));
+    Node *Address =
+        add(Op::AddressOf, type::None, require(Certainly, Module, type::Heap));
     Value = add(Op::LookupScopedConstant, type::Any, Address, site(Name));
   } else {
-    Node *Scope = add(Op::Scope, type::None, {}, int64_t(scopeOf(Top->F, Model)));
+    Node *Scope =
+        add(Op::Scope, type::None, {}, int64_t(scopeOf(Top->F, Model)));
     Value = add(Op::LookupConstant, type::Any, Scope, site(Name));
   }
   guard(negate(add(Op::IsUndefined, type::Bool, Value)), HF_EXIT_CONSTANT);

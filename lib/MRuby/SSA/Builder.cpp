@@ -13,13 +13,15 @@ VirtualObject *State::find(const Node *Identity) {
   return Found == Objects.end() ? nullptr : Found;
 }
 
-Node *Builder::create(Op Operation, Type Ty, ArrayRef<Node *> Inputs, int64_t Number) {
+Node *Builder::create(Op Operation, Type Ty, ArrayRef<Node *> Inputs,
+                      int64_t Number) {
   return &G.Nodes.emplace_back(Node{Operation, Ty, unsigned(G.Nodes.size()),
                                     SmallVector<Node *, 2>(Inputs), Number});
 }
 
 /// Makes its inputs real. Where nothing can reach, the node goes nowhere.
-Node *Builder::add(Op Operation, Type Ty, ArrayRef<Node *> Inputs, int64_t Number) {
+Node *Builder::add(Op Operation, Type Ty, ArrayRef<Node *> Inputs,
+                   int64_t Number) {
   Node *N = create(Operation, Ty, Inputs, Number);
   N->In = &Top->F;
   N->At = Top->At;
@@ -30,7 +32,8 @@ Node *Builder::add(Op Operation, Type Ty, ArrayRef<Node *> Inputs, int64_t Numbe
   return N;
 }
 
-Node *Builder::add(Op Operation, Type Ty, ArrayRef<Node *> Inputs, const Site &Where) {
+Node *Builder::add(Op Operation, Type Ty, ArrayRef<Node *> Inputs,
+                   const Site &Where) {
   Node *N = add(Operation, Ty, Inputs);
   N->Where = &Where;
   return N;
@@ -50,8 +53,8 @@ Node *Builder::addChecked(Op Operation, Type Ty, ArrayRef<Node *> Inputs,
   return N;
 }
 
-Node *Builder::runtime(RuntimeFunction Function, Type Ty, ArrayRef<Node *> Inputs,
-                       const Site *Where) {
+Node *Builder::runtime(RuntimeFunction Function, Type Ty,
+                       ArrayRef<Node *> Inputs, const Site *Where) {
   Node *N = add(Op::Runtime, Ty, Inputs, int64_t(Function));
   N->Where = Where;
   return N;
@@ -63,7 +66,8 @@ Node *Builder::constant(Type Ty, uint64_t Word) {
 }
 
 Node *Builder::boolean(bool Value) {
-  return Value ? constant(type::True, word::True) : constant(type::False, word::False);
+  return Value ? constant(type::True, word::True)
+               : constant(type::False, word::False);
 }
 
 Node *Builder::integer(int64_t Value) {
@@ -71,7 +75,8 @@ Node *Builder::integer(int64_t Value) {
 }
 
 Node *Builder::floating(double Value) {
-  return constant(type::Float, (bit_cast<uint64_t>(Value) & ~word::FloatMask) | word::FloatTag);
+  return constant(type::Float, (bit_cast<uint64_t>(Value) & ~word::FloatMask) |
+                                   word::FloatTag);
 }
 
 Node *Builder::symbol(StringRef Name) {
@@ -113,7 +118,8 @@ void Builder::replace(State &In, const Node *Old, Node *New) {
     ReplaceIn(Object.Fields);
 }
 
-/// Notes, for the rest of this path, that a value has been found to have a type.
+/// Notes, for the rest of this path, that a value has been found to have a
+/// type.
 Node *Builder::refine(Node *Value, Type Ty) {
   if (Value->is(Ty) || !(Value->Ty & Ty))
     return Value;
@@ -125,7 +131,8 @@ Node *Builder::refine(Node *Value, Type Ty) {
 
 Site &Builder::site(StringRef Name) {
   const Frame &F = Top->F;
-  return G.Sites.emplace_back(Site{&F, F.Body ? F.Body->addressOf(Top->At->Next) : 0, Name});
+  return G.Sites.emplace_back(
+      Site{&F, F.Body ? F.Body->addressOf(Top->At->Next) : 0, Name});
 }
 
 void Builder::remark(const Twine &Text) {
@@ -154,7 +161,8 @@ Prediction Builder::hint(const Node *Value) const {
 /// What a value brings from a caller is usually sharper than what the analysis
 /// has for all callers.
 Node *Builder::predict(Node *Value, const Prediction &Hint) {
-  if (!Value->isConstant() && (!Value->Hint || (Value->Hint->IsUnknown && !Hint.IsUnknown)))
+  if (!Value->isConstant() &&
+      (!Value->Hint || (Value->Hint->IsUnknown && !Hint.IsUnknown)))
     Value->Hint = &Hint;
   return Value;
 }
@@ -164,7 +172,8 @@ Type Builder::guess(const Node *Value) const {
   Prediction Hint = hint(Value);
   if (Hint.IsUnknown)
     return Value->Ty;
-  bool HasInstances = any_of(Hint.Things, [](const Thing *T) { return T->Class; });
+  bool HasInstances =
+      any_of(Hint.Things, [](const Thing *T) { return T->Class; });
   return Hint.Kinds | (HasInstances ? type::Object : type::None);
 }
 
@@ -255,12 +264,14 @@ void Builder::agreeOnObjects(std::vector<State> &Incoming) {
     Changed = false;
     for (size_t Index : seq(Incoming.front().Slots.size()))
       Agree([&](State &In) { return In.Slots[Index]; });
-    for (size_t Index = 0; !Changed && Index != Incoming.front().Objects.size(); ++Index) {
+    for (size_t Index = 0; !Changed && Index != Incoming.front().Objects.size();
+         ++Index) {
       const Node *Identity = Incoming.front().Objects[Index].Identity;
       for (size_t Field : seq(Incoming.front().Objects[Index].Fields.size()))
         Agree([&](State &In) {
           VirtualObject *Object = In.find(Identity);
-          return Object && Field < Object->Fields.size() ? Object->Fields[Field] : nullptr;
+          return Object && Field < Object->Fields.size() ? Object->Fields[Field]
+                                                         : nullptr;
         });
     }
   } while (Changed);
@@ -298,11 +309,12 @@ void Builder::merge(std::vector<State> Incoming) {
   });
   for (VirtualObject &Object : S.Objects)
     for (size_t Field : seq(Object.Fields.size()))
-      Object.Fields[Field] =
-          Merge([&](State &In) { return In.find(Object.Identity)->Fields[Field]; });
+      Object.Fields[Field] = Merge(
+          [&](State &In) { return In.find(Object.Identity)->Fields[Field]; });
   for (State &In : Incoming) {
     S.IsCold &= In.IsCold;
-    erase_if(S.Allocated, [&](auto Entry) { return !is_contained(In.Allocated, Entry); });
+    erase_if(S.Allocated,
+             [&](auto Entry) { return !is_contained(In.Allocated, Entry); });
     if (In.Before != S.Before)
       S.Before = nullptr;
     jump(In, S.At);
@@ -310,7 +322,8 @@ void Builder::merge(std::vector<State> Incoming) {
 }
 
 Node *Builder::choose(Node *Condition, Likelihood Chance,
-                      function_ref<Node *()> Then, function_ref<Node *()> Else) {
+                      function_ref<Node *()> Then,
+                      function_ref<Node *()> Else) {
   // The value crosses the merge in a slot above all that are in use.
   unsigned Spare = std::max<unsigned>(S.Slots.size(), Top->F.end());
   std::vector<State> Sides;
@@ -334,8 +347,9 @@ bool Builder::require(Attempts &Ways, Node *Condition, hf_exit_reason Reason) {
   if (Ways.exits())
     guard(Condition, Reason);
   else
-    Ways.Failed.push_back(branch(Condition, Ways.IsLast || Reason != HF_EXIT_TYPE
-                                                ? Likelihood::Likely : Likelihood::Even));
+    Ways.Failed.push_back(branch(
+        Condition, Ways.IsLast || Reason != HF_EXIT_TYPE ? Likelihood::Likely
+                                                         : Likelihood::Even));
   return bool(S);
 }
 

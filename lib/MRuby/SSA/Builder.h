@@ -59,8 +59,9 @@ struct State {
 class Builder {
 public:
   Builder(Graph &G, const BuildContext &Context, Decisions &Decided)
-      : G(G), Context(Context), Facts(Context.Facts), Predicted(Context.Predicted),
-        Model(Predicted.classes()), Decided(Decided) {}
+      : G(G), Context(Context), Facts(Context.Facts),
+        Predicted(Context.Predicted), Model(Predicted.classes()),
+        Decided(Decided) {}
 
   /// Returns false if the graph is to be thrown away.
   bool build();
@@ -78,8 +79,8 @@ private:
     /// The slots below its own that are live while it runs.
     llvm::BitVector CallerLive = {};
     const Instruction *At = nullptr;
-    /// For each basic block, the states waiting to enter it, and a loop header's
-    /// state once it has been entered.
+    /// For each basic block, the states waiting to enter it, and a loop
+    /// header's state once it has been entered.
     std::vector<std::vector<State>> Waiting = {};
     std::vector<State> Headers = {};
     llvm::BitVector Done = {};
@@ -87,8 +88,8 @@ private:
     bool MakesCalls = false;
   };
 
-  /// A send, whose receiver, arguments, keywords and block are in the slots from
-  /// Base on, as the VM would pass them.
+  /// A send, whose receiver, arguments, keywords and block are in the slots
+  /// from Base on, as the VM would pass them.
   struct Call {
     llvm::StringRef Name;
     unsigned Base;
@@ -97,13 +98,17 @@ private:
     bool HasKeywords = false;
     bool IsSuper = false;
 
-    unsigned keywords() const { return Base + 1 + (Count == PackedCount ? 1 : Count); }
+    unsigned keywords() const {
+      return Base + 1 + (Count == PackedCount ? 1 : Count);
+    }
     unsigned block() const { return keywords() + HasKeywords; }
-    unsigned argc() const { return Count | (HasKeywords ? PackedCount << 4 : 0); }
+    unsigned argc() const {
+      return Count | (HasKeywords ? PackedCount << 4 : 0);
+    }
   };
 
-  /// The fast ways of doing one instruction. Each starts from the states in which
-  /// those before it did not apply, and leaves its result in one slot.
+  /// The fast ways of doing one instruction. Each starts from the states in
+  /// which those before it did not apply, and leaves its result in one slot.
   struct Attempts {
     /// Nothing else is expected, so the last way exits when it does not apply.
     bool IsCertain;
@@ -114,13 +119,18 @@ private:
   };
 
   // Builder.cpp: nodes, and paths that split and join.
-  Node *create(Op Operation, Type Ty, llvm::ArrayRef<Node *> Inputs = {}, int64_t Number = 0);
-  Node *add(Op Operation, Type Ty, llvm::ArrayRef<Node *> Inputs = {}, int64_t Number = 0);
-  Node *add(Op Operation, Type Ty, llvm::ArrayRef<Node *> Inputs, const Site &Where);
-  Node *addNamed(Op Operation, llvm::ArrayRef<Node *> Inputs, llvm::StringRef Name);
-  Node *addChecked(Op Operation, Type Ty, llvm::ArrayRef<Node *> Inputs, hf_exit_reason Reason);
-  Node *runtime(RuntimeFunction Function, Type Ty, llvm::ArrayRef<Node *> Inputs,
-                const Site *Where = nullptr);
+  Node *create(Op Operation, Type Ty, llvm::ArrayRef<Node *> Inputs = {},
+               int64_t Number = 0);
+  Node *add(Op Operation, Type Ty, llvm::ArrayRef<Node *> Inputs = {},
+            int64_t Number = 0);
+  Node *add(Op Operation, Type Ty, llvm::ArrayRef<Node *> Inputs,
+            const Site &Where);
+  Node *addNamed(Op Operation, llvm::ArrayRef<Node *> Inputs,
+                 llvm::StringRef Name);
+  Node *addChecked(Op Operation, Type Ty, llvm::ArrayRef<Node *> Inputs,
+                   hf_exit_reason Reason);
+  Node *runtime(RuntimeFunction Function, Type Ty,
+                llvm::ArrayRef<Node *> Inputs, const Site *Where = nullptr);
   Node *constant(Type Ty, uint64_t Word);
   Node *nil() { return constant(type::Nil, word::Nil); }
   Node *boolean(bool Value);
@@ -148,19 +158,23 @@ private:
   Node *mergeValues(llvm::ArrayRef<Node *> Values, Block *At);
   void agreeOnObjects(std::vector<State> &Incoming);
   /// Splits on \p Condition, and merges the values of the two sides.
-  Node *choose(Node *Condition, Likelihood Chance, llvm::function_ref<Node *()> Then,
+  Node *choose(Node *Condition, Likelihood Chance,
+               llvm::function_ref<Node *()> Then,
                llvm::function_ref<Node *()> Else);
 
-  bool require(Attempts &Ways, Node *Condition, hf_exit_reason Reason = HF_EXIT_TYPE);
+  bool require(Attempts &Ways, Node *Condition,
+               hf_exit_reason Reason = HF_EXIT_TYPE);
   Node *require(Attempts &Ways, Node *Value, Type Ty);
   void succeed(Attempts &Ways, unsigned Slot, Node *Result);
   bool nextWay(Attempts &Ways);
   void finish(Attempts &Ways, llvm::function_ref<void()> Otherwise);
 
   // BuildStates.cpp: liveness, frame states and exits.
-  llvm::BitVector liveSlots(const Activation &A, const llvm::BitVector &Registers) const;
+  llvm::BitVector liveSlots(const Activation &A,
+                            const llvm::BitVector &Registers) const;
   llvm::BitVector liveDuringCall(unsigned Base) const;
-  llvm::SmallVector<const Node *> reachObjects(const Activation &A, llvm::BitVector &Live);
+  llvm::SmallVector<const Node *> reachObjects(const Activation &A,
+                                               llvm::BitVector &Live);
   void prune(const Activation &A, llvm::BitVector Live);
   FrameState &frameState(llvm::BitVector Live, uint32_t PC);
   FrameState &stateBefore(hf_exit_reason Reason);
@@ -178,7 +192,8 @@ private:
   void goToPC(uint32_t PC) { goTo(*Top, Top->F.Body->flow().blockAt(PC)); }
   void openLoop(Activation &A, unsigned Index);
   void closeLoop(Activation &A, unsigned Index);
-  bool isUnchanged(State &Header, Node *Before, Node *After, unsigned Depth = 0);
+  bool isUnchanged(State &Header, Node *Before, Node *After,
+                   unsigned Depth = 0);
   void conditionalJump(const Instruction &I);
   void returnFrom(Activation &A, Node *Value);
   bool leavesEnsure(const Activation &Outermost) const;
@@ -260,13 +275,15 @@ private:
   llvm::SmallVector<Node *, 4> passRegisters(unsigned Base, unsigned Count);
   Node *afterCall(Node *Result, unsigned Base, bool MayExit = true);
   void checkAlive(unsigned Base);
-  Node *operate(hf_operation Operation, Type Ty, llvm::ArrayRef<Node *> Operands);
+  Node *operate(hf_operation Operation, Type Ty,
+                llvm::ArrayRef<Node *> Operands);
 
   // BuildInlining.cpp.
   bool canBind(const Call &C, const Code &Callee, bool IsStrict);
   bool shouldInline(const Call &C, const Code &Callee);
   unsigned bind(const Call &C, const Code &Callee, bool IsStrict);
-  unsigned place(const Call &C, const Code &Callee, unsigned First, unsigned Count);
+  unsigned place(const Call &C, const Code &Callee, unsigned First,
+                 unsigned Count);
   bool passesObjects(const Call &C);
   Activation pushFrame(Frame Callee, unsigned Base);
   void inlineFrame(const Call &C, Frame Callee, const Node *Closure = nullptr);
@@ -276,7 +293,8 @@ private:
   // BuildBuiltins.cpp.
   bool callBuiltin(const Call &C);
   Node *builtin(Attempts &Ways, hf_builtin Which, const Call &C);
-  Node *numericBuiltin(Attempts &Ways, hf_builtin Which, Node *Self, Node *Argument);
+  Node *numericBuiltin(Attempts &Ways, hf_builtin Which, Node *Self,
+                       Node *Argument);
   Node *containerBuiltin(Attempts &Ways, hf_builtin Which, const Call &C);
   Node *isA(Attempts &Ways, Node *Value, Node *Module);
   Node *blockGiven();

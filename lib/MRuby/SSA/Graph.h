@@ -71,8 +71,11 @@ struct Frame {
   const Frame *Home = nullptr;
 
   unsigned end() const { return Base + (Body ? Body->registerCount() + 2 : 5); }
-  /// The frame that is not an inlined block in which this one's code is written.
-  const Frame &outermostHome() const { return Home ? Home->outermostHome() : *this; }
+  /// The frame that is not an inlined block in which this one's code is
+  /// written.
+  const Frame &outermostHome() const {
+    return Home ? Home->outermostHome() : *this;
+  }
 };
 
 /// Becomes an hf_site.
@@ -145,7 +148,9 @@ struct Node {
   bool isConstant() const { return Operation == Op::Constant; }
   bool isVirtual() const { return Operation == Op::Virtual; }
   /// The value that this one refines, or itself.
-  Node *origin() { return Operation == Op::Refine ? Inputs[0]->origin() : this; }
+  Node *origin() {
+    return Operation == Op::Refine ? Inputs[0]->origin() : this;
+  }
 };
 
 struct Block {
