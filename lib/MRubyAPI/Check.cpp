@@ -27,7 +27,7 @@ public:
   void checkValues();
   void checkLoops(FunctionAnalysisManager &FAM);
   void checkCallbacks(const Summaries &Callees);
-  void reportEscape(StoreInst &Store);
+  void reportEscape(const Escape &E);
 
 private:
   void checkValue(Instruction &Origin, Source From, Value *Variable = nullptr);
@@ -167,19 +167,18 @@ void Checker::reportGrowth(CallBase &Iterator, const Function &Callback) {
   Leak.Fix = at(&Iterator, "save and restore the arena in " + Name);
 }
 
-void Checker::reportEscape(StoreInst &Store) {
-  Value *Holder = Values.holderOf(Store.getValueOperand());
-  Finding &Kept =
-      add(Check::Unregistered,
-          at(&Store, nameOf(Holder) + " is kept in " +
-                         describePlace(Store.getPointerOperand()) +
-                         ", which the collector does not scan, in '" +
-                         sourceName(F) + "'"));
+void Checker::reportEscape(const Escape &E) {
+  Value *Holder = Values.holderOf(E.Kept);
+  Finding &Kept = add(
+      Check::Unregistered,
+      at(E.Write, nameOf(Holder) + " is kept in " + describePlace(E.Address) +
+                      ", which the collector does not scan, in '" +
+                      sourceName(F) + "'"));
   for (Value *Origin : Values.originsOf(Holder))
     if (auto *Call = dyn_cast<CallBase>(Origin))
       Kept.Notes.push_back(at(Call, "it comes from " + calleeOf(*Call)));
-  Kept.Fix = at(&Store, "pass it to mrb_gc_register, or also keep it in an "
-                        "instance variable");
+  Kept.Fix = at(E.Write, "pass it to mrb_gc_register, or also keep it in an "
+                         "instance variable");
 }
 
 //===-- Checks ------------------------------------------------------------===//
@@ -266,15 +265,16 @@ Expected<std::vector<Finding>> check(Module &M) {
   Summaries Callees(M, L, FAM);
   EscapeFinder Escapes(M, Callees);
   for (Function &F : M) {
-    if (F.isDeclaration() || !F.getSubprogram() || L.isHelper(F))
+    if (F.isDeclaration() || !F.getSubprogram() || L.isHelper(F) ||
+        isOfStandardLibrary(F))
       continue;
     Flow Values(F, Callees);
     Checker Checks(Values, Findings);
     Checks.checkValues();
     Checks.checkLoops(FAM);
     Checks.checkCallbacks(Callees);
-    for (StoreInst *Store : Escapes.find(Values))
-      Checks.reportEscape(*Store);
+    for (const Escape &E : Escapes.find(Values))
+      Checks.reportEscape(E);
   }
   return Findings;
 }

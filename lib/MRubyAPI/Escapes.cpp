@@ -16,7 +16,40 @@ static bool isCallOf(const Value *V, ArrayRef<StringRef> Names) {
          is_contained(Names, sourceName(*Call->getCalledFunction()));
 }
 
+/// Whether the collector scans a struct with this tag.
+static bool isScannedStruct(StringRef Tag) {
+  return is_contained({"RBasic", "RObject", "RClass", "RArray", "RString",
+                       "RHash", "RRange", "RProc", "REnv", "RFiber", "RBreak",
+                       "RException", "RData", "mrb_state", "mrb_context",
+                       "mrb_callinfo", "mrb_gc", "mrb_range_edges",
+                       "mrb_shared_array"},
+                      Tag);
+}
+
+static bool isStandardMember(const Value *V) {
+  const auto *Call = dyn_cast<CallBase>(V);
+  return Call && !Call->arg_empty() &&
+         isOfStandardLibrary(*Call->getCalledOperand());
+}
+
+/// For an element of an array on the heap or of a C++ container, the address
+/// of the pointer or container that leads to it. Otherwise \p Address.
+static const Value *ownerOf(const Value *Address) {
+  const Value *Base = getUnderlyingObject(Address);
+  if (isStandardMember(Base))
+    return ownerOf(cast<CallBase>(Base)->getArgOperand(0));
+  const auto *Load = dyn_cast<LoadInst>(Base);
+  if (!Load || !structOfField(Address).empty())
+    return Address;
+  const Value *Pointer = Load->getPointerOperand();
+  StringRef Tag = structOfField(Pointer);
+  return isa<GlobalValue>(Pointer) || !(Tag.empty() || isScannedStruct(Tag))
+             ? Pointer
+             : Address;
+}
+
 static Place placeOf(const Value *Address) {
+  Address = ownerOf(Address);
   if (const auto *Global = dyn_cast<GlobalValue>(getUnderlyingObject(Address)))
     return {Global, nullptr};
   const auto *GEP = dyn_cast<GEPOperator>(Address);
@@ -75,16 +108,6 @@ EscapeFinder::EscapeFinder(Module &M, const Summaries &Callees) {
   }
 }
 
-/// Whether the collector scans a struct with this tag.
-static bool isScannedStruct(StringRef Tag) {
-  return is_contained({"RBasic", "RObject", "RClass", "RArray", "RString",
-                       "RHash", "RRange", "RProc", "REnv", "RFiber", "RBreak",
-                       "RException", "RData", "mrb_state", "mrb_context",
-                       "mrb_callinfo", "mrb_gc", "mrb_range_edges",
-                       "mrb_shared_array"},
-                      Tag);
-}
-
 /// Whether the memory at \p Address may outlast the call that writes it.
 static bool isLasting(const Value *Address, unsigned Depth = 3) {
   SmallVector<const Value *> Bases;
@@ -125,22 +148,25 @@ static bool isLasting(const Value *Address, unsigned Depth = 3) {
   });
 }
 
-bool EscapeFinder::isUnscanned(const Flow &Values, StoreInst &Store) const {
-  Value *Address = Store.getPointerOperand();
-  if (Registered.contains({placeOf(Address), nullptr}) ||
-      Registered.contains({placeOf(Address), Store.getFunction()}))
+bool EscapeFinder::isUnscanned(const Flow &Values, const Escape &E) const {
+  if (Registered.contains({placeOf(E.Address), nullptr}) ||
+      Registered.contains({placeOf(E.Address), &Values.function()}))
     return false;
-  if (isa<GlobalValue>(getUnderlyingObject(Address)))
+  const Value *Base = getUnderlyingObject(E.Address);
+  if (isa<GlobalValue>(Base))
     return true;
-  StringRef Tag = structOfField(Address);
-  if (Marks || isScannedStruct(Tag) || isInBufferOf("RArray", Address, true) ||
-      (Tag.empty() && !isInBufferOf("RData", Address) &&
-       !isCallOf(getUnderlyingObject(Address), {"mrb_data_get_ptr"})))
+  StringRef Tag = structOfField(E.Address);
+  if (Marks || isScannedStruct(Tag) || isInBufferOf("RArray", E.Address, true))
+    return false;
+  // Memory of no known type may well be part of an object.
+  bool IsBox = isCallOf(E.Address, {"malloc", "calloc", "operator new"}) ||
+               isCallOf(Base, {"mrb_data_get_ptr"});
+  if (Tag.empty() && !IsBox && !isInBufferOf("RData", E.Address))
     return false;
   // An object's data may point back at the object.
-  return !isEquivalent(Values.containerOf(Store),
-                       Values.holderOf(Store.getValueOperand())) &&
-         isLasting(Address);
+  return !isEquivalent(Values.objectBehind(E.Address),
+                       Values.holderOf(E.Kept)) &&
+         isLasting(E.Address);
 }
 
 /// Whether the function also gives \p Holder's object to a container or to
@@ -148,6 +174,9 @@ bool EscapeFinder::isUnscanned(const Flow &Values, StoreInst &Store) const {
 static bool isKeptOtherwise(const Flow &Values, Value *Holder) {
   auto IsSame = [&](const Value *V) {
     Value *Other = Values.holderOf(V);
+    if (auto *Load = dyn_cast_or_null<LoadInst>(Other))
+      if (Values.localOf(Load->getPointerOperand()) == Holder)
+        return true;
     return Other && (isEquivalent(Other, Holder) ||
                      is_contained(Values.originsOf(Other), Holder));
   };
@@ -183,17 +212,41 @@ static bool mayBeMortal(const Flow &Values, Value *Stored) {
          });
 }
 
-SmallVector<StoreInst *> EscapeFinder::find(const Flow &Values) const {
-  SmallVector<StoreInst *> Found;
+/// The local variable whose object \p Call adds to a C++ container, or null.
+static Value *addedBy(const Flow &Values, CallBase &Call) {
+  if (!isStandardMember(&Call) ||
+      !isCallOf(&Call, {"push", "push_back", "push_front", "insert", "emplace",
+                        "emplace_back", "emplace_front", "insert_or_assign"}))
+    return nullptr;
+  auto *Local = dyn_cast<AllocaInst>(*std::prev(Call.arg_end()));
+  if (!Local || Local->getAllocatedType() != Values.layout().valueType())
+    return nullptr;
+  bool IsMortal = any_of(Values.usesOf(Local), [&](Use *U) {
+    auto *Store = dyn_cast<StoreInst>(U->getUser());
+    return Store ? Values.layout().carriesValue(Store) &&
+                       mayBeMortal(Values, Store->getValueOperand())
+                 : isCallOf(U->getUser(), {"mrb_get_args"});
+  });
+  return IsMortal ? Local : nullptr;
+}
+
+SmallVector<Escape> EscapeFinder::find(const Flow &Values) const {
+  SmallVector<Escape> Found;
   for (Instruction &I : instructions(Values.function())) {
-    auto *Store = dyn_cast<StoreInst>(&I);
-    if (!Store)
-      continue;
-    Value *Holder = Values.holderUsedBy(Store->getOperandUse(0));
-    if (Holder && mayBeMortal(Values, Store->getValueOperand()) &&
-        isUnscanned(Values, *Store) && !isKeptOtherwise(Values, Holder))
-      Found.push_back(Store);
+    if (auto *Store = dyn_cast<StoreInst>(&I)) {
+      if (Values.holderUsedBy(Store->getOperandUse(0)) &&
+          mayBeMortal(Values, Store->getValueOperand()))
+        Found.push_back({&I, ownerOf(Store->getPointerOperand()),
+                         Store->getValueOperand()});
+    } else if (auto *Call = dyn_cast<CallBase>(&I)) {
+      if (Value *Local = addedBy(Values, *Call))
+        Found.push_back({&I, ownerOf(Call->getArgOperand(0)), Local});
+    }
   }
+  erase_if(Found, [&](const Escape &E) {
+    return !isUnscanned(Values, E) ||
+           isKeptOtherwise(Values, Values.holderOf(E.Kept));
+  });
   return Found;
 }
 

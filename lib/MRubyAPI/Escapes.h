@@ -10,16 +10,26 @@ namespace holdfast::mrubyapi {
 /// A global, or a struct's type and the index of one of its fields.
 using Place = std::pair<const void *, const llvm::Value *>;
 
+/// A value on its way into memory.
+struct Escape {
+  /// A store, or a call that adds to a container of the C++ library.
+  llvm::Instruction *Write;
+  /// The address that is written, or the container's.
+  const llvm::Value *Address;
+  /// The value, or the local variable that the call reads it from.
+  llvm::Value *Kept;
+};
+
 class EscapeFinder {
 public:
   EscapeFinder(llvm::Module &M, const Summaries &Callees);
 
-  /// The stores that leave an object in a C global or on the C heap, with
+  /// The writes that leave an object in a C global or on the C heap, with
   /// nothing to tell the collector of it.
-  llvm::SmallVector<llvm::StoreInst *> find(const Flow &Values) const;
+  llvm::SmallVector<Escape> find(const Flow &Values) const;
 
 private:
-  bool isUnscanned(const Flow &Values, llvm::StoreInst &Store) const;
+  bool isUnscanned(const Flow &Values, const Escape &E) const;
 
   /// The places whose contents get registered, and the function whose stores
   /// that covers, or null for all.

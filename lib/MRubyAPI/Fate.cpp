@@ -23,6 +23,8 @@ struct Path {
   /// The instruction that names its container, unless it never had one.
   Instruction *Site = nullptr;
   bool InArena = false;
+  /// It was Ruby code that exposed it.
+  bool ByRuby = false;
   /// The saves made since it entered the arena. Restoring these keeps it.
   uint64_t SavesAbove = 0;
   /// The pointer parameter that it has been written through.
@@ -30,8 +32,8 @@ struct Path {
   Story Steps;
 
   auto key() const {
-    return std::tie(Block, From, Stands, Site, InArena, SavesAbove, Output,
-                    Cells);
+    return std::tie(Block, From, Stands, Site, InArena, ByRuby, SavesAbove,
+                    Output, Cells);
   }
   bool operator<(const Path &Other) const { return key() < Other.key(); }
   bool holds(const Value *Holder) const {
@@ -289,6 +291,17 @@ bool Walk::stepCall(Path &P, CallBase &Call) {
   Standing Before = P.Stands;
   if (P.Stands < Standing::Loose && !(Roles & Stored))
     weaken(P, standingAfter(P, Call, Roles), Call);
+
+  // Once Ruby code has had its chance to unlink a value, even a call that will
+  // store it, or pass it on to more Ruby code, may first need memory.
+  if (Passed && !P.InArena && Before == Standing::Exposed && P.ByRuby &&
+      Worst >= Hazard::Mallocs && !E.find(Protected) &&
+      (Roles & (Stored | Published))) {
+    P.Steps.Collect = &Call;
+    return lose(P, Call, Passed);
+  }
+  if (Before == Standing::Linked)
+    P.ByRuby = Worst == Hazard::RunsRuby;
 
   // Running out of memory is too remote a danger for a value that is only
   // perhaps unlinked, or is on its way into a container.

@@ -352,9 +352,26 @@ Value *Flow::restoredIndex(const Instruction &I) const {
 
 //===-- Branches ----------------------------------------------------------===//
 
+/// The highest mrb_vtype that every version gives to no object.
+static constexpr uint64_t LastImmediateType = 6;
+
+/// The holder whose mrb_vtype \p Type is, or null.
+const Value *Flow::holderOfType(const Value *Type) const {
+  constexpr uint64_t TypeField = 0xff;
+  const Value *X;
+  if (match(Type, m_And(m_Load(m_Value(X)), m_SpecificInt(TypeField))) ||
+      match(Type, m_ExtractValue<1>(m_Value(X))))
+    return holderOf(X);
+  const auto *Call = dyn_cast<CallBase>(Type);
+  return Call && !Call->arg_empty() &&
+                 Call->getCalledOperand()->getName().contains("mrb_type")
+             ? holderOf(Call->getArgOperand(0))
+             : nullptr;
+}
+
 /// Decodes mruby's type tests: mrb_nil_p, mrb_test, mrb_immediate_p, and so on.
 const Value *Flow::noObjectIf(const Value *Condition, bool Holds) const {
-  constexpr uint64_t TagBits = 7, TypeField = 0xff, LastImmediateType = 6;
+  constexpr uint64_t TagBits = 7;
   const Value *X;
   if (match(Condition, m_Not(m_Value(X))))
     return noObjectIf(X, !Holds);
@@ -374,20 +391,14 @@ const Value *Flow::noObjectIf(const Value *Condition, bool Holds) const {
       !match(Compare->getOperand(1), m_ConstantInt(With)))
     return nullptr;
   bool Equal = Holds == (Compare->getPredicate() == CmpInst::ICMP_EQ);
-  bool IsImmediateType = Equal && With <= LastImmediateType;
 
   if (holderOf(Tested))
     return Equal ? holderOf(Tested) : nullptr;
-  if (match(Tested, m_And(m_Load(m_Value(X)), m_SpecificInt(TypeField))))
-    return IsImmediateType ? holderOf(X) : nullptr;
+  if (const Value *Holder = holderOfType(Tested))
+    return Equal && With <= LastImmediateType ? Holder : nullptr;
   if (match(Tested, m_And(m_Value(X), m_ConstantInt(Mask))))
     return (Equal ? With & TagBits : With == 0 && Mask <= TagBits) ? holderOf(X)
                                                                    : nullptr;
-  if (match(Tested, m_ExtractValue<1>(m_Value(X))))
-    return IsImmediateType ? holderOf(X) : nullptr;
-  if (const auto *Call = dyn_cast<CallBase>(Tested))
-    if (Call->getCalledOperand()->getName().contains("mrb_type"))
-      return IsImmediateType ? holderOf(Call->getArgOperand(0)) : nullptr;
   return With == 0 ? noObjectIf(Tested, !Equal) : nullptr;
 }
 
@@ -410,13 +421,21 @@ SmallVector<Edge, 2> Flow::edges(BasicBlock *BB, const BasicBlock *From) const {
     return {{Branch->getSuccessor(0), noObjectIf(Condition, true)},
             {Branch->getSuccessor(1), noObjectIf(Condition, false)}};
   }
-  // Clang leaves a scope that has cleanups through a switch on a constant.
-  if (auto *Switch = dyn_cast<SwitchInst>(Exit))
-    if (const auto *Known =
-            dyn_cast<ConstantInt>(resolve(Switch->getCondition(), BB, From)))
-      return {{Switch->findCaseValue(Known)->getCaseSuccessor(), nullptr}};
-
   SmallVector<Edge, 2> All;
+  if (auto *Switch = dyn_cast<SwitchInst>(Exit)) {
+    // Clang leaves a scope that has cleanups through a switch on a constant.
+    const Value *Condition = resolve(Switch->getCondition(), BB, From);
+    if (const auto *Known = dyn_cast<ConstantInt>(Condition))
+      return {{Switch->findCaseValue(Known)->getCaseSuccessor(), nullptr}};
+    const Value *Holder = holderOfType(Condition);
+    for (auto Case : Switch->cases())
+      All.push_back({Case.getCaseSuccessor(),
+                     Case.getCaseValue()->getValue().ule(LastImmediateType)
+                         ? Holder
+                         : nullptr});
+    All.push_back({Switch->getDefaultDest(), nullptr});
+    return All;
+  }
   for (BasicBlock *To : successors(BB))
     All.push_back({To, nullptr});
   return All;

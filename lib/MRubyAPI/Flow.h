@@ -89,6 +89,7 @@ private:
   Source sourceOfLoad(llvm::LoadInst &Load) const;
   bool isMethodArgument(const llvm::Value *Address) const;
   bool updateHolder(llvm::Instruction &I);
+  const llvm::Value *holderOfType(const llvm::Value *Type) const;
   const llvm::Value *noObjectIf(const llvm::Value *Condition, bool Holds) const;
   const llvm::SmallPtrSetImpl<llvm::BasicBlock *> &
   liveBlocks(const llvm::Value *Holder) const;

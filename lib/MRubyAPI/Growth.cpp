@@ -19,19 +19,40 @@ struct Path {
   uint64_t SavesAbove;
   /// Whether the loop has begun its next turn.
   bool Wrapped;
+  /// A variable that this path has set to a constant, such as `done = TRUE`.
+  PHINode *Variable = nullptr;
+  Constant *Known = nullptr;
 
-  auto key() const { return std::tie(Block, From, SavesAbove, Wrapped); }
+  auto key() const {
+    return std::tie(Block, From, SavesAbove, Wrapped, Variable, Known);
+  }
   bool operator<(const Path &Other) const { return key() < Other.key(); }
 };
 
 } // namespace
 
+/// Whether mrb_hash_key_p is asked about the same key before \p Lookup.
+static bool isKeyTested(const Flow &Values, const CallBase &Lookup) {
+  return any_of(instructions(Values.function()), [&](Instruction &I) {
+    auto *Test = dyn_cast<CallBase>(&I);
+    return Test &&
+           Test->getCalledOperand()->getName().contains("mrb_hash_key_p") &&
+           Values.dominators().dominates(Test, &Lookup) &&
+           all_of(zip(Test->args(), Lookup.args()), [](auto Pair) {
+             return isEquivalent(std::get<0>(Pair), std::get<1>(Pair));
+           });
+  });
+}
+
 bool growsArena(const Flow &Values, const CallBase &Call) {
   const Effects &E = Values.effects(Call);
-  // A Hash made here has no default proc whose result could be left.
-  return E.Grows != Growth::None &&
-         !(E.Result == Source::Element &&
-           Values.isPrivate(Values.containerOf(Call)));
+  if (E.Grows == Growth::None)
+    return false;
+  // A lookup leaves only the result of a default proc, which a Hash made here
+  // does not have, and which a key that is present does not run.
+  return E.Result != Source::Element ||
+         !(Values.isPrivate(Values.containerOf(Call)) ||
+           isKeyTested(Values, Call));
 }
 
 /// Whether the value that \p Call puts in the arena may be \p Tested.
@@ -45,6 +66,47 @@ static bool mayBeEntry(const Flow &Values, CallBase &Call,
   if (E.Grows == Growth::IfTrue)
     return Tested == &Call;
   return is_contained(Values.originsOf(Tested), &Call);
+}
+
+/// The value of \p V, if \p Leaf knows those of all that it is computed from.
+static Constant *fold(Value *V, function_ref<Constant *(Value *)> Leaf) {
+  if (!isa<CastInst, CmpInst, BinaryOperator>(V))
+    return isa<Constant>(V) ? cast<Constant>(V) : Leaf(V);
+  auto *I = cast<Instruction>(V);
+  SmallVector<Constant *> Operands;
+  for (Value *Operand : I->operands())
+    if (!Operands.emplace_back(fold(Operand, Leaf)))
+      return nullptr;
+  return ConstantFoldInstOperands(I, Operands, I->getDataLayout());
+}
+
+/// The way out of \p BB, if its condition folds. Otherwise null.
+static BasicBlock *foldBranch(BasicBlock *BB,
+                              function_ref<Constant *(Value *)> Leaf) {
+  auto *Test = dyn_cast<BranchInst>(BB->getTerminator());
+  Constant *Holds = Test && Test->isConditional()
+                        ? fold(Test->getCondition(), Leaf)
+                        : nullptr;
+  return Holds ? Test->getSuccessor(Holds->isNullValue()) : nullptr;
+}
+
+/// Takes \p P on to the block \p To of the loop \p L, if there is one.
+static Path advance(const Path &P, BasicBlock *To, const Loop *L) {
+  Path Next = P;
+  Next.Block = To;
+  Next.From = To->phis().empty() ? nullptr : P.Block;
+  Next.Wrapped |= L && To == L->getHeader();
+  if (P.Variable && P.Variable->getParent() == To)
+    Next.Variable = nullptr;
+  for (PHINode &Phi : To->phis()) {
+    Value *Input = Phi.getIncomingValueForBlock(P.Block);
+    if (L &&
+        (Input == P.Variable || (!Next.Variable && isa<ConstantInt>(Input)))) {
+      Next.Variable = &Phi;
+      Next.Known = Input == P.Variable ? P.Known : cast<Constant>(Input);
+    }
+  }
+  return Next;
 }
 
 /// Searches from \p Call, inside \p L if there is one, for a path that keeps
@@ -69,13 +131,16 @@ static bool survives(const Flow &Values, CallBase &Call, const Loop *L) {
     }
     if (Dropped)
       continue;
+    BasicBlock *Only = foldBranch(P.Block, [&Here = P](Value *V) {
+      return V == Here.Variable ? Here.Known : nullptr;
+    });
     // Where the value is no object there was no entry. This also closes the
     // branch that allocates only while a variable is still nil.
     for (const Edge &E : Values.edges(P.Block, P.From)) {
-      if ((L && !L->contains(E.To)) || mayBeEntry(Values, Call, E.NoObject))
+      if ((L && !L->contains(E.To)) || (Only && E.To != Only) ||
+          mayBeEntry(Values, Call, E.NoObject))
         continue;
-      Path Next = {E.To, E.To->phis().empty() ? nullptr : P.Block, P.SavesAbove,
-                   P.Wrapped || (L && E.To == L->getHeader())};
+      Path Next = advance(P, E.To, L);
       if (Seen.insert(Next).second)
         Work.push_back({Next, E.To->begin()});
     }
@@ -122,35 +187,23 @@ Growth growthOf(const Flow &Values) {
   return CanAvoid ? Worst : Growth::Always;
 }
 
-/// The value of \p V just after \p Store, if that alone decides it.
-static Constant *valueAfter(Value *V, StoreInst &Store) {
-  auto *I = dyn_cast<Instruction>(V);
-  if (auto *Load = dyn_cast_or_null<LoadInst>(I))
-    return isEquivalent(Load->getPointerOperand(), Store.getPointerOperand())
-               ? dyn_cast<Constant>(Store.getValueOperand())
-               : nullptr;
-  if (!isa_and_present<CastInst, CmpInst, BinaryOperator>(I))
-    return dyn_cast<Constant>(V);
-  SmallVector<Constant *> Operands;
-  for (Value *Operand : I->operands())
-    if (!Operands.emplace_back(valueAfter(Operand, Store)))
-      return nullptr;
-  return ConstantFoldInstOperands(I, Operands, I->getDataLayout());
-}
-
 /// Macros such as MRB_ENSURE wrap a block in a loop whose step ends it.
 static bool runsOnce(const Flow &Values, const Loop &L) {
   BasicBlock *Latch = L.getLoopLatch(), *Header = L.getHeader();
   auto *Step =
       Latch ? dyn_cast_or_null<StoreInst>(Latch->getTerminator()->getPrevNode())
             : nullptr;
-  auto *Test = dyn_cast<BranchInst>(Header->getTerminator());
-  if (!Step || !Test || !Test->isConditional())
+  if (!Step)
     return false;
-  Constant *Holds = valueAfter(Test->getCondition(), *Step);
-  if (!Holds)
+  BasicBlock *Next = foldBranch(Header, [&](Value *V) {
+    auto *Load = dyn_cast<LoadInst>(V);
+    return Load && isEquivalent(Load->getPointerOperand(),
+                                Step->getPointerOperand())
+               ? dyn_cast<Constant>(Step->getValueOperand())
+               : nullptr;
+  });
+  if (!Next)
     return false;
-  BasicBlock *Next = Test->getSuccessor(Holds->isNullValue());
   return !L.contains(Next) ||
          none_of(Values.edges(Next, Header),
                  [&](const Edge &E) { return L.contains(E.To); });

@@ -1,11 +1,13 @@
 //===- Layout.cpp - Find mruby's values in Clang's IR ---------------------===//
 
 #include "MRubyAPI/Layout.h"
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/Transforms/Scalar/SROA.h"
+#include "llvm/Transforms/Utils/CallPromotionUtils.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 #include "llvm/Transforms/Utils/Local.h"
 
@@ -23,6 +25,12 @@ std::string sourceName(const Function &F) {
   std::unique_ptr<char, decltype(&free)> Base(
       Demangler.getFunctionBaseName(nullptr, nullptr), free);
   return Base.get();
+}
+
+bool isOfStandardLibrary(const Value &Callee) {
+  StringRef Name = Callee.getName();
+  return Name.starts_with("_ZSt") || Name.starts_with("_ZNS") ||
+         Name.starts_with("_ZNKS");
 }
 
 StringRef structOfField(const Value *Address) {
@@ -141,9 +149,11 @@ Error Layout::verify() const {
 }
 
 bool Layout::isMethod(const Function &F) const {
-  return F.arg_size() == 1 + Words.size() &&
-         F.getArg(0)->getType()->isPointerTy() && carriesValue(F.getArg(1)) &&
-         !F.getReturnType()->isVoidTy();
+  if (F.arg_size() != 1 + Words.size() || !carriesValue(F.getArg(1)) ||
+      F.getReturnType()->isVoidTy())
+    return false;
+  // Many a plain function has this type too.
+  return F.hasAddressTaken() || F.getArg(1)->getName().starts_with("self.");
 }
 
 Function *Layout::helper(const Twine &Name) const {
@@ -256,6 +266,28 @@ void Layout::markValues(Function &F) {
   }
 }
 
+/// Turns a call such as `(small ? f : g)(x)` into a direct call of each.
+static void makeCallsDirect(Function &F) {
+  SmallVector<CallBase *> Calls;
+  for (Instruction &I : instructions(F))
+    if (auto *Call = dyn_cast<CallInst>(&I); Call && Call->isIndirectCall())
+      Calls.push_back(Call);
+  for (CallBase *Call : Calls) {
+    SmallVector<const Value *> Targets;
+    getUnderlyingObjects(Call->getCalledOperand(), Targets);
+    if (Targets.empty() || !all_of(Targets, [&](const Value *Target) {
+          const auto *Callee = dyn_cast<Function>(Target);
+          return Callee && Callee->getFunctionType() == Call->getFunctionType();
+        }))
+      continue;
+    auto *Last = const_cast<Value *>(Targets.pop_back_val());
+    for (const Value *Target : Targets)
+      promoteCallWithIfThenElse(*Call,
+                                cast<Function>(const_cast<Value *>(Target)));
+    Call->setCalledOperand(Last);
+  }
+}
+
 void Layout::prepare(FunctionAnalysisManager &FAM) {
   for (Function &F : M) {
     if (F.isDeclaration() || isHelper(F))
@@ -264,6 +296,7 @@ void Layout::prepare(FunctionAnalysisManager &FAM) {
     markValues(F);
     FAM.invalidate(F, PreservedAnalyses::none());
     SROAPass(SROAOptions::PreserveCFG).run(F, FAM);
+    makeCallsDirect(F);
     FAM.invalidate(F, PreservedAnalyses::none());
   }
 }

@@ -19,6 +19,9 @@ namespace holdfast::mrubyapi {
 /// The unqualified name that \p F has in its source.
 std::string sourceName(const llvm::Function &F);
 
+/// Whether \p Callee is a function in the namespace std.
+bool isOfStandardLibrary(const llvm::Value &Callee);
+
 /// The tag of the C struct that \p Address is a field of, or "".
 llvm::StringRef structOfField(const llvm::Value *Address);
 
@@ -62,7 +65,8 @@ public:
   /// Whether \p Word is a call's argument that may start a value.
   bool mayPassValue(const llvm::Use &Word) const;
 
-  /// Whether \p F has the type of a method, mrb_func_t.
+  /// Whether \p F is a method: an mrb_func_t that is used as one, or has a
+  /// self.
   bool isMethod(const llvm::Function &F) const;
 
   /// Whether \p A is declared `mrb_state *`, as far as the IR still tells.

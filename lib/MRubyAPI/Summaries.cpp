@@ -249,8 +249,6 @@ StringRef Summaries::apiName(const Function *F) const {
 /// library declares most of its functions nothrow.
 bool Summaries::isLibraryCall(const CallBase &Call) const {
   const Function *Callee = Call.getCalledFunction();
-  static const StringRef StandardPrefixes[] = {"_ZSt", "_ZNS", "_ZNKS",
-                                               "__cxa_"};
   // A thread can be cancelled in these, so they are not declared nothrow.
   static const StringRef Blocking[] = {
       "accept",   "close",     "closedir", "connect", "fcntl",   "fsync",
@@ -262,10 +260,8 @@ bool Summaries::isLibraryCall(const CallBase &Call) const {
          none_of(Call.args(), IsaPred<Function>) &&
          (Library->getLibFunc(*Callee, Known) ||
           is_contained(Blocking, Callee->getName()) ||
-          any_of(StandardPrefixes,
-                 [&](StringRef Prefix) {
-                   return Callee->getName().starts_with(Prefix);
-                 }) ||
+          isOfStandardLibrary(*Callee) ||
+          Callee->getName().starts_with("__cxa_") ||
           (Callee->doesNotThrow() && !Callee->getName().starts_with("_Z")));
 }
 

@@ -3,8 +3,10 @@ add_holdfast_tool(mruby-roots
   Units.cpp
   LINK HoldfastMRubyAPI)
 # The plugin loads only into the Clang of the LLVM that it was built with.
-file(CONFIGURE OUTPUT ClangPath.h CONTENT
-  "#define HOLDFAST_CLANG \"${LLVM_TOOLS_BINARY_DIR}/clang\"\n")
+file(CONFIGURE OUTPUT Config.h CONTENT [[
+#define HOLDFAST_CLANG "@LLVM_TOOLS_BINARY_DIR@/clang"
+#define HOLDFAST_VERSION "@PROJECT_VERSION@"
+]])
 target_include_directories(mruby-roots PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 add_dependencies(mruby-roots Holdfast)
 install(TARGETS mruby-roots RUNTIME DESTINATION bin)

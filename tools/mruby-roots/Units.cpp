@@ -9,6 +9,7 @@
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Program.h"
+#include "llvm/Support/Signals.h"
 #include "llvm/Support/StringSaver.h"
 
 using namespace llvm;
@@ -119,15 +120,15 @@ static void addFlags(const Unit &U, SmallVectorImpl<StringRef> &Arguments,
 Expected<std::unique_ptr<Module>> compileToIR(const Unit &U, StringRef Clang,
                                               StringRef Probes,
                                               LLVMContext &Context) {
-  if (std::error_code Missing =
-          sys::fs::access(U.File, sys::fs::AccessMode::Exist))
-    return createFileError(U.File, Missing);
+  if (auto Source = MemoryBuffer::getFile(U.File); !Source)
+    return createFileError(U.File, Source.getError());
   SmallString<128> Output;
   if (std::error_code Failure =
           sys::fs::createTemporaryFile("mruby-roots", "bc", Output))
     return createStringError(Failure, "cannot make a temporary file: " +
                                           Failure.message());
   FileRemover Remover(Output);
+  sys::RemoveFileOnSignal(Output);
 
   StringRef Language = U.IsCxxDriver || isCxxFile(U.File) ? "c++" : "c";
   SmallVector<StringRef> Arguments = {Clang};
@@ -138,17 +139,31 @@ Expected<std::unique_ptr<Module>> compileToIR(const Unit &U, StringRef Clang,
   Arguments.append({"-w", "-Wno-implicit-function-declaration",
                     "-Wno-int-conversion", "-Wno-incompatible-pointer-types",
                     "-Wno-incompatible-function-pointer-types"});
-  if (Language == "c")
-    Arguments.push_back("-femit-all-decls");
-  Arguments.append({"-O0", "-g", "-Xclang", "-disable-llvm-passes", "-c",
-                    "-emit-llvm", "-o", Output, "-include", U.File, "-x",
-                    Language, Probes});
 
   std::string Failure;
-  if (sys::ExecuteAndWait(Clang, Arguments, std::nullopt, {}, 0, 0, &Failure))
-    return createFileError(U.File, createStringError(Failure.empty()
-                                                         ? "does not compile"
-                                                         : Twine(Failure)));
+  auto Run = [&](ArrayRef<StringRef> More, std::optional<StringRef> Errors) {
+    return sys::ExecuteAndWait(
+               Clang, to_vector(concat<const StringRef>(Arguments, More)),
+               std::nullopt, {std::nullopt, std::nullopt, Errors}, 0, 0,
+               &Failure) == 0;
+  };
+  if (Language == "c")
+    Arguments.push_back("-femit-all-decls");
+  if (!Run({"-O0", "-g", "-fno-discard-value-names", "-Xclang",
+            "-disable-llvm-passes", "-c", "-emit-llvm", "-o", Output,
+            "-include", U.File, "-x", Language, Probes},
+           /*Errors=*/"")) {
+    if (!Failure.empty())
+      return createFileError(U.File, createStringError(Failure));
+    // Clang names the place of the error best when it has the file alone.
+    bool Compiles =
+        Run({"-fsyntax-only", "-Wfatal-errors", "-x", Language, U.File},
+            std::nullopt);
+    return createFileError(
+        U.File,
+        createStringError(Compiles ? "its mruby.h is not one that we can read"
+                                   : "does not compile"));
+  }
   auto Bitcode = MemoryBuffer::getFile(Output);
   if (!Bitcode)
     return createFileError(Output, Bitcode.getError());

@@ -1,6 +1,6 @@
 //===- mruby-roots.cpp - Check and protect code that uses mruby's API -----===//
 
-#include "ClangPath.h"
+#include "Config.h"
 #include "MRubyAPI/Check.h"
 #include "Units.h"
 #include "llvm/Support/CommandLine.h"
@@ -158,6 +158,8 @@ int main(int Count, const char **Words) {
   InitLLVM Init(Count, Words);
   ArrayRef<const char *> Own =
       Arguments.take_until([](StringRef Word) { return Word == "--"; });
+  cl::SetVersionPrinter(
+      [](raw_ostream &OS) { OS << "mruby-roots " HOLDFAST_VERSION "\n"; });
   cl::HideUnrelatedOptions(Options);
   cl::HideUnrelatedOptions(Options, CheckCommand);
   if (!cl::ParseCommandLineOptions(Own.size(), Own.data(), Overview, &errs()))

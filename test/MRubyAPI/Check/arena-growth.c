@@ -5,6 +5,7 @@
 #include <mruby/array.h>
 #include <mruby/error.h>
 #include <mruby/hash.h>
+#include <mruby/string.h>
 
 void no_restore(mrb_state *mrb, mrb_value list, int count) {
   while (count--) // finds: arena-growth
@@ -131,4 +132,33 @@ static int pair_up(mrb_state *mrb, mrb_value key, mrb_value value, void *list) {
 
 void callback(mrb_state *mrb, struct RHash *hash, mrb_value list) {
   mrb_hash_foreach(mrb, hash, pair_up, &list); // finds: arena-growth
+}
+
+void last_turn(mrb_state *mrb, mrb_value text, mrb_value padding, int width) {
+  while (width > 0) {
+    if (width >= 4) {
+      mrb_str_cat_str(mrb, text, padding);
+      width -= 4;
+    } else {
+      mrb_str_cat_str(mrb, text, mrb_str_substr(mrb, padding, 0, width));
+      width = 0;
+    }
+  }
+}
+
+void not_the_last_turn(mrb_state *mrb, int width) {
+  while (width > 0) { // finds: arena-growth
+    if (width >= 4) {
+      width -= 4;
+    } else {
+      mrb_ary_new(mrb);
+      width = 1;
+    }
+  }
+}
+
+void present_key(mrb_state *mrb, mrb_value hash, int count) {
+  while (count--)
+    if (mrb_hash_key_p(mrb, hash, mrb_fixnum_value(count)))
+      mrb_hash_get(mrb, hash, mrb_fixnum_value(count));
 }

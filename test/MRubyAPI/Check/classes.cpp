@@ -56,3 +56,20 @@ struct Button {
 void Button::onClick(mrb_value Block) {
   Handler = Block; // finds: unregistered
 }
+
+static std::vector<mrb_value> Handlers;
+
+void addHandlers(mrb_state *State, mrb_value Block) {
+  Handlers.push_back(Block);        // finds: unregistered
+  Handlers[0] = mrb_ary_new(State); // finds: unregistered
+}
+
+void addRegistered(mrb_state *State, mrb_value Block) {
+  mrb_gc_register(State, Block);
+  Handlers.push_back(Block);
+}
+
+void addToLocal(mrb_state *State) {
+  std::vector<mrb_value> Arguments;
+  Arguments.push_back(mrb_ary_new(State));
+}

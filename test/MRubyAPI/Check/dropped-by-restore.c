@@ -106,3 +106,11 @@ mrb_value caller_of_helper(mrb_state *mrb, mrb_value self) {
   mrb_value list = helper(mrb);
   return mrb_assoc_new(mrb, list, self); // finds: unrooted-use
 }
+
+// This has a method's type, but no VM is there to root its result.
+mrb_value not_a_method(mrb_state *mrb, mrb_value item) {
+  int arena = mrb_gc_arena_save(mrb);
+  mrb_value pair = mrb_assoc_new(mrb, item, item);
+  mrb_gc_arena_restore(mrb, arena); // finds: dropped-by-restore
+  return pair;
+}

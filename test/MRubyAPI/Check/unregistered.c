@@ -5,6 +5,7 @@
 #include <mruby/array.h>
 #include <mruby/data.h>
 #include <mruby/variable.h>
+#include <stdlib.h>
 
 static mrb_value cache, registered, table[8], number;
 static struct RArray *raw;
@@ -71,4 +72,25 @@ static void fill(struct timer *timer, mrb_value block) {
 void on_the_stack(mrb_value block) {
   struct timer timer;
   fill(&timer, block);
+}
+
+static mrb_value *slots;
+
+void heap_array(mrb_state *mrb, int index) {
+  slots[index] = mrb_ary_new(mrb); // finds: unregistered
+}
+
+struct queue {
+  mrb_value *items;
+  int length;
+};
+
+void enqueue(struct queue *queue, mrb_value item) {
+  queue->items[queue->length++] = item; // finds: unregistered
+}
+
+void *user_data(mrb_value block) {
+  mrb_value *box = (mrb_value *)malloc(sizeof *box);
+  *box = block; // finds: unregistered
+  return box;
 }

@@ -221,3 +221,29 @@ mrb_value raw_pointer(mrb_state *mrb, mrb_value self) {
   mrb_ary_new(mrb);
   return mrb_fixnum_value(RSTR_LEN(string)); // finds: unrooted-use
 }
+
+void compared_then_stored(mrb_state *mrb, mrb_value array, mrb_value out) {
+  mrb_value element = mrb_ary_ref(mrb, array, 0);
+  if (mrb_equal(mrb, element, out))
+    mrb_ary_push(mrb, out, element); // finds: unrooted-use
+}
+
+mrb_value switch_on_type(mrb_state *mrb, mrb_value array) {
+  mrb_value value = mrb_ary_pop(mrb, array);
+  switch (mrb_type(value)) {
+  case MRB_TT_SYMBOL:
+    return mrb_assoc_new(mrb, value, array);
+  case MRB_TT_STRING:
+    return mrb_assoc_new(mrb, array, value); // finds: unrooted-use
+  default:
+    return array;
+  }
+}
+
+static int twice(int n) { return 2 * n; }
+static int thrice(int n) { return 3 * n; }
+
+mrb_value known_callees(mrb_state *mrb, mrb_value array, int n) {
+  mrb_value element = mrb_ary_ref(mrb, array, 0);
+  return mrb_assoc_new(mrb, element, mrb_fixnum_value((n ? twice : thrice)(n)));
+}
