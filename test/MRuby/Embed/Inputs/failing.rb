@@ -1,0 +1,2 @@
+def defined_first(n) = n + 1
+raise "cannot start"

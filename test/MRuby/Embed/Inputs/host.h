@@ -1,0 +1,33 @@
+// What the hosts in these tests share.
+
+#ifndef HOLDFAST_TEST_HOST_H
+#define HOLDFAST_TEST_HOST_H
+
+#include <mruby.h>
+#include <mruby/compile.h>
+#include <mruby/string.h>
+#include <stdio.h>
+
+// Prints the pending error and clears it, or else prints the value.
+static inline void show(mrb_state *mrb, mrb_value value) {
+  const char *prefix = "";
+  if (mrb->exc) {
+    prefix = "raised ";
+    value = mrb_obj_value(mrb->exc);
+    mrb_gc_protect(mrb, value);
+    mrb->exc = NULL;
+  }
+  printf("%s%s\n", prefix, mrb_str_to_cstr(mrb, mrb_inspect(mrb, value)));
+}
+
+// Interprets a script, and shows its result.
+static inline void run(mrb_state *mrb, const char *script) {
+  show(mrb, mrb_load_string(mrb, script));
+}
+
+// Calls a top-level method with one integer.
+static inline mrb_value call(mrb_state *mrb, const char *name, mrb_int n) {
+  return mrb_funcall(mrb, mrb_top_self(mrb), name, 1, mrb_int_value(mrb, n));
+}
+
+#endif
