@@ -30,17 +30,18 @@ public:
   void reportEscape(const Escape &E);
 
 private:
-  void checkValue(Instruction &Origin, Source From, Value *Variable = nullptr);
+  void checkValue(Value &Origin, Source From, Value *Variable = nullptr);
   bool isNeededInArena(CallBase &Call) const;
-  void reportLoss(Instruction &Origin, Source From, const Story &Steps);
+  void reportLoss(Value &Origin, Source From, const Story &Steps);
   void reportGrowth(const Loop &L, ArrayRef<CallBase *> Calls);
   void reportGrowth(CallBase &Iterator, const Function &Callback);
 
   Remark at(const DebugLoc &Place, const Twine &Text) const;
-  Remark at(const Instruction *I, const Twine &Text) const {
-    return at(I->getDebugLoc(), Text);
+  Remark at(const Value *V, const Twine &Text) const {
+    const auto *I = dyn_cast<Instruction>(V);
+    return at(I ? I->getDebugLoc() : DebugLoc(), Text);
   }
-  Remark noteOrigin(Instruction &Origin, Source From) const;
+  Remark noteOrigin(Value &Origin, Source From) const;
   std::string nameOf(Value *Holder) const;
   Finding &add(Check Kind, Remark Warning);
 
@@ -89,10 +90,12 @@ std::string Checker::nameOf(Value *Holder) const {
   return "a value";
 }
 
-Remark Checker::noteOrigin(Instruction &Origin, Source From) const {
+Remark Checker::noteOrigin(Value &Origin, Source From) const {
   if (isa<LoadInst>(Origin))
     return at(&Origin, "it is read here, which does not root it");
-  std::string Callee = calleeOf(Origin);
+  if (isa<Argument>(Origin))
+    return at(&Origin, "it comes from a table, which does not root it");
+  std::string Callee = calleeOf(cast<Instruction>(Origin));
   if (From == Source::Removed)
     return at(&Origin, "it comes from " + Callee + ", with nothing to keep it");
   if (From == Source::Element || From == Source::Slot)
@@ -106,7 +109,7 @@ Finding &Checker::add(Check Kind, Remark Warning) {
       Finding{Kind, sourceName(F), std::move(Warning), {}, {}});
 }
 
-void Checker::reportLoss(Instruction &Origin, Source From, const Story &Steps) {
+void Checker::reportLoss(Value &Origin, Source From, const Story &Steps) {
   std::string Name = nameOf(Steps.Holder);
   std::string Where = " in '" + sourceName(F) + "'";
   Finding &Lost =
@@ -183,7 +186,7 @@ void Checker::reportEscape(const Escape &E) {
 
 //===-- Checks ------------------------------------------------------------===//
 
-void Checker::checkValue(Instruction &Origin, Source From, Value *Variable) {
+void Checker::checkValue(Value &Origin, Source From, Value *Variable) {
   Fate Outcome = follow(Values, &Origin, From, Variable);
   if (Outcome.Lost)
     return reportLoss(Origin, From, *Outcome.Lost);
@@ -196,7 +199,7 @@ void Checker::checkValue(Instruction &Origin, Source From, Value *Variable) {
 void Checker::checkValues() {
   for (auto [Origin, From] : Values.origins())
     if (From > Source::Stable && From != Source::Local)
-      checkValue(*cast<Instruction>(Origin), From);
+      checkValue(*Origin, From);
   for (Instruction &I : instructions(F))
     if (auto *Call = dyn_cast<CallBase>(&I))
       for (Use &U : Call->args())

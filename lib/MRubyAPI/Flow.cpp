@@ -21,7 +21,9 @@ Flow::Flow(Function &F, const Summaries &Callees)
 
   for (Argument &A : F.args())
     if (L.carriesValue(&A) || A.getType()->isPointerTy()) {
-      Origins[&A] = Source::Stable;
+      Origins[&A] = L.carriesValue(&A) && Callees.isRunForEach(F)
+                        ? Source::Element
+                        : Source::Stable;
       Holders[&A] = &A;
     }
 

@@ -78,7 +78,7 @@ Standing Link::afterCall(CallBase &Call) const {
   if (hazardOf(Values, Call) == Hazard::RunsRuby)
     return Standing::Exposed;
   // The container may itself be an element that nothing else keeps.
-  bool IsNested = Container &&
+  bool IsNested = isa_and_present<Instruction>(Container) &&
                   Values.origins().lookup(Container) == Source::Element &&
                   !Values.hasRole(Container, Protected | Stored);
   return IsNested && Link(Values, *cast<Instruction>(Container))

@@ -19,6 +19,10 @@ Materialiser::Materialiser(const Flow &Values)
           (L.carriesValue(Store) ||
            Values.holderUsedBy(Store->getOperandUse(0))))
         Writes[Local].push_back(Store);
+    } else if (auto *Copy = dyn_cast<MemTransferInst>(&I)) {
+      AllocaInst *Local = Values.localOf(Copy->getRawDest());
+      if (Local && isInBufferOf("RArray", Copy->getRawSource()))
+        Writes[Local].push_back(Copy);
     } else if (auto *Call = dyn_cast<CallBase>(&I)) {
       for (Use &U : Call->args()) {
         unsigned Roles = Values.effects(*Call).roles(U.getOperandNo());
@@ -68,12 +72,15 @@ Value *Materialiser::objectOfOrigin(Value *Origin) {
   return objectAt(B, Spill);
 }
 
-Value *Materialiser::objectOf(Value *Holder) {
+Value *Materialiser::objectToKeep(Value *Holder) {
   // The caller keeps a parameter, which if a pointer may be anything.
-  auto Input = [&](Value *V) -> Value * {
-    Value *From = Values.holderOf(V);
-    return From && !isa<Argument, AllocaInst>(From) ? objectOf(From) : Null;
-  };
+  bool IsKept = isa_and_present<Argument>(Holder) &&
+                Values.origins().lookup(Holder) == Source::Stable;
+  return !Holder || IsKept || isa<AllocaInst>(Holder) ? Null : objectOf(Holder);
+}
+
+Value *Materialiser::objectOf(Value *Holder) {
+  auto Input = [&](Value *V) { return objectToKeep(Values.holderOf(V)); };
   if (Value *Known = Objects.lookup(Holder))
     return Known;
 
@@ -111,17 +118,24 @@ std::pair<Value *, Value *> Materialiser::mirrorOf(AllocaInst &Local) {
                   B.getInt64(DL.getTypeAllocSize(Local.getAllocatedType())));
   B.CreateMemSet(Mirror, B.getInt8(0), Bytes, Mirror->getAlign());
 
+  auto InMirror = [&](Value *Address) {
+    return B.CreatePtrAdd(Mirror,
+                          B.CreatePtrDiff(B.getInt8Ty(), Address, &Local));
+  };
   bool IsCleared = false;
   for (Instruction *Write : writesOf(Local)) {
     if (auto *Store = dyn_cast<StoreInst>(Write)) {
-      Value *Holder = Values.holderUsedBy(Store->getOperandUse(0));
-      Value *Object = Holder && !isa<Argument, AllocaInst>(Holder)
-                          ? objectOf(Holder)
-                          : Null;
+      Value *Object =
+          objectToKeep(Values.holderUsedBy(Store->getOperandUse(0)));
       insertAfter(B, Store);
-      Value *Offset =
-          B.CreatePtrDiff(B.getInt8Ty(), Store->getPointerOperand(), &Local);
-      B.CreateStore(Object, B.CreatePtrAdd(Mirror, Offset));
+      B.CreateStore(Object, InMirror(Store->getPointerOperand()));
+      continue;
+    }
+    if (auto *Copy = dyn_cast<MemTransferInst>(Write)) {
+      insertAfter(B, Copy);
+      B.CreateCall(L.helper("objects"),
+                   {InMirror(Copy->getRawDest()), Copy->getRawDest(),
+                    Copy->getLength()});
       continue;
     }
     // The callee may not set the variable, so it starts out as nil.

@@ -34,6 +34,7 @@ public:
   std::pair<llvm::Value *, llvm::Value *> mirrorOf(llvm::AllocaInst &Local);
 
 private:
+  llvm::Value *objectToKeep(llvm::Value *Holder);
   llvm::Value *objectOfOrigin(llvm::Value *Origin);
   llvm::Value *objectAt(llvm::IRBuilder<> &B, llvm::Value *Address) const;
   void clearAtBirth(llvm::AllocaInst &Local, llvm::Value *Bytes) const;

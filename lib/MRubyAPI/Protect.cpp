@@ -8,6 +8,7 @@
 #include "llvm/ADT/StringSet.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
@@ -113,6 +114,8 @@ bool Protector::needsRoot(Value *Holder) const {
 
 bool Protector::needsMirror(AllocaInst &Local) const {
   return any_of(Objects.writesOf(Local), [&](Instruction *Write) {
+    if (isa<MemTransferInst>(Write))
+      return ReadRoots;
     auto *Store = dyn_cast<StoreInst>(Write);
     if (!Store)
       return any_of(Local.uses(), [&](Use &U) {
@@ -225,10 +228,19 @@ void Protector::hold(CallBase &Call, ArrayRef<Value *> Holders) {
     } else {
       B.CreateCall(L.helper("hold"), {State, Objects.objectOf(Holder)});
     }
-  // Entries cannot be taken from under an index that is still to be restored.
-  if (Values.effects(Call).SavesOuter || Call.doesNotReturn())
+  // Entries cannot be taken from under an index that is still to be restored,
+  // and after a restore to an unknown index their places may hold others.
+  const Effects &E = Values.effects(Call);
+  if (E.SavesOuter || E.RestoresOuter || Call.doesNotReturn())
     return;
   Value *End = B.CreateCall(L.helper("top"), State);
+  // A callee that is given an index gets one just above our entries.
+  if (Value *Index = Values.restoredIndex(Call)) {
+    Value *Count = B.CreateSub(End, Begin);
+    Begin = B.CreateCall(L.helper("sink"), {State, Begin, End, Index});
+    End = B.CreateAdd(Begin, Count);
+    Call.setArgOperand(*E.find(RestoredTo), B.CreateAdd(Index, Count));
+  }
   B.SetInsertPoint(*Call.getInsertionPointAfterDef());
   B.SetCurrentDebugLocation(Call.getDebugLoc());
   B.CreateCall(L.helper("release"), {State, Begin, End});
@@ -283,6 +295,9 @@ void Protector::run() {
       if (!Mirrored.contains(Local) && needsMirror(*Local))
         Changed = Mirrored.insert(Local);
 
+  for (Argument &A : F.args())
+    if (needsRoot(&A))
+      planHolds(&A);
   for (Instruction &I : instructions(F)) {
     if (Mirrored.contains(&I) || (Values.holderOf(&I) == &I && needsRoot(&I)))
       planHolds(&I);

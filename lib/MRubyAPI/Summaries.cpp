@@ -293,6 +293,14 @@ const Function *Summaries::protectedBody(const CallBase &Call) const {
              : nullptr;
 }
 
+bool Summaries::isRunForEach(const Function &F) const {
+  return any_of(F.users(), [&](const User *U) {
+    const auto *Call = dyn_cast<CallBase>(U);
+    return Call && Call->hasArgument(&F) &&
+           apiName(Call->getCalledFunction()).ends_with("_foreach");
+  });
+}
+
 const Function *Summaries::growingCallback(const CallBase &Call) const {
   if (apiName(Call.getCalledFunction()).ends_with("_foreach"))
     for (const Use &U : Call.args())

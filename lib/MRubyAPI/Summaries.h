@@ -25,6 +25,10 @@ public:
   const Layout &layout() const { return L; }
   Effects effectsOf(const llvm::CallBase &Call) const;
 
+  /// Whether \p F is run for each entry of a table, which alone keeps the
+  /// values that it is given.
+  bool isRunForEach(const llvm::Function &F) const;
+
   /// The function that \p Call runs for each entry of a table, if that leaves
   /// entries in the arena. Otherwise null.
   const llvm::Function *growingCallback(const llvm::CallBase &Call) const;

@@ -31,6 +31,15 @@ HOLDFAST_HELPER void *holdfast_mrb_object(const mrb_value *value) {
   return mrb_immediate_p(*value) ? NULL : mrb_ptr(*value);
 }
 
+/* Gives `objects`, which is laid out like `values`, the address of each. */
+HOLDFAST_HELPER void
+holdfast_mrb_objects(void **objects, const mrb_value *values, size_t bytes) {
+  size_t i;
+  for (i = 0; i < bytes / sizeof(mrb_value); i++)
+    objects[i * (sizeof(mrb_value) / sizeof(void *))] =
+        holdfast_mrb_object(&values[i]);
+}
+
 HOLDFAST_HELPER int holdfast_mrb_top(mrb_state *mrb) {
   return mrb ? mrb->gc.arena_idx : 0;
 }
@@ -74,18 +83,36 @@ HOLDFAST_HELPER void holdfast_mrb_hold_all(mrb_state *mrb, void **objects,
     holdfast_mrb_hold(mrb, objects[i]);
 }
 
+/* Moves the entries [begin, end), which are the arena's top, down to an index
+   that the callee will restore. Returns where they then begin. */
+HOLDFAST_HELPER int holdfast_mrb_sink(mrb_state *mrb, int begin, int end,
+                                      int index) {
+  for (; begin < end && begin > index; begin--, end--) {
+    struct RBasic *below = mrb->gc.arena[begin - 1];
+    mrb->gc.arena[begin - 1] = mrb->gc.arena[end - 1];
+    mrb->gc.arena[end - 1] = below;
+  }
+  return begin;
+}
+
 /* Takes the entries [begin, end) out of the arena, and keeps those that the
-   call left above them. Vacated entries are cleared, since an index that the
-   callee saved could uncover them again. */
-HOLDFAST_HELPER void holdfast_mrb_release(mrb_state *mrb, int begin, int end) {
-  int top, i;
-  if (begin == end || mrb->gc.arena_idx <= begin)
+   call left above them. The vacated top is cleared, since an index that the
+   callee saved could uncover it again. Inlined after each call, this loop would
+   slow the optimiser several times over. */
+static __attribute__((noinline)) void
+holdfast_mrb_close_gap(mrb_state *mrb, int begin, int end) {
+  int top = mrb->gc.arena_idx;
+  if (top <= begin)
     return;
-  top = mrb->gc.arena_idx;
-  for (i = end; i < top; i++)
-    mrb->gc.arena[begin++] = mrb->gc.arena[i];
+  while (end < top)
+    mrb->gc.arena[begin++] = mrb->gc.arena[end++];
   mrb->gc.arena[top - 1] = NULL;
   mrb->gc.arena_idx = begin;
+}
+
+HOLDFAST_HELPER void holdfast_mrb_release(mrb_state *mrb, int begin, int end) {
+  if (begin != end)
+    holdfast_mrb_close_gap(mrb, begin, end);
 }
 
 #ifndef HOLDFAST_NO_KEEP_REMOVED

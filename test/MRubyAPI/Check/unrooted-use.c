@@ -7,7 +7,6 @@
 #include <mruby/array.h>
 #include <mruby/hash.h>
 #include <mruby/string.h>
-#include <mruby/string.h>
 #include <mruby/variable.h>
 #include <stdio.h>
 
@@ -246,4 +245,14 @@ static int thrice(int n) { return 3 * n; }
 mrb_value known_callees(mrb_state *mrb, mrb_value array, int n) {
   mrb_value element = mrb_ary_ref(mrb, array, 0);
   return mrb_assoc_new(mrb, element, mrb_fixnum_value((n ? twice : thrice)(n)));
+}
+
+static int visit(mrb_state *mrb, mrb_value key, mrb_value value, void *data) {
+  mrb_p(mrb, key);
+  mrb_p(mrb, value); // finds: unrooted-use
+  return 0;
+}
+
+void callback(mrb_state *mrb, struct RHash *hash) {
+  mrb_hash_foreach(mrb, hash, visit, NULL); // finds: arena-growth
 }

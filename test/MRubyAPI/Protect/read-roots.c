@@ -14,6 +14,7 @@
 
 #include "host.h"
 #include <mruby/throw.h>
+#include <string.h>
 
 #define NIL mrb_nil_value()
 
@@ -164,6 +165,41 @@ static void call_result(mrb_state *mrb, mrb_value array) {
   report(value);
 }
 
+static mrb_value start_over(mrb_state *mrb, int arena) {
+  mrb_gc_arena_restore(mrb, arena);
+  mrb_full_gc(mrb);
+  return mrb_ary_new(mrb);
+}
+
+// CHECK: restore by a callee: [[IS]]
+static void callee_restores(mrb_state *mrb, mrb_value array) {
+  int arena = mrb_gc_arena_save(mrb);
+  mrb_ary_new(mrb);
+  mrb_value value = new_token(mrb);
+  start_over(mrb, arena);
+  if (mrb_gc_arena_save(mrb) == arena + 1)
+    report(value);
+}
+
+// CHECK: memcpy: [[IS]]
+static void copied(mrb_state *mrb, mrb_value array) {
+  mrb_value values[4];
+  memcpy(values + 1, RARRAY_PTR(array), RARRAY_LEN(array) * sizeof *values);
+  clear(mrb, array);
+  report(values[1]);
+}
+
+static int visit(mrb_state *mrb, mrb_value key, mrb_value value, void *hash) {
+  clear(mrb, *(mrb_value *)hash);
+  report(value);
+  return 1;
+}
+
+// CHECK: callback: [[IS]]
+static void callback(mrb_state *mrb, mrb_value hash) {
+  mrb_hash_foreach(mrb, mrb_hash_ptr(hash), visit, &hash);
+}
+
 void fixture(mrb_state *mrb) {
   with_element(mrb, "Array clear", array_clear);
   with_element(mrb, "Array store", array_store);
@@ -179,4 +215,7 @@ void fixture(mrb_state *mrb) {
   with_element(mrb, "handler", handler);
   with_element(mrb, "new object", new_object);
   with_element(mrb, "result of a call", call_result);
+  with_element(mrb, "restore by a callee", callee_restores);
+  with_element(mrb, "memcpy", copied);
+  with_hash_value(mrb, "callback", callback);
 }
