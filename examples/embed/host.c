@@ -5,7 +5,9 @@
  */
 
 /* Debian's mruby ships no table of symbols. */
+#ifndef MRB_NO_PRESYM
 #define MRB_NO_PRESYM
+#endif
 
 #include <mruby.h>
 #include <stdio.h>

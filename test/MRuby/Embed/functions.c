@@ -3,9 +3,9 @@
 
 // REQUIRES: mruby-aot
 // RUN: mruby-aot %S/Inputs/callbacks.rb -B load_callbacks -o %t.a
-// RUN: %{link} %t.a %{libs} -o %t && %t | FileCheck %s --match-full-lines
+// RUN: cc %s %t.a -lmruby -lm -o %t && %t | FileCheck %s --match-full-lines
 
-#include "host.h"
+#include "Inputs/host.h"
 
 mrb_value load_callbacks(mrb_state *);
 
@@ -14,6 +14,7 @@ static mrb_int argument(mrb_state *mrb) {
 }
 
 static mrb_value twice(mrb_state *mrb, mrb_value self) {
+  (void)self;
   return mrb_int_value(mrb, 2 * argument(mrb));
 }
 
@@ -28,10 +29,12 @@ static mrb_value three_times(mrb_state *mrb, mrb_value self) {
 }
 
 static mrb_value fail_in_c(mrb_state *mrb, mrb_value self) {
+  (void)self;
   mrb_raise(mrb, E_RUNTIME_ERROR, "from C");
 }
 
 static mrb_value nine(mrb_state *mrb, mrb_value self) {
+  (void)mrb, (void)self;
   return mrb_fixnum_value(9);
 }
 
@@ -44,10 +47,12 @@ static mrb_value interfere(mrb_state *mrb, mrb_value self) {
 }
 
 static mrb_value reenter(mrb_state *mrb, mrb_value self) {
+  (void)self;
   return call(mrb, "reentered", argument(mrb));
 }
 
 static mrb_value suspend(mrb_state *mrb, mrb_value self) {
+  (void)self;
   const mrb_value value = mrb_get_arg1(mrb);
   return mrb_fiber_yield(mrb, 1, &value);
 }

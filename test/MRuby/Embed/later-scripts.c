@@ -3,9 +3,9 @@
 
 // REQUIRES: mruby-aot
 // RUN: mruby-aot %S/Inputs/shop.rb -B load_shop -o %t.a
-// RUN: %{link} %t.a %{libs} -o %t && %t | FileCheck %s --match-full-lines
+// RUN: cc %s %t.a -lmruby -lm -o %t && %t | FileCheck %s --match-full-lines
 
-#include "host.h"
+#include "Inputs/host.h"
 
 mrb_value load_shop(mrb_state *);
 

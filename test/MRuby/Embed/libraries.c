@@ -4,10 +4,10 @@
 // RUN: mruby-aot %S/Inputs/shop.rb -B load_shop -o %t.shop.a
 // RUN: mruby-aot %S/Inputs/discount.rb -B load_discount -O0 -o %t.discount.a
 // RUN: mruby-aot %S/Inputs/failing.rb -B load_failing -O0 -o %t.failing.a
-// RUN: %{link} %t.shop.a %t.discount.a %t.failing.a %{libs} -o %t
+// RUN: cc %s %t.shop.a %t.discount.a %t.failing.a -lmruby -lm -o %t
 // RUN: %t | FileCheck %s --match-full-lines
 
-#include "host.h"
+#include "Inputs/host.h"
 
 mrb_value load_shop(mrb_state *);
 mrb_value load_discount(mrb_state *);

@@ -3,9 +3,9 @@
 
 // REQUIRES: mruby-aot
 // RUN: mruby-aot %S/Inputs/shop.rb -B load_shop -o %t.a
-// RUN: %{link} %t.a %{libs} -o %t && %t | FileCheck %s --match-full-lines
+// RUN: cc %s %t.a -lmruby -lm -o %t && %t | FileCheck %s --match-full-lines
 
-#include "host.h"
+#include "Inputs/host.h"
 #include <malloc.h>
 #include <stddef.h>
 #include <stdlib.h>
@@ -23,6 +23,7 @@ struct usage {
 };
 
 static void *allocate(mrb_state *mrb, void *block, size_t size, void *data) {
+  (void)mrb;
   struct usage *usage = data;
   union header *old = block ? (union header *)block - 1 : NULL;
   usage->now += size - (old ? old->size : 0);

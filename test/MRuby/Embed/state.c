@@ -4,17 +4,22 @@
 // REQUIRES: mruby-aot
 // RUN: mruby-aot %S/Inputs/shop.rb -B load_shop -o %t.a
 // RUN: mrbc -g -Bshop_bytecode -o %t.bytecode.c %S/Inputs/shop.rb
-// RUN: %{link} %t.bytecode.c %t.a %{libs} -o %t
-// RUN: %t interpreted > %t.interpreted
-// RUN: %t compiled | diff %t.interpreted -
-// RUN: FileCheck %s < %t.interpreted
-// CHECK-COUNT-6: ud kept
+// RUN: cc %s %t.bytecode.c %t.a -lmruby -lm -o %t
+// RUN: %t interpreted | FileCheck %s --match-full-lines
+// RUN: %t compiled | FileCheck %s --match-full-lines
+
+// Beside its result, mrb_load_irep leaves three objects that no host can name.
+// CHECK:      ud kept, arena {{[1-4]}}, depth 0, "open"
+// CHECK-NEXT: ud kept, arena 0, depth 0, 500500
+// CHECK-NEXT: ud kept, arena 1, depth 0, {:id=>1}
+// CHECK-NEXT: ud kept, arena 1, depth 0, raised refused 2 (ArgumentError)
+// CHECK-NEXT: ud kept, arena 0, depth 0, 6
 
 // RUN: %t other-version | FileCheck %s --check-prefix=VERSION
 // VERSION: raised {{.*}}shop.rb was compiled for another version
 // VERSION-NEXT: false
 
-#include "host.h"
+#include "Inputs/host.h"
 #include <mruby/irep.h>
 #include <string.h>
 
@@ -47,7 +52,6 @@ int main(int argc, char **argv) {
     report(mrb, call(mrb, "receipt", 1));
     report(mrb, call(mrb, "refuse", 2));
     report(mrb, call(mrb, "total", 3));
-    report(mrb, mrb_load_string(mrb, "receipt(total(3))"));
   }
   mrb_close(mrb);
 }

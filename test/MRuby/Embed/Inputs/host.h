@@ -3,6 +3,11 @@
 #ifndef HOLDFAST_TEST_HOST_H
 #define HOLDFAST_TEST_HOST_H
 
+// Debian's mruby ships no table of symbols.
+#ifndef MRB_NO_PRESYM
+#define MRB_NO_PRESYM
+#endif
+
 #include <mruby.h>
 #include <mruby/compile.h>
 #include <mruby/string.h>
