@@ -66,4 +66,12 @@ bool isArenaNeutral(const CallBase &Call) {
   return Call.hasFnAttr(attr::ArenaNeutral) || callsArenaFunction(Call);
 }
 
+bool canLeaveArenaBefore(const CallBase &Call) {
+  bool PassesReferences = any_of(Call.args(), [](const Use &Argument) {
+    return !isa<Constant>(Argument) && holdsReference(Argument->getType());
+  });
+  return isArenaNeutral(Call) &&
+         (!PassesReferences || calleeRootsArguments(Call));
+}
+
 } // namespace holdfast

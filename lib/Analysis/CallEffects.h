@@ -25,6 +25,8 @@ private:
 bool calleeRootsArguments(const llvm::CallBase &Call);
 /// Whether \p Call returns with the arena's index as it found it.
 bool isArenaNeutral(const llvm::CallBase &Call);
+/// Whether \p Call needs nothing of its caller's arena, during or after it.
+bool canLeaveArenaBefore(const llvm::CallBase &Call);
 
 } // namespace holdfast
 

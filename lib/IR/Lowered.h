@@ -23,6 +23,8 @@ std::optional<Strategy> getLoweredStrategy(const llvm::Function &F);
 inline constexpr llvm::StringLiteral RootMetadata = "holdfast.root";
 /// Metadata on the inttoptr that holdfast.box becomes.
 inline constexpr llvm::StringLiteral ImmediateMetadata = "holdfast.immediate";
+/// Metadata on the stores that empty an alloca, outside its lifetime.
+inline constexpr llvm::StringLiteral ReleasedMetadata = "holdfast.released";
 
 /// Metadata on an arena function whose state has become a constant.
 inline constexpr llvm::StringLiteral StateMetadata = "holdfast.state";

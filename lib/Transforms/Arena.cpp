@@ -258,17 +258,11 @@ Error lowerToArena(Function &F, const LoweringContext &Context,
         *Plan.Safepoints.front().Call,
         "this call may collect, but no parameter is marked \"" + attr::State +
             "\"");
-  for (const SafepointPlan &S : Plan.Safepoints) {
-    bool PassesReferences = any_of(S.Call->args(), [](const Use &Argument) {
-      return !isa<Constant>(Argument) && holdsReference(Argument->getType());
-    });
-    if (S.Call->isMustTailCall() &&
-        (!isArenaNeutral(*S.Call) ||
-         (PassesReferences && !calleeRootsArguments(*S.Call))))
+  for (const SafepointPlan &S : Plan.Safepoints)
+    if (S.Call->isMustTailCall() && !canLeaveArenaBefore(*S.Call))
       return createErrorAt(*S.Call,
                            "the callee of a musttail call must root its "
                            "arguments and restore the arena itself");
-  }
   if (auto *Fixed = dyn_cast<Constant>(State))
     F.setMetadata(StateMetadata,
                   MDNode::get(F.getContext(), ConstantAsMetadata::get(Fixed)));

@@ -83,6 +83,25 @@ void copyByValParameters(Function &F) {
   }
 }
 
+/// In tailcc and swifttailcc, `tail` before a return is a guarantee too.
+/// Writing it as musttail keeps the frame's removal from going after the call.
+void markGuaranteedTailCalls(Function &F) {
+  if (!is_contained({CallingConv::Tail, CallingConv::SwiftTail},
+                    F.getCallingConv()))
+    return;
+  for (BasicBlock &BB : F) {
+    auto *Return = dyn_cast<ReturnInst>(BB.getTerminator());
+    auto *Call =
+        Return ? dyn_cast_or_null<CallInst>(Return->getPrevNode()) : nullptr;
+    if (Call && Call->isTailCall() &&
+        Call->getCallingConv() == F.getCallingConv() &&
+        Call->getType() == F.getReturnType() &&
+        (!Return->getReturnValue() || Return->getReturnValue() == Call) &&
+        (getStrategy(F) != Strategy::Arena || canLeaveArenaBefore(*Call)))
+      Call->setTailCallKind(CallInst::TCK_MustTail);
+  }
+}
+
 void holdArguments(ArrayRef<CallBase *> Safepoints) {
   for (CallBase *Call : Safepoints)
     if (!Call->isMustTailCall() && !calleeRootsArguments(*Call))
@@ -101,6 +120,7 @@ Expected<SmallVector<AllocaInst *>>
 canonicalize(Function &F, const LoweringContext &Context) {
   Strategy S = *getStrategy(F);
   canonicalizeControlFlow(F);
+  markGuaranteedTailCalls(F);
   importGCRoots(F, Context, /*ReferencesOnly=*/false);
   promoteReferenceAllocas(F);
   SmallVector<CallBase *> Safepoints = findSafepoints(F, Context.Effects);
@@ -180,13 +200,17 @@ Expected<FunctionRoots> analyze(Function &F, const LoweringContext &Context,
 }
 
 /// Drops what the optimiser has learnt that rooting makes false: that a
-/// function leaves memory alone, or returns the very address that it was given.
-void dropInvalidatedAttributes(Function &F, const Liveness &Live) {
+/// function leaves memory alone, that it returns the very address that it was
+/// given, or that a call cannot touch the caller's allocas.
+void dropInvalidatedAttributes(Function &F, const FunctionRoots &Roots) {
   F.removeFnAttr(Attribute::Memory);
   for (Argument &A : F.args())
     if (isReference(A.getType()))
       A.removeAttr(Attribute::Returned);
-  for (const Safepoint &S : Live.safepoints())
+  for (const Safepoint &S : Roots.Live.safepoints()) {
+    if (!Roots.InMemory.empty() && S.Call->isTailCall() &&
+        !S.Call->isMustTailCall())
+      cast<CallInst>(S.Call)->setTailCall(false);
     for (Use &Argument : S.Call->args())
       if (isReference(Argument->getType()) &&
           S.Call->paramHasAttr(Argument.getOperandNo(), Attribute::Returned)) {
@@ -194,6 +218,7 @@ void dropInvalidatedAttributes(Function &F, const Liveness &Live) {
         if (Function *Callee = S.Call->getCalledFunction())
           Callee->removeParamAttr(Argument.getOperandNo(), Attribute::Returned);
       }
+  }
 }
 
 void markLowered(Function &F) {
@@ -219,7 +244,7 @@ Error lowerFunction(Function &F, const LoweringContext &Context,
   if (!Roots)
     return Roots.takeError();
   remarkOnRoots(F, Roots->Live, Roots->getPlan());
-  dropInvalidatedAttributes(F, Roots->Live);
+  dropInvalidatedAttributes(F, *Roots);
 
   switch (*getStrategy(F)) {
   case Strategy::Shadow:

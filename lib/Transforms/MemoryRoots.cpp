@@ -68,33 +68,44 @@ void demoteAcross(Function &F, const LoweringContext &Context,
   Liveness Live(F, Context.Effects, [&](const Value *V) {
     return Context.Language.FixedHomes ? Kinds.isWhole(V) : Kinds.isBase(V);
   });
-  Type *Reference = getReferenceType(F.getContext());
-  auto CreateAlloca = [&] {
-    return IRBuilder<>(&F.getEntryBlock().front())
-        .CreateAlloca(Reference, nullptr, "spill");
+  auto Selected = make_filter_range(
+      Live.safepoints(), [&](const Safepoint &S) { return Selects(*S.Call); });
+  // A call that returns again needs its values until the function ends. The
+  // other calls share the first elements.
+  auto Lasts = [](const Safepoint &S) {
+    return S.Call->hasFnAttr(Attribute::ReturnsTwice);
   };
+  size_t NumShared = 0, NumLasting = 0;
+  for (const Safepoint &S : Selected) {
+    if (Lasts(S))
+      NumLasting += S.Live.size();
+    else
+      NumShared = std::max(NumShared, S.Live.size());
+  }
+  if (NumShared + NumLasting == 0)
+    return;
 
+  Type *Reference = getReferenceType(F.getContext());
+  IRBuilder<> B(&F.getEntryBlock().front());
+  AllocaInst *Spills = B.CreateAlloca(
+      ArrayType::get(Reference, NumShared + NumLasting), nullptr, "spills");
   Reloads Reloaded;
-  SmallVector<AllocaInst *> Shared;
-  for (const Safepoint &S : Live.safepoints()) {
-    if (!Selects(*S.Call))
-      continue;
-    // A call that returns again needs its values until the function ends.
-    bool Lasts = S.Call->hasFnAttr(Attribute::ReturnsTwice);
+  size_t NextLasting = NumShared;
+  for (const Safepoint &S : Selected)
     for (auto [Index, Root] : enumerate(S.Live)) {
-      if (!Lasts && Index == Shared.size())
-        Shared.push_back(CreateAlloca());
-      AllocaInst *Home = Lasts ? CreateAlloca() : Shared[Index];
-      IRBuilder<>(S.Call).CreateStore(Root.V, Home, /*isVolatile=*/true);
+      Value *Offset = B.getInt64((Lasts(S) ? NextLasting++ : Index) * SlotSize);
+      B.SetInsertPoint(S.Call);
+      B.CreateStore(Root.V, B.CreatePtrAdd(Spills, Offset),
+                    /*isVolatile=*/true);
       for (Instruction *After : getPointsAfter(*S.Call)) {
-        IRBuilder<> B(After);
+        B.SetInsertPoint(After);
+        Value *Home = B.CreatePtrAdd(Spills, Offset);
         Reloaded.add(Root.V, B.CreateLoad(Reference, Home, /*isVolatile=*/true,
                                           Root.V->getName()));
-        if (!Lasts)
+        if (!Lasts(S))
           B.CreateStore(Context.getEmpty(F.getContext()), Home);
       }
     }
-  }
   Reloaded.apply(F);
 }
 
@@ -142,7 +153,8 @@ static void emptyFields(AllocaInst &Alloca, Instruction *Before,
     IRBuilder<> B(Before);
     auto EmptyField = [&](Value *Index) {
       B.CreateAlignedStore(Empty, createFieldAddress(B, Alloca, Run, Index),
-                           Align(1));
+                           Align(1))
+          ->setMetadata(ReleasedMetadata, MDNode::get(B.getContext(), {}));
     };
     if (Run.Count <= MaxUnrolledFields) {
       for (uint64_t Index : seq(Run.Count))

@@ -3,6 +3,7 @@
 #include "Transforms/Rewriting.h"
 #include "Analysis/Liveness.h"
 #include "llvm/ADT/MapVector.h"
+#include "llvm/Transforms/Utils/Local.h"
 #include "llvm/Transforms/Utils/SSAUpdater.h"
 
 using namespace llvm;
@@ -95,7 +96,12 @@ void Reloads::apply(Function &F) const {
     for (Use *U : Known.Open)
       Updater.RewriteUse(*U);
   }
+  SmallVector<WeakTrackingVH> Addresses;
+  for (Instruction *Reload : All)
+    if (auto *Load = dyn_cast<LoadInst>(Reload))
+      Addresses.push_back(Load->getPointerOperand());
   eraseUnused(All);
+  RecursivelyDeleteTriviallyDeadInstructionsPermissive(Addresses);
 }
 
 } // namespace holdfast

@@ -9,12 +9,13 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Analysis/ReferenceKinds.h"
 #include "IR/Diagnostics.h"
 #include "IR/Lowered.h"
 #include "IR/Operations.h"
 #include "Transforms/FrameBuilder.h"
 #include "Transforms/Lowerings.h"
-#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/ADT/SetVector.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
 
@@ -33,15 +34,32 @@ Constant *getVariable(Module &M, StringRef Name, bool IsThreadLocal) {
                                           : GlobalValue::NotThreadLocal);
 }
 
-/// Whether \p V is holdfast.root_top, or a merge of calls of it.
-bool isRootTop(const Value *V) {
-  if (!V->getType()->isPointerTy() || !isa<CallInst, PHINode, SelectInst>(V))
-    return false;
-  SmallVector<const Value *, 2> Sources;
-  getUnderlyingObjects(V, Sources);
-  return all_of(Sources, [](const Value *Source) {
-    return getOperationCalled(Source) == Operation::RootTop;
-  });
+/// The calls of holdfast.root_top, and the merges that the optimiser has made
+/// of them.
+Expected<SetVector<Instruction *>> findRootTops(Function &F) {
+  SetVector<Instruction *> Tops;
+  for (Instruction &I : instructions(F))
+    if (getOperationCalled(&I) == Operation::RootTop)
+      Tops.insert(&I);
+  auto Refuse = [](User *U) {
+    return createErrorAt(
+        *cast<Instruction>(U),
+        "holdfast.root_top may be used only as a call's argument");
+  };
+  for (size_t Next = 0; Next != Tops.size(); ++Next)
+    for (User *U : Tops[Next]->users()) {
+      if (isMerge(U))
+        Tops.insert(cast<Instruction>(U));
+      else if (!isa<CallBase>(U))
+        return Refuse(U);
+    }
+  for (Instruction *Top : Tops)
+    if (isMerge(Top))
+      for (Value *Input : Top->operand_values())
+        if (Input->getType()->isPointerTy() && !isa<UndefValue>(Input) &&
+            !Tops.contains(dyn_cast<Instruction>(Input)))
+          return Refuse(Top);
+  return Tops;
 }
 
 class ShadowStackBuilder final : public FrameBuilder {
@@ -89,6 +107,7 @@ private:
   const LoweringContext &Context;
   const bool InRegister;
   SmallVector<std::pair<AllocaInst *, FieldRun>> Runs;
+  SetVector<Instruction *> Tops;
   /// The slots above the frame at the builder's position.
   unsigned NumSpills = 0;
   BasicBlock *Overflow = nullptr;
@@ -224,7 +243,7 @@ void ShadowStackBuilder::connect(CallBase *Call) {
   moveBefore(Call);
   bool IsHandedTop = false;
   for (Use &Argument : Call->args())
-    if (isRootTop(Argument)) {
+    if (Tops.contains(dyn_cast<Instruction>(Argument))) {
       Argument.set(getAddress(0));
       IsHandedTop = true;
     }
@@ -247,20 +266,12 @@ void ShadowStackBuilder::connect(CallBase *Call) {
 }
 
 Error ShadowStackBuilder::lower() {
+  if (Error E = findRootTops(F).moveInto(Tops))
+    return E;
   SmallVector<CallBase *> Calls;
-  SmallVector<Instruction *> Tops;
-  for (Instruction &I : instructions(F)) {
-    if (isRootTop(&I))
-      Tops.push_back(&I);
-    else if (auto *Call = dyn_cast<CallBase>(&I))
-      Calls.push_back(Call);
-  }
-  for (Instruction *Top : Tops)
-    for (User *U : Top->users())
-      if (!isa<CallBase>(U) && !isRootTop(U))
-        return createErrorAt(
-            *cast<Instruction>(U),
-            "holdfast.root_top may be used only as a call's argument");
+  for (Instruction &I : instructions(F))
+    if (isa<CallBase>(I) && !Tops.contains(&I))
+      Calls.push_back(cast<CallBase>(&I));
 
   run();
   for (CallBase *Call : Calls) {
@@ -272,7 +283,7 @@ Error ShadowStackBuilder::lower() {
       connect(Call);
     }
   }
-  eraseUnused(Tops);
+  eraseUnused(Tops.getArrayRef());
   return Error::success();
 }
 

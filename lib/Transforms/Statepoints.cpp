@@ -17,18 +17,8 @@ using namespace llvm;
 namespace holdfast {
 namespace {
 
-/// Whether the caller's frame is gone by the time that the callee runs.
-bool isGuaranteedTailCall(const CallBase &Call) {
-  return Call.isMustTailCall() ||
-         (Call.isTailCall() && isa<ReturnInst>(Call.getNextNode()) &&
-          Call.getCallingConv() == Call.getFunction()->getCallingConv() &&
-          is_contained({CallingConv::Tail, CallingConv::SwiftTail},
-                       Call.getCallingConv()));
-}
-
 bool needsStatepoint(const CallBase &Call) {
-  return !isGuaranteedTailCall(Call) &&
-         !Call.hasFnAttr(Attribute::ReturnsTwice);
+  return !Call.isMustTailCall() && !Call.hasFnAttr(Attribute::ReturnsTwice);
 }
 
 /// Moves the attributes of \p Call, and those that say how its callee takes its

@@ -108,6 +108,29 @@ Error checkOperation(const Function &F, Operation Op) {
   return Error::success();
 }
 
+bool setsOwnTop(const Function &F) {
+  return any_of(F.getEntryBlock(), [](const auto &I) {
+    return getOperationCalled(&I) == Operation::SetRootTop;
+  });
+}
+
+/// Only a caller that is lowered too can put the root top into %r15.
+Error checkCallers(const Function &F) {
+  if (getStrategy(F) != Strategy::Shadow || !keepsTopInRegister(F) ||
+      setsOwnTop(F))
+    return Error::success();
+  for (const User *U : F.users()) {
+    const auto *Call = dyn_cast<CallBase>(U);
+    if (!Call || Call->getCalledFunction() != &F)
+      continue;
+    const Function &Caller = *Call->getFunction();
+    if (!keepsTopInRegister(Caller) && getStrategy(Caller) != Strategy::Shadow)
+      return createErrorAt(*Call, "the callee takes the root top in %r15, so "
+                                  "its caller must be holdfast-shadow too");
+  }
+  return Error::success();
+}
+
 Error checkFunction(const Function &F) {
   if (std::optional<Operation> Op = getOperation(F))
     return checkOperation(F, *Op);
@@ -131,7 +154,7 @@ Error checkFunction(const Function &F) {
   for (const Instruction &I : instructions(F))
     if (Problem Found = checkInstruction(I, *S))
       return createErrorAt(I, *Found);
-  return Error::success();
+  return checkCallers(F);
 }
 
 } // namespace

@@ -46,6 +46,9 @@ public:
   /// Records that \p V is the address, or arena index, of a position.
   void define(const llvm::Value *V, int64_t Position) { Known[V] = Position; }
   std::optional<int64_t> getPosition(const llvm::Value *Address) const;
+  /// \p Address as a base and a constant number of bytes.
+  std::pair<const llvm::Value *, int64_t>
+  split(const llvm::Value *Address) const;
 
   bool isEmptyWord(const llvm::Value *Stored) const;
   /// The reference that a slot roots once it holds \p Stored. This is null if
@@ -58,8 +61,6 @@ private:
   Access decodeArena(const llvm::Instruction &I) const;
   std::optional<int64_t> getIndex(const llvm::Value *Index) const;
   bool isStateField(const llvm::Value *Address, uint64_t Offset) const;
-  std::pair<const llvm::Value *, int64_t>
-  split(const llvm::Value *Address) const;
 
   const llvm::Function &F;
   Strategy S;

@@ -16,6 +16,7 @@
 #include "Verify/RootStack.h"
 #include "Verify/Verify.h"
 #include "llvm/ADT/PostOrderIterator.h"
+#include "llvm/ADT/SetOperations.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/CFG.h"
 #include "llvm/IR/Statepoint.h"
@@ -33,9 +34,8 @@ constexpr int64_t MaxHeight = 1 << 24;
 struct Slot {
   enum Kind {
     Garbage,
-    /// Fit to be scanned, though it differs from path to path.
+    /// Fit to be scanned, but not known to root anything.
     Valid,
-    Empty,
     Root,
     /// The first word of an alloca's record, and any other word.
     Marker,
@@ -46,7 +46,7 @@ struct Slot {
   const Value *V = nullptr;
   const MDNode *Tag = nullptr;
 
-  bool isScannable() const { return Is == Valid || Is == Empty || Is == Root; }
+  bool isScannable() const { return Is == Valid || Is == Root; }
 
   bool operator==(const Slot &Other) const {
     return Is == Other.Is && V == Other.V && Tag == Other.Tag;
@@ -67,12 +67,16 @@ struct State {
   SmallVector<unsigned, 4> Survivors;
   /// Loads of the arena's address numbered below this are out of date.
   unsigned ArrayHorizon = 0;
+  /// An arena cannot be shown an alloca, so it must hold copies of what is in
+  /// those that may have been filled. Loads below this number are out of date.
+  SmallPtrSet<const AllocaInst *, 2> Filled;
+  unsigned CopyHorizon = 0;
 
   /// Whether the top is at \c Height. If not, it can still be set, unless paths
   /// disagree on the height itself.
   enum TopKind { Exact, Displaced, Disputed } Top = Exact;
   int64_t Height = 0;
-  /// The slots below \c Height that are not empty.
+  /// The slots below \c Height that are not merely valid.
   std::map<int64_t, Slot> Slots;
 
   bool isFresh(unsigned Number) const {
@@ -81,7 +85,7 @@ struct State {
 
   Slot get(int64_t Position) const {
     auto Found = Slots.find(Position);
-    return Found == Slots.end() ? Slot{Slot::Empty} : Found->second;
+    return Found == Slots.end() ? Slot{Slot::Valid} : Found->second;
   }
 
   void setHeight(int64_t New) {
@@ -96,6 +100,7 @@ struct State {
   void enter(unsigned First) {
     Horizon = std::min(Horizon, First);
     ArrayHorizon = std::min(ArrayHorizon, First);
+    CopyHorizon = std::min(CopyHorizon, First);
     Survivors.erase(lower_bound(Survivors, First), Survivors.end());
   }
 
@@ -107,11 +112,14 @@ struct State {
     Changed |= std::exchange(Top, Joint) != Joint;
     if (Top == Disputed)
       return Changed;
-    for (const auto &Entry : Other.Slots)
-      Slots.try_emplace(Entry.first, Slot{Slot::Empty});
-    for (auto &[Position, Content] : Slots) {
+    for (const auto &[Position, Content] : Other.Slots)
+      if (!Content.isScannable())
+        Slots.try_emplace(Position, Slot{Slot::Valid});
+    for (auto &[Position, Content] : make_early_inc_range(Slots)) {
       Slot Both = Content.meet(Other.get(Position));
       Changed |= !(std::exchange(Content, Both) == Both);
+      if (Both.Is == Slot::Valid)
+        Slots.erase(int64_t{Position});
     }
     return Changed;
   }
@@ -124,7 +132,10 @@ private:
     erase_if(Both,
              [&](unsigned N) { return !isFresh(N) || !Other.isFresh(N); });
     bool Changed = Other.Horizon > Horizon ||
-                   Other.ArrayHorizon > ArrayHorizon || Both != Survivors;
+                   Other.ArrayHorizon > ArrayHorizon ||
+                   Other.CopyHorizon > CopyHorizon || Both != Survivors;
+    Changed |= llvm::set_union(Filled, Other.Filled);
+    CopyHorizon = std::max(CopyHorizon, Other.CopyHorizon);
     Horizon = std::max(Horizon, Other.Horizon);
     ArrayHorizon = std::max(ArrayHorizon, Other.ArrayHorizon);
     Survivors = std::move(Both);
@@ -150,6 +161,8 @@ private:
              SmallVectorImpl<const Value *> &Registered) const;
   Error checkAllocas(const CallBase &Call,
                      ArrayRef<const Value *> Registered) const;
+  Error checkCopies(const CallBase &Call, const State &Now) const;
+  void noteWrites(const Instruction &I, State &Now) const;
   bool isRootedWhole(const Value *V, const State &Now) const;
 
   const Function &F;
@@ -171,6 +184,11 @@ std::string getName(const Value *V) {
   raw_string_ostream OS(Text);
   V->printAsOperand(OS, /*PrintType=*/false);
   return Text;
+}
+
+Error createUnrootedError(const CallBase &Call, const AllocaInst *Alloca) {
+  return createErrorAt(Call, "the references in " + getName(Alloca) +
+                                 " are not rooted here");
 }
 
 bool hasArenaProperty(const CallBase &Call, StringRef Attribute) {
@@ -196,7 +214,7 @@ FunctionVerifier::FunctionVerifier(const Function &F, Strategy S,
           if (Perishable.isAtRisk(U))
             Outgoing[Phi->getIncomingBlock(U)].push_back(&U);
       const auto *Alloca = dyn_cast<AllocaInst>(&I);
-      if (Alloca && Alloca->isStaticAlloca() && S != Strategy::Arena &&
+      if (Alloca && Alloca->isStaticAlloca() &&
           holdsReference(Alloca->getAllocatedType()))
         Runs.append(getFieldRuns(*Alloca).size(), Alloca);
     }
@@ -337,16 +355,49 @@ Error FunctionVerifier::scan(const CallBase &Call, const State &Now,
 
 Error FunctionVerifier::checkAllocas(const CallBase &Call,
                                      ArrayRef<const Value *> Registered) const {
-  if (Call.isTailCall() || Call.hasFnAttr(Attribute::ReturnsTwice))
-    return Error::success();
   SmallDenseMap<const Value *, int> Count;
   for (const Value *Alloca : Registered)
     ++Count[Alloca];
   for (const AllocaInst *Alloca : Runs)
     if (--Count[Alloca] < 0)
-      return createErrorAt(Call, "the references in " + getName(Alloca) +
-                                     " are not rooted here");
+      return createUnrootedError(Call, Alloca);
   return Error::success();
+}
+
+Error FunctionVerifier::checkCopies(const CallBase &Call,
+                                    const State &Now) const {
+  if (Now.Filled.empty())
+    return Error::success();
+  DenseSet<std::pair<const Value *, int64_t>> Copied;
+  for (const auto &[Position, Content] : Now.Slots)
+    if (const auto *Load = dyn_cast_or_null<LoadInst>(Content.V))
+      if (Numbers.lookup(Load) >= Now.CopyHorizon)
+        Copied.insert(Stack.split(Load->getPointerOperand()));
+  for (const AllocaInst *Alloca : Runs)
+    if (Now.Filled.contains(Alloca))
+      for (const FieldRun &Run : getFieldRuns(*Alloca))
+        for (uint64_t Index : seq(Run.Count))
+          if (!Copied.contains({Alloca, Run.Offset + Index * Run.Stride}))
+            return createUnrootedError(Call, Alloca);
+  return Error::success();
+}
+
+void FunctionVerifier::noteWrites(const Instruction &I, State &Now) const {
+  SmallVector<const Value *> Addresses;
+  if (const auto *Store = dyn_cast<StoreInst>(&I))
+    Addresses.push_back(Store->getPointerOperand());
+  else if (const auto *Call = dyn_cast<CallBase>(&I))
+    append_range(Addresses, Call->args());
+  for (const Value *Address : Addresses) {
+    const auto *Alloca = dyn_cast<AllocaInst>(getUnderlyingObject(Address));
+    if (!Alloca || !holdsReference(Alloca->getAllocatedType()))
+      continue;
+    Now.CopyHorizon = Numbers.lookup(&I);
+    if (I.hasMetadata(ReleasedMetadata))
+      Now.Filled.erase(Alloca);
+    else
+      Now.Filled.insert(Alloca);
+  }
 }
 
 /// Whether every object that \p V points to has just survived a safepoint.
@@ -366,10 +417,12 @@ Error FunctionVerifier::collect(const CallBase &Call, State &Now) const {
     return E;
   if (Error E = scan(Call, Now, Registered))
     return E;
-  if (Error E = checkAllocas(Call, Registered))
-    return E;
+  if (!Call.isMustTailCall() && !Call.hasFnAttr(Attribute::ReturnsTwice))
+    if (Error E = S == Strategy::Arena ? checkCopies(Call, Now)
+                                       : checkAllocas(Call, Registered))
+      return E;
 
-  Now.Horizon = Now.ArrayHorizon = Numbers.lookup(&Call);
+  Now.Horizon = Now.ArrayHorizon = Now.CopyHorizon = Numbers.lookup(&Call);
   Now.Survivors.clear();
   if (S == Strategy::Arena) {
     // Storing a value is a use, so whatever is in a slot was good until now.
@@ -415,6 +468,8 @@ Error FunctionVerifier::checkBlock(const BasicBlock &BB, State &Now) {
     if (Call && Collects.mayHappenIn(*Call))
       if (Error E = collect(*Call, Now))
         return E;
+    if (S == Strategy::Arena && !Runs.empty())
+      noteWrites(I, Now);
   }
   if (auto Found = Outgoing.find(&BB); Found != Outgoing.end())
     for (const Use *U : Found->second)
@@ -440,8 +495,9 @@ Error FunctionVerifier::run() {
       return E;
 
     const auto *Invoke = dyn_cast<InvokeInst>(BB.getTerminator());
+    unsigned Remaining = succ_size(&BB);
     for (const BasicBlock *Succ : successors(&BB)) {
-      State Arriving = Now;
+      State Arriving = --Remaining ? Now : std::exchange(Now, {});
       unsigned First = Numbers.lookup(&Succ->front());
       Arriving.enter(First);
       if (Invoke && Succ->isEHPad() && Collects.mayHappenIn(*Invoke) &&
