@@ -1,0 +1,17 @@
+; What the operations mean, for programs that are built without the plugin.
+
+target triple = "x86_64-pc-linux-gnu"
+
+define ptr addrspace(1) @holdfast.box(i64 %word) {
+  %reference = inttoptr i64 %word to ptr addrspace(1)
+  ret ptr addrspace(1) %reference
+}
+
+define i1 @holdfast.same(ptr addrspace(1) %left, ptr addrspace(1) %right) {
+  %same = icmp eq ptr addrspace(1) %left, %right
+  ret i1 %same
+}
+
+define void @holdfast.keep_alive(ptr addrspace(1) %reference) {
+  ret void
+}
