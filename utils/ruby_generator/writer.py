@@ -295,8 +295,7 @@ class Writer:
             block = " " + self.hole_each(scope, "num", "num", callee.result)
         receiver = self.write("`obj`.", scope) if callee.on_objects else ""
         name, words = callee.name, self.arguments(callee, scope)
-        # With keywords, `send` can crash mruby 3.1.
-        if not callee.keywords and self.chance(0.1):
+        if self.chance(0.1):
             name, words = "send", [f":{name}", *words]
         return f"{receiver}{name}({', '.join(words)}){block}"
 
