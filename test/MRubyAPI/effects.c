@@ -54,6 +54,7 @@
   X(funcall, mrb, array, "dup", 0)                                             \
   X(yield, mrb, block, array)                                                  \
   X(define_method, mrb, mrb->object_class, "f", NULL, 0)                       \
+  X(warn, mrb, "%v", array)                                                    \
   X(gc_register, mrb, array)                                                   \
   X(gc_protect, mrb, array)
 

@@ -23,7 +23,9 @@ static mrb_value token(mrb_state *mrb) {
       mrb_data_object_alloc(mrb, mrb->object_class, (void *)++made, &type));
 }
 
-static size_t id(mrb_value v) { return mrb_nil_p(v) ? 0 : (size_t)DATA_PTR(v); }
+static size_t id(mrb_value v) {
+  return mrb_nil_p(v) ? 0 : (size_t)DATA_PTR(v);
+}
 static int coin(void) { return ++steps * 2654435761u >> 13 & 1; }
 
 #define USE(n) if (freed[id##n]) puts(__func__); mrb_obj_id(v##n)
@@ -63,7 +65,8 @@ def statement(depth):
         f"SET({n}, mrb_ary_pop(mrb, a));",
         f"SET({n}, mrb_ary_shift(mrb, a));",
         f"SET({n}, mrb_ary_ref(mrb, a, {index}));",
-        f"if (RARRAY_LEN(a) > {index}) {{ SET({n}, RARRAY_PTR(a)[{index}]); }}",
+        f"if (RARRAY_LEN(a) > {index})"
+        f" {{ SET({n}, RARRAY_PTR(a)[{index}]); }}",
         f"v{n} = v{other}; id{n} = id{other};",
         f"mrb_ary_set(mrb, a, {index}, mrb_nil_value());",
         f"USE({n}); if (!freed[id{n}]) mrb_gc_protect(mrb, v{n});",
@@ -96,5 +99,6 @@ for name in names:
     print(f"static void {name}(mrb_state *mrb, mrb_value a) {{")
     for n in VARIABLES:
         print(f"mrb_value v{n} = mrb_nil_value(); size_t id{n} = 0;")
-    print(block(2), block(2), *(f"USE({n});" for n in VARIABLES), "}", sep="\n")
+    print(block(2), block(2), sep="\n")
+    print(*(f"USE({n});" for n in VARIABLES), "}", sep="\n")
 print(MAIN % "".join(f"run(mrb, {name});" for name in names))
