@@ -1,0 +1,2 @@
+add_holdfast_tool(mini mini.cpp LINK HoldfastMini HoldfastDriver)
+add_dependencies(mini MiniRuntime)
