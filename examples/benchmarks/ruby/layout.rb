@@ -113,7 +113,7 @@ end
 
 WARES = { "rope" => 12, "lamp" => 40, "map" => 75, "shield" => 220 }.freeze
 canvas = Canvas.new
-4000.times do |frame|
+10_000.times do |frame|
   pointer = { x: frame * 7 % 640, y: frame * 3 % 480 }
   screen = shop_screen(gold: frame % 300, wares: WARES)
   screen.draw(canvas, Rect.new(0, 0, 640, 480), pointer: pointer)
