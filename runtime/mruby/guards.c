@@ -115,8 +115,11 @@ static bool meets_expectation(hf_unit *unit, const hf_site *site,
 /* Called when a guard's cache does not hold the class. The check may have been
  * moved ahead of the guards that make it meaningful. */
 HF_RARE bool holdfast_check_method(hf_unit *unit, const hf_site *site,
-                                   struct RClass *class_) {
-  if (!class_ || !meets_expectation(unit, site, class_))
+                                   mrb_value candidate) {
+  if (!mrb_class_p(candidate) && !mrb_sclass_p(candidate))
+    return false;
+  struct RClass *class_ = mrb_class_ptr(candidate);
+  if (!meets_expectation(unit, site, class_))
     return false;
   hf_cache *cache = hf_cache_at(unit, site->cache);
   const int way = cache->classes[0] ? 1 : 0;

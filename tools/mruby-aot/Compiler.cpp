@@ -58,11 +58,7 @@ static Expected<std::vector<OwnedModule>> translate(const Program &Prog,
   Predictions Predicted(Prog, Model, /*IsHosted=*/!Work.Entry.empty());
   BuildContext Context{Lib.Facts, Predicted, Work.Options.OptLevel != 0,
                        (Work.Stress & HF_STRESS_GC) != 0};
-  Graphs All;
-  for (const Code &Body : Prog.codes())
-    for (bool Resumes : {false, true})
-      if (hasFunction(Body, Resumes))
-        All.push_back(buildGraph(Body, Resumes, Context));
+  Graphs All = buildGraphs(Prog, Context);
   if (Work.PrintsRemarks)
     printRemarks(All);
   if (Work.PrintsSSA)

@@ -140,7 +140,6 @@ Value *Emitter::allocate(StringRef Name, llvm::Type *Result,
               Helper->addFnAttr(Attribute::NoInline);
               Helper->addFnAttr(attr::CalleeRoots);
               Helper->addFnAttr(attr::ArenaNeutral);
-              Helper->setCallingConv(CallingConv::PreserveMost);
               BasicBlock *Again = B.newBlock();
               B.CreateBr(Again);
               B.SetInsertPoint(Again);
@@ -151,7 +150,6 @@ Value *Emitter::allocate(StringRef Name, llvm::Type *Result,
               B.expect(B.CreateIsNotNull(Second), Again);
               return Second;
             });
-        Retry->setCallingConv(CallingConv::PreserveMost);
         Retry->setMetadata(LLVMContext::MD_tbaa, B.tag(Region::Heap));
         return Retry;
       });

@@ -237,6 +237,7 @@ void Emitter::emitBlock(const Block &From) {
   for (const Node *N : From.Nodes) {
     if (N->In)
       B.SetCurrentDebugLocation(Debug.locate(*N->In, N->At));
+    B.SavesSpace = N->IsCold;
     maybeExit(*N);
     if (N == From.Nodes.back())
       emitTerminator(*N, From);

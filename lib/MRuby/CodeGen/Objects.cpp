@@ -5,6 +5,7 @@
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/IR/MDBuilder.h"
 #include "llvm/IR/Module.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace llvm;
 
@@ -154,6 +155,8 @@ ObjectBuilder::callHelper(const Twine &Name, llvm::Type *Result,
     InsertPointGuard Restore(*this);
     SetInsertPoint(BasicBlock::Create(Context, "", Helper));
     SetCurrentDebugLocation({});
+    SaveAndRestore Inlining(SavesSpace, false);
+    Helper->setCallingConv(CallingConv::PreserveMost);
     Value *Returned =
         Define(SmallVector<Value *>(make_pointer_range(Helper->args())));
     if (Result->isVoidTy())
@@ -161,7 +164,11 @@ ObjectBuilder::callHelper(const Twine &Name, llvm::Type *Result,
     else
       CreateRet(Returned);
   }
-  return CreateCall(Helper, Arguments);
+  CallInst *Call = CreateCall(Helper, Arguments);
+  Call->setCallingConv(CallingConv::PreserveMost);
+  if (SavesSpace)
+    Call->setIsNoInline();
+  return Call;
 }
 
 /// What a helper does to a cache cannot be seen, so it is said only to read.

@@ -43,6 +43,8 @@ public:
   llvm::Module &M;
   const Layout &Facts;
   llvm::PointerType *const Reference;
+  /// Leaves the helpers that are called from now on out of line.
+  bool SavesSpace = false;
 
   llvm::MDNode *tag(Region Where);
   /// One variable or register, which no other name can be an alias of.

@@ -15,13 +15,33 @@ bool hasFunction(const Code &Body, bool Resumes) {
          Body.Source.signature().positional() < PackedCount;
 }
 
-std::unique_ptr<Graph> buildGraph(const Code &Body, bool Resumes,
+static std::unique_ptr<Graph> buildGraph(const Code &Body, bool Resumes,
                                   const BuildContext &Context) {
   for (Decisions Decided;;) {
     auto G = std::make_unique<Graph>(Graph{&Body, Resumes});
     if (Builder(*G, Context, Decided).build())
       return G;
   }
+}
+
+std::vector<std::unique_ptr<Graph>> buildGraphs(const Program &Prog, BuildContext Context) {
+  std::vector<std::unique_ptr<Graph>> Graphs;
+  // Those that the VM or a function that is no fallback makes procs of.
+  DenseSet<const Code *> Allocated;
+  for (const Code &Body : Prog.codes()) {
+    bool HasStart = hasFunction(Body, false);
+    bool IsInlined = Body.isClosure() && hasFunction(*Body.Parent, false) && !Allocated.contains(&Body);
+    for (bool Resumes : {false, true}) {
+      if (!hasFunction(Body, Resumes))
+        continue;
+      Context.IsFallback = IsInlined || (Resumes && HasStart);
+      const Graph &G = *Graphs.emplace_back(buildGraph(Body, Resumes, Context));
+      for (const Site &Where : G.Sites)
+        if (!Context.IsFallback && Where.Callee)
+          Allocated.insert(Where.Callee);
+    }
+  }
+  return Graphs;
 }
 
 bool Builder::build() {

@@ -14,8 +14,11 @@ enum Limits : size_t {
   SmallMethod = 45,
   MethodWithVirtuals = 120,
   MethodWithBlock = 300,
-  GraphForMethods = 5000,
-  GraphForBlocks = 20000,
+  GrownMethod = 100,
+  GrownInLoop = 300,
+  GraphOutsideLoops = 800,
+  GraphForMethods = 3000,
+  GraphForBlocks = 12000,
   DeepestMethod = 10,
   DeepestBlock = 24,
   MostCopiesOfBlock = 3,
@@ -58,8 +61,15 @@ bool Builder::shouldInline(const Call &C, const Code &Callee) {
   if (Size <= AlwaysSmall)
     return G.Nodes.size() < GraphForBlocks;
   bool HasLoop = !Callee.Stubs.LoopEntries.empty();
-  return !HasLoop && G.Nodes.size() < GraphForMethods &&
+  return !HasLoop && !Context.IsFallback && G.Nodes.size() < (isInLoop() ? GraphForMethods : GraphOutsideLoops) &&
          Size <= (passesObjects(C) ? MethodWithVirtuals : SmallMethod);
+}
+
+bool Builder::isInLoop() const {
+  for (const Activation *A = Top; A; A = A->Caller)
+    if (const Code *Body = A->F.Body; Body && Body->flow().isInLoop(*A->At))
+      return true;
+  return false;
 }
 
 /// Whether inlining may save allocating an operand.
@@ -148,6 +158,10 @@ void Builder::inlineFrame(const Call &C, Frame Callee, const Node *Closure) {
   Signature Sig = Body.Source.signature();
   bool IsWorthCalls = Closure || passesObjects(C) ||
                       Body.Source.Instructions.size() <= AlwaysSmall;
+  // What a method inlines in turn counts against it, unless it is the caller's.
+  size_t Limit = Closure || slot(C.block())->isVirtual() ? GraphForBlocks
+                 : isInLoop() || passesObjects(C) ? GrownInLoop : GrownMethod;
+  Limit += G.Nodes.size();
   Callee.Argc =
       Call{{}, 0, Sig.positional(), C.HasKeywords && Sig.Keywords}.argc();
   unsigned Optionals = bind(C, Body, Body.Kind != Code::Block);
@@ -167,7 +181,7 @@ void Builder::inlineFrame(const Call &C, Frame Callee, const Node *Closure) {
     interpret(A);
   }
   // Each call in it would have to write its frame.
-  if (A.MakesCalls && !IsWorthCalls)
+  if ((A.MakesCalls && !IsWorthCalls) || (G.Nodes.size() > Limit && !Closure && !MustRestart))
     MustRestart |= Decided.RealCalls.insert(A.Call).second;
   merge(std::move(A.Returns));
 }

@@ -139,7 +139,8 @@ Node *Builder::makeClosure(const Instruction &I) {
         type::Proc, {nullptr, IsLambda ? HF_VIRTUAL_LAMBDA : HF_VIRTUAL_BLOCK,
                      nullptr, &Body, &Top->F});
     Closures[Closure] = {here(), 0};
-    if (!Context.Inlines || needsOwnProc(Body))
+    if (!Context.Inlines || needsOwnProc(Body) ||
+        (Context.IsFallback && !Top->Caller && !Body.Children.empty()))
       needRealBlock(Closure);
     return Closure;
   }

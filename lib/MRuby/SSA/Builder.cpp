@@ -25,6 +25,7 @@ Node *Builder::add(Op Operation, Type Ty, ArrayRef<Node *> Inputs,
   Node *N = create(Operation, Ty, Inputs, Number);
   N->In = &Top->F;
   N->At = Top->At;
+  N->IsCold = S.IsCold || (Context.IsFallback && !isInLoop());
   for (Node *&Input : N->Inputs)
     Input = real(Input);
   if (S)
@@ -139,7 +140,7 @@ void Builder::remark(const Twine &Text) {
   const Activation *A = Top;
   while (A->Caller && (!A->F.Body || A->F.Body->isCore()))
     A = A->Caller;
-  if (S && !S.IsCold)
+  if (S && !S.IsCold && !Context.IsFallback)
     G.Remarks.push_back({A->F.Body, A->At->PC, Text.str()});
 }
 

@@ -143,6 +143,8 @@ struct Node {
   /// The instruction that it comes from.
   const Frame *In = nullptr;
   const Instruction *At = nullptr;
+  /// It seldom runs, so its size matters more than its speed.
+  bool IsCold = false;
 
   bool is(Type T) const { return type::isSubset(Ty, T); }
   bool isConstant() const { return Operation == Op::Constant; }
@@ -192,13 +194,15 @@ struct BuildContext {
   const Predictions &Predicted;
   bool Inlines = true;
   bool ChecksLiveness = false;
+  /// The function runs only after an exit, so it is kept small.
+  bool IsFallback = false;
 };
 
 /// Whether \p Body has a function to enter at its start, or at its loops.
 bool hasFunction(const Code &Body, bool Resumes);
 
-std::unique_ptr<Graph> buildGraph(const Code &Body, bool Resumes,
-                                  const BuildContext &Context);
+/// Every function of the program.
+std::vector<std::unique_ptr<Graph>> buildGraphs(const Program &Prog, BuildContext Context);
 
 } // namespace holdfast::mruby
 
