@@ -11,6 +11,7 @@ add_holdfast_library(HoldfastTransforms
   Lower.cpp
   MemoryRoots.cpp
   Operations.cpp
+  Promises.cpp
   Reports.cpp
   Rewriting.cpp
   ShadowStack.cpp

@@ -51,6 +51,10 @@ void rebaseDerivedPointers(llvm::Function &F, const LoweringContext &Context);
 /// Turns the allocas that hold references into SSA values, where possible.
 void promoteReferenceAllocas(llvm::Function &F);
 
+/// Gives each byval or sret parameter that holds references an alloca to be
+/// rooted in.
+void copyMemoryParameters(llvm::Function &F);
+
 /// Moves the references that are live across a call that \p Selects into
 /// allocas, for the length of that call.
 void demoteAcross(llvm::Function &F, const LoweringContext &Context,

@@ -33,11 +33,6 @@ void FrameBuilder::run() {
 
   // A push splits its block, so find all the edges first.
   SmallVector<Instruction *> EdgePoints = map_to_vector(Plan.Edges, makeRoomOn);
-  for (auto [Edge, Point] : zip_equal(Plan.Edges, EdgePoints)) {
-    moveBefore(Point);
-    emit(Edge.Along, Edge.IsCold);
-  }
-
   auto EmitPoints = [&](bool Pops) {
     for (const PointPlan &Point : Plan.Points)
       if ((Point.Here.front().Action == Step::Pop) == Pops) {
@@ -45,7 +40,12 @@ void FrameBuilder::run() {
         emit(Point.Here);
       }
   };
+  // Steps that share a position run in the order in which they are emitted.
   EmitPoints(/*Pops=*/false);
+  for (auto [Edge, Point] : zip_equal(Plan.Edges, EdgePoints)) {
+    moveBefore(Point);
+    emit(Edge.Along, Edge.IsCold);
+  }
   readFromHomes(HomeUses);
   EmitPoints(/*Pops=*/true);
 

@@ -15,33 +15,53 @@ Function *createHelper(Module &M, const Twine &Name, FunctionType *Type) {
   return Helper;
 }
 
-std::pair<CallBase *, CallInst *> callThroughThunk(CallBase &Call,
-                                                   const Twine &Name) {
+std::pair<CallBase *, CallInst *>
+callThroughThunk(CallBase &Call, const Twine &Name, bool ResultInMemory) {
   SmallVector<Value *> Arguments(Call.args());
+  IRBuilder<> B(&Call.getFunction()->getEntryBlock().front());
+  Type *Result = Call.getType();
+  if (ResultInMemory) {
+    // No collection sees these bytes, so their type holds no references.
+    Arguments.push_back(B.CreateAlloca(
+        ArrayType::get(B.getInt8Ty(),
+                       Call.getDataLayout().getTypeStoreSize(Result)),
+        nullptr, "result"));
+    Result = B.getVoidTy();
+  }
   Arguments.push_back(Call.getCalledOperand());
   SmallVector<Type *> Parameters;
   for (Value *Argument : Arguments)
     Parameters.push_back(Argument->getType());
-  Function *Thunk = createHelper(
-      *Call.getModule(), Name,
-      FunctionType::get(Call.getType(), Parameters, /*isVarArg=*/false));
-  AttributeList Passing =
-      Call.getAttributes().removeFnAttributes(Call.getContext());
-  Thunk->setAttributes(Passing.addFnAttributes(
-      Call.getContext(),
-      AttrBuilder(Call.getContext(), Thunk->getAttributes().getFnAttrs())));
+  Function *Thunk =
+      createHelper(*Call.getModule(), Name,
+                   FunctionType::get(Result, Parameters, /*isVarArg=*/false));
+  AttributeList Outside = Call.getAttributes();
+  if (ResultInMemory)
+    Outside = Outside.removeAttributesAtIndex(Call.getContext(),
+                                              AttributeList::ReturnIndex);
+  Thunk->setAttributes(
+      Outside.removeFnAttributes(Call.getContext())
+          .addFnAttributes(Call.getContext(),
+                           AttrBuilder(Call.getContext(),
+                                       Thunk->getAttributes().getFnAttrs())));
   // These decide how vectors are passed.
   for (StringRef Kind : {"target-cpu", "target-features"})
     if (Call.getFunction()->hasFnAttribute(Kind))
       Thunk->addFnAttr(Call.getFunction()->getFnAttribute(Kind));
 
-  IRBuilder<> B(&Thunk->getEntryBlock());
+  B.SetInsertPoint(&Thunk->getEntryBlock());
+  B.SetCurrentDebugLocation({});
   SmallVector<Value *> Forwarded(make_pointer_range(Thunk->args()));
   Value *Callee = Forwarded.pop_back_val();
-  CallInst *Inner = B.CreateCall(Call.getFunctionType(), Callee, Forwarded);
+  CallInst *Inner =
+      B.CreateCall(Call.getFunctionType(), Callee,
+                   ArrayRef(Forwarded).take_front(Call.arg_size()));
   Inner->setCallingConv(Call.getCallingConv());
-  Inner->setAttributes(Passing);
-  if (Inner->getType()->isVoidTy())
+  Inner->setAttributes(
+      Call.getAttributes().removeFnAttributes(Call.getContext()));
+  if (ResultInMemory)
+    B.CreateAlignedStore(Inner, Thunk->getArg(Call.arg_size()), Align(1));
+  if (Result->isVoidTy())
     B.CreateRetVoid();
   else
     B.CreateRet(Inner);
@@ -53,9 +73,15 @@ std::pair<CallBase *, CallInst *> callThroughThunk(CallBase &Call,
                            Invoke->getUnwindDest(), Arguments);
   else
     Outer = B.CreateCall(Thunk, Arguments);
-  Outer->setAttributes(Call.getAttributes());
-  Outer->takeName(&Call);
-  Call.replaceAllUsesWith(Outer);
+  Outer->setAttributes(Outside);
+  Value *Returned = Outer;
+  if (ResultInMemory) {
+    B.SetInsertPoint(getPointsAfter(Call).front());
+    Returned = B.CreateAlignedLoad(Call.getType(), Arguments[Call.arg_size()],
+                                   Align(1));
+  }
+  Returned->takeName(&Call);
+  Call.replaceAllUsesWith(Returned);
   Call.eraseFromParent();
   return {Outer, Inner};
 }

@@ -67,22 +67,6 @@ SmallVector<CallBase *> findSafepoints(Function &F,
   return Calls;
 }
 
-/// Gives each byval parameter that holds references an alloca to be rooted in.
-void copyByValParameters(Function &F) {
-  for (Argument &A : F.args()) {
-    if (!A.hasByValAttr() || !holdsReference(A.getParamByValType()))
-      continue;
-    IRBuilder<> B(&*F.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
-    AllocaInst *Copy =
-        B.CreateAlloca(A.getParamByValType(), nullptr, A.getName());
-    Copy->setAlignment(
-        std::max(Copy->getAlign(), A.getParamAlign().valueOrOne()));
-    A.replaceAllUsesWith(Copy);
-    B.CreateMemCpy(Copy, Copy->getAlign(), &A, A.getParamAlign(),
-                   *Copy->getAllocationSize(F.getDataLayout()));
-  }
-}
-
 /// In tailcc and swifttailcc, `tail` before a return is a guarantee too.
 /// Writing it as musttail keeps the frame's removal from going after the call.
 void markGuaranteedTailCalls(Function &F) {
@@ -127,9 +111,11 @@ canonicalize(Function &F, const LoweringContext &Context) {
   if (Safepoints.empty())
     return SmallVector<AllocaInst *>();
 
-  copyByValParameters(F);
+  copyMemoryParameters(F);
   if (S == Strategy::Arena)
     holdArguments(Safepoints);
+  else if (S == Strategy::Statepoint)
+    simplifyCallsForStatepoints(Safepoints);
   exposeBases(F, Context);
   // Relocating on the way to a landing pad would take the pad's own value.
   demoteAcross(F, Context, [&](const CallBase &Call) {
@@ -199,28 +185,6 @@ Expected<FunctionRoots> analyze(Function &F, const LoweringContext &Context,
   return Roots;
 }
 
-/// Drops what the optimiser has learnt that rooting makes false: that a
-/// function leaves memory alone, that it returns the very address that it was
-/// given, or that a call cannot touch the caller's allocas.
-void dropInvalidatedAttributes(Function &F, const FunctionRoots &Roots) {
-  F.removeFnAttr(Attribute::Memory);
-  for (Argument &A : F.args())
-    if (isReference(A.getType()))
-      A.removeAttr(Attribute::Returned);
-  for (const Safepoint &S : Roots.Live.safepoints()) {
-    if (!Roots.InMemory.empty() && S.Call->isTailCall() &&
-        !S.Call->isMustTailCall())
-      cast<CallInst>(S.Call)->setTailCall(false);
-    for (Use &Argument : S.Call->args())
-      if (isReference(Argument->getType()) &&
-          S.Call->paramHasAttr(Argument.getOperandNo(), Attribute::Returned)) {
-        S.Call->removeParamAttr(Argument.getOperandNo(), Attribute::Returned);
-        if (Function *Callee = S.Call->getCalledFunction())
-          Callee->removeParamAttr(Argument.getOperandNo(), Attribute::Returned);
-      }
-  }
-}
-
 void markLowered(Function &F) {
   F.addFnAttr(LoweredAttr, F.getGC());
   if (getStrategy(F) != Strategy::Statepoint || F.isDeclaration())
@@ -244,7 +208,7 @@ Error lowerFunction(Function &F, const LoweringContext &Context,
   if (!Roots)
     return Roots.takeError();
   remarkOnRoots(F, Roots->Live, Roots->getPlan());
-  dropInvalidatedAttributes(F, *Roots);
+  dropFalsePromises(F, Roots->Live, !Roots->InMemory.empty());
 
   switch (*getStrategy(F)) {
   case Strategy::Shadow:

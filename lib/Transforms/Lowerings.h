@@ -25,12 +25,20 @@ llvm::Error lowerToArena(llvm::Function &F, const LoweringContext &Context,
 void lowerToGCRoots(llvm::Function &F, const LoweringContext &Context,
                     const RootPlan &Plan);
 
+/// Sends the calls that the code generator cannot wrap through thunks.
+void simplifyCallsForStatepoints(
+    llvm::MutableArrayRef<llvm::CallBase *> Safepoints);
+
 /// Nothing may be live across an invoke.
 void lowerToStatepoints(llvm::Function &F, const Liveness &Live,
                         llvm::ArrayRef<llvm::AllocaInst *> MemoryRoots);
 
 /// Wraps the calls that a front end easily could, for import to undo.
 void wrapInStatepoints(llvm::Function &F, const Liveness &Live);
+
+/// Drops the attributes and metadata that collections and rooting make false.
+void dropFalsePromises(llvm::Function &F, const Liveness &Live,
+                       bool HasMemoryRoots);
 
 /// Replaces the operations that are left once a lowering has taken its own.
 void lowerOperations(llvm::Function &F);
@@ -40,9 +48,11 @@ llvm::Function *createHelper(llvm::Module &M, const llvm::Twine &Name,
                              llvm::FunctionType *Type);
 
 /// Makes \p Call go through a new function, which takes the callee after the
-/// arguments. Returns the new call, and the one that the new function makes.
+/// arguments. With \p ResultInMemory, it hands the result back in an alloca.
+/// Returns the new call, and the one that the new function makes.
 std::pair<llvm::CallBase *, llvm::CallInst *>
-callThroughThunk(llvm::CallBase &Call, const llvm::Twine &Name);
+callThroughThunk(llvm::CallBase &Call, const llvm::Twine &Name,
+                 bool ResultInMemory = false);
 
 } // namespace holdfast
 

@@ -1,6 +1,7 @@
 //===- MemoryRoots.cpp - References that stay in allocas ------------------===//
 
 #include "Analysis/ReferenceKinds.h"
+#include "Analysis/RootPlan.h"
 #include "IR/Diagnostics.h"
 #include "IR/Lowered.h"
 #include "Transforms/Canonical.h"
@@ -56,6 +57,33 @@ void promoteReferenceAllocas(Function &F) {
     return;
   DominatorTree Dominators(F);
   PromoteMemToReg(Allocas, Dominators);
+}
+
+void copyMemoryParameters(Function &F) {
+  for (Argument &A : F.args()) {
+    Type *Ty =
+        A.hasByValAttr() ? A.getParamByValType() : A.getParamStructRetType();
+    if (!Ty || !holdsReference(Ty))
+      continue;
+    IRBuilder<> B(&*F.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
+    AllocaInst *Copy = B.CreateAlloca(Ty, nullptr, A.getName());
+    Copy->setAlignment(
+        std::max(Copy->getAlign(), A.getParamAlign().valueOrOne()));
+    uint64_t Size = F.getDataLayout().getTypeAllocSize(Ty);
+    // A tail call passes the result's place on.
+    A.replaceUsesWithIf(Copy, [&](Use &U) {
+      auto *Call = dyn_cast<CallBase>(U.getUser());
+      return A.hasByValAttr() || !Call || !Call->isMustTailCall();
+    });
+    if (A.hasByValAttr()) {
+      B.CreateMemCpy(Copy, Copy->getAlign(), &A, A.getParamAlign(), Size);
+      continue;
+    }
+    for (BasicBlock &BB : F)
+      if (Instruction *End = getFrameEnd(BB))
+        IRBuilder<>(End).CreateMemCpy(&A, A.getParamAlign(), Copy,
+                                      Copy->getAlign(), Size);
+  }
 }
 
 void demoteAcross(Function &F, const LoweringContext &Context,

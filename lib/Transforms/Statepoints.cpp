@@ -21,6 +21,23 @@ bool needsStatepoint(const CallBase &Call) {
   return !Call.isMustTailCall() && !Call.hasFnAttr(Attribute::ReturnsTwice);
 }
 
+uint64_t countScalars(Type *Ty) {
+  if (Ty->isArrayTy())
+    return Ty->getArrayNumElements() * countScalars(Ty->getArrayElementType());
+  if (!Ty->isStructTy())
+    return 1;
+  return sum_of(map_range(Ty->subtypes(), countScalars));
+}
+
+/// Whether the result of \p Call is sure to come back in registers.
+bool returnsInRegisters(const CallBase &Call) {
+  constexpr uint64_t MaxScalars = 2, MaxBytes = 16;
+  Type *Ty = Call.getType();
+  return Ty->isVoidTy() ||
+         (countScalars(Ty) <= MaxScalars &&
+          Call.getDataLayout().getTypeStoreSize(Ty) <= MaxBytes);
+}
+
 /// Moves the attributes of \p Call, and those that say how its callee takes its
 /// arguments, to where a statepoint has them.
 void transferAttributes(const CallBase &Call, CallBase &Statepoint) {
@@ -81,10 +98,6 @@ StatepointBuilder::StatepointBuilder(Function &F,
 
 void StatepointBuilder::wrap(const Safepoint &S) {
   CallBase *Call = S.Call;
-  // A statepoint cannot make a variadic call.
-  if (Call->getFunctionType()->isVarArg())
-    Call = callThroughThunk(*Call, "holdfast.variadic").first;
-
   SmallVector<Value *> Roots;
   for (const LiveValue &Root : S.Live)
     Roots.push_back(Results.lookup_or(Root.V, Root.V));
@@ -123,6 +136,15 @@ void StatepointBuilder::wrap(const Safepoint &S) {
 }
 
 } // namespace
+
+void simplifyCallsForStatepoints(MutableArrayRef<CallBase *> Safepoints) {
+  for (CallBase *&Call : Safepoints) {
+    bool IsWide = !returnsInRegisters(*Call);
+    if (needsStatepoint(*Call) &&
+        (IsWide || Call->getFunctionType()->isVarArg()))
+      Call = callThroughThunk(*Call, "holdfast.call", IsWide).first;
+  }
+}
 
 void lowerToStatepoints(Function &F, const Liveness &Live,
                         ArrayRef<AllocaInst *> MemoryRoots) {

@@ -68,6 +68,10 @@ static bool passesOn(const Value *V) {
              InsertElementInst, ExtractElementInst, ShuffleVectorInst>(V);
 }
 
+static bool holdsPointer(const Type *Ty) {
+  return Ty->isPointerTy() || any_of(Ty->subtypes(), holdsPointer);
+}
+
 PerishableValues::PerishableValues(const Function &F) {
   findPointers(F);
   findBits(F);
@@ -89,8 +93,9 @@ void PerishableValues::findPointers(const Function &F) {
     if (!Pointers.insert(V).second)
       continue;
     for (const User *U : V->users()) {
-      bool IsPlainPointer = U->getType()->isPointerTy() &&
-                            !isa<ExtractValueInst, InsertValueInst>(U);
+      // A struct's plain pointers are not taken to come from its references.
+      bool IsPlainPointer =
+          holdsPointer(U->getType()) && !isa<ExtractValueInst>(U);
       if (passesOn(U) && (IsPlainPointer || holdsReference(U->getType())))
         Pending.push_back(U);
     }

@@ -55,6 +55,8 @@ void holdfast_visit_frames(holdfast_visitor *visit, void *context);
 
 /// Visits only the innermost unbroken series of statepoint frames, and is many
 /// times faster on a deep stack. It suits a language without callbacks from C.
+/// A variadic call breaks the series too, as does one that returns more than
+/// two scalars or 16 bytes.
 void holdfast_visit_innermost_frames(holdfast_visitor *visit, void *context);
 
 /// Each compiled object file calls these as it is loaded and unloaded.

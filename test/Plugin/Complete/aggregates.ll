@@ -66,3 +66,16 @@ define CC void @vector_of_derived_pointers(ptr "holdfast-state" %state) GC {
   call void @print_digest(ptr addrspace(1) %object)
   ret void
 }
+
+; PRINTS: 2
+define CC void @exchanged(ptr "holdfast-state" %state) GC {
+  %object = call ptr addrspace(1) @allocate(i64 1)
+  %child = call ptr addrspace(1) @allocate(i64 2)
+  %field = getelementptr i8, ptr addrspace(1) %object, i64 8
+  store ptr addrspace(1) %child, ptr addrspace(1) %field
+  %result = cmpxchg ptr addrspace(1) %field, ptr addrspace(1) %child, ptr addrspace(1) null seq_cst seq_cst
+  call void @collect()
+  %old = extractvalue { ptr addrspace(1), i1 } %result, 0
+  call void @print_digest(ptr addrspace(1) %old)
+  ret void
+}

@@ -93,3 +93,30 @@ define CC void @beside_a_dynamic_alloca(ptr "holdfast-state" %state) GC {
   call void @print_digest(ptr addrspace(1) %object)
   ret void
 }
+
+; PRINTS: 5
+define CC void @copied(ptr "holdfast-state" %state) GC {
+  %copy = alloca ptr addrspace(1)
+  %object = call ptr addrspace(1) @allocate(i64 1)
+  %child = call ptr addrspace(1) @allocate(i64 5)
+  %field = getelementptr i8, ptr addrspace(1) %object, i64 8
+  store ptr addrspace(1) %child, ptr addrspace(1) %field
+  call void @llvm.memcpy(ptr %copy, ptr addrspace(1) %field, i64 8, i1 false)
+  %other = call ptr addrspace(1) @allocate(i64 0)
+  %to = getelementptr i8, ptr addrspace(1) %other, i64 8
+  call void @llvm.memcpy(ptr addrspace(1) %to, ptr %copy, i64 8, i1 false)
+  call void @collect()
+  %old = load ptr addrspace(1), ptr addrspace(1) %to
+  call void @print_digest(ptr addrspace(1) %old)
+  ret void
+}
+
+; PRINTS: 6
+define CC void @over_aligned(ptr "holdfast-state" %state) GC {
+  %big = alloca [4 x ptr addrspace(1)], align 64
+  %object = call ptr addrspace(1) @allocate(i64 6)
+  store ptr addrspace(1) %object, ptr %big
+  %d = call i64 @collect_and_load(ptr %big)
+  call void @print(i64 %d)
+  ret void
+}

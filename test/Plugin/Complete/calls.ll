@@ -110,3 +110,40 @@ define CC void @inline_assembly(ptr "holdfast-state" %state) GC {
   call void @print_digest(ptr addrspace(1) %object)
   ret void
 }
+
+; This is too large to be returned in registers.
+%wide = type { i64, i64, i64, i64, ptr addrspace(1), double }
+define CC %wide @gives_wide(ptr "holdfast-state" %state, ptr addrspace(1) %object) noinline GC {
+  call void @collect()
+  %result = insertvalue %wide zeroinitializer, ptr addrspace(1) %object, 4
+  ret %wide %result
+}
+
+; PRINTS: 8 8
+define CC void @wide_result(ptr "holdfast-state" %state) GC {
+  %object = call ptr addrspace(1) @allocate(i64 8)
+  %result = call CC %wide @gives_wide(ptr %state, ptr addrspace(1) %object)
+  %again = extractvalue %wide %result, 4
+  call void @print_digest(ptr addrspace(1) %again)
+  call void @print_digest(ptr addrspace(1) %object)
+  ret void
+}
+
+define CC void @gives_sret(ptr sret(%wide) %out, ptr "holdfast-state" %state, ptr addrspace(1) %object) noinline GC {
+  call void @collect()
+  %result = insertvalue %wide zeroinitializer, ptr addrspace(1) %object, 4
+  store %wide %result, ptr %out
+  call void @collect()
+  ret void
+}
+
+; PRINTS: 9
+define CC void @result_in_memory(ptr "holdfast-state" %state) GC {
+  %out = alloca %wide
+  %object = call ptr addrspace(1) @allocate(i64 9)
+  call CC void @gives_sret(ptr sret(%wide) %out, ptr %state, ptr addrspace(1) %object)
+  %place = getelementptr %wide, ptr %out, i64 0, i32 4
+  %again = load ptr addrspace(1), ptr %place
+  call void @print_digest(ptr addrspace(1) %again)
+  ret void
+}

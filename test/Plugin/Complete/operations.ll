@@ -89,3 +89,27 @@ define CC void @late_helper(ptr "holdfast-state" %state) GC {
   call void @print(i64 %sum)
   ret void
 }
+
+; The code generator is free to move a load of constant memory across the call.
+; CHECK-LABEL: define {{.*}} @reads_constant(
+; CHECK-NOT: noalias
+; CHECK-NOT: invariant.load
+; CHECK: ret i64
+define CC i64 @reads_constant(ptr "holdfast-state" %state, ptr addrspace(1) noalias readonly dereferenceable(32) %object, i1 %wanted) noinline GC {
+entry:
+  %value = load i64, ptr addrspace(1) %object, !invariant.load !{}
+  call void @collect()
+  br i1 %wanted, label %yes, label %no
+yes:
+  call void @print(i64 %value)
+  ret i64 %value
+no:
+  ret i64 0
+}
+
+; PRINTS-ANYWAY: 3
+define CC void @constant_field(ptr "holdfast-state" %state) GC {
+  %object = call ptr addrspace(1) @allocate(i64 3)
+  call CC i64 @reads_constant(ptr %state, ptr addrspace(1) %object, i1 true)
+  ret void
+}

@@ -113,6 +113,14 @@ define void @elsewhere() gc "holdfast-shadow" {
 ;--- hidden.ll
 declare void @collect()
 
+; CHECK: in function 'as_plain_member': %slice is used after a safepoint
+define { ptr, i64 } @as_plain_member(ptr addrspace(1) %object) gc "holdfast-shadow" {
+  %plain = addrspacecast ptr addrspace(1) %object to ptr
+  %slice = insertvalue { ptr, i64 } zeroinitializer, ptr %plain, 0
+  call void @collect()
+  ret { ptr, i64 } %slice
+}
+
 ; CHECK: in function 'as_integer': %bits carries a reference across a safepoint as an integer
 define ptr addrspace(1) @as_integer(ptr addrspace(1) %object) gc "holdfast-shadow" {
   %bits = ptrtoint ptr addrspace(1) %object to i64
