@@ -52,6 +52,8 @@ void eraseUnused(ArrayRef<Instruction *> Candidates) {
 }
 
 void Reloads::apply(Function &F) const {
+  if (Originals.empty())
+    return;
   struct Versions {
     /// The last version in each block that has one.
     SmallVector<std::pair<BasicBlock *, Value *>> AtEnd;

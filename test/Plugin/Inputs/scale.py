@@ -1,6 +1,7 @@
 """Times lowering and verification on functions of 1,500 and 15,000 blocks."""
 
 import argparse
+import os
 import re
 import subprocess
 
@@ -73,63 +74,64 @@ SHAPES = {
 }
 
 
-def measure(path):
-    """The CPU seconds that lowering takes, and that verification does."""
-    report = subprocess.run(
-        [
-            *OPT,
-            "-passes=holdfast-lower,holdfast-verify",
-            "-time-passes-per-run",
-            "-disable-verify",
-            "-disable-output",
-            path,
-        ],
-        capture_output=True,
-        text=True,
-        check=True,
-    ).stderr
-    return [
-        float(
-            re.findall(
-                r"([\d.]+) \(", re.search(f".*HoldfastPass #{n}", report)[0]
-            )[-2]
-        )
-        for n in [1, 2]
+def measure_time(path):
+    """The CPU milliseconds of lowering, of verification, and of all of opt."""
+    passes = ["-passes=holdfast-lower,holdfast-verify", "-time-passes-per-run"]
+    before = sum(os.times()[2:4])
+    report = run_opt([*OPT, *passes], path)
+    whole = sum(os.times()[2:4]) - before
+    rows = [re.search(f".*HoldfastPass #{n}", report)[0] for n in [1, 2]]
+    seconds = [float(re.findall(r"([\d.]+) \(", row)[-2]) for row in rows]
+    return [1000 * time for time in [*seconds, whole]]
+
+
+def count_instructions(path):
+    """The millions of instructions that lowering executes."""
+    callgrind = [
+        "valgrind",
+        "--tool=callgrind",
+        f"--callgrind-out-file={path}.counts",
+        "--toggle-collect=holdfast::lowerModule*",
     ]
+    report = run_opt([*callgrind, *OPT, "-passes=holdfast-lower"], path)
+    return [int(re.search(r"Collected : (\d+)", report)[1]) / 1e6]
+
+
+def run_opt(command, path):
+    command = [*command, "-disable-verify", "-disable-output", path]
+    result = subprocess.run(
+        command, capture_output=True, text=True, check=True
+    )
+    return result.stderr
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", help="where to build")
     parser.add_argument("--runs", type=int, default=5)
+    parser.add_argument("--shape", choices=SHAPES, help="only this one")
+    parser.add_argument(
+        "--instructions", action="store_true", help="count with Valgrind"
+    )
     arguments = parser.parse_args()
     workshop = Workshop(arguments.folder)
+    measure = count_instructions if arguments.instructions else measure_time
+    print(measure.__doc__)
 
-    print(
-        "| Shape | Lowering | 1,500 blocks | 15,000 blocks "
-        "| Ratio | Verifier's ratio |"
-    )
-    for name, shape in SHAPES.items():
-        for lowering in LOWERINGS:
-            paths = [
-                workshop.folder / f"{blocks}.ll" for blocks in [1500, 15000]
-            ]
-            for path in paths:
-                text = lowering.fill_in(shape(int(path.stem)))
-                path.write_text(workshop.transform(text, "mem2reg"))
-            runs = [
-                [measure(path) for path in paths]
-                for _ in range(arguments.runs)
-            ]
-            small, large = (
-                [min(times) for times in zip(*size)] for size in zip(*runs)
-            )
-            print(
-                f"| {name} | {lowering.name} | {small[0] * 1000:.0f} ms | "
-                f"{large[0] * 1000:.0f} ms | {large[0] / small[0]:.1f} | "
-                f"{large[1] / small[1]:.1f} |",
-                flush=True,
-            )
+    for shape in [arguments.shape] if arguments.shape else SHAPES:
+        texts = {}
+        for blocks in [1500, 15000]:
+            text = LOWERINGS[0].fill_in(SHAPES[shape](blocks))
+            texts[blocks] = workshop.transform(text, "mem2reg")
+        for strategy in ["shadow", "statepoint", "arena"]:
+            least = []
+            for blocks, text in texts.items():
+                path = workshop.folder / f"{blocks}.ll"
+                path.write_text(text.replace('-shadow"', f'-{strategy}"'))
+                runs = [measure(path) for _ in range(arguments.runs)]
+                least.append(map(min, zip(*runs)))
+            cells = [f"{a:.0f}, {b:.0f} ({b / a:.1f})" for a, b in zip(*least)]
+            print(shape, strategy, *cells, sep=" | ", flush=True)
 
 
 if __name__ == "__main__":
