@@ -12,6 +12,7 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
 endif()
 option(HOLDFAST_WERROR "Treat compiler warnings as errors" OFF)
+option(HOLDFAST_FUZZ "Build for libFuzzer, under AddressSanitizer" OFF)
 
 find_package(LLVM 22.1 REQUIRED CONFIG HINTS /usr/lib/llvm-22)
 
@@ -28,6 +29,10 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 add_compile_options(-Wall -Wextra -Wimplicit-fallthrough)
+if(HOLDFAST_FUZZ)
+  add_compile_options(-fsanitize=address,fuzzer-no-link -gline-tables-only)
+  add_link_options(-fsanitize=address)
+endif()
 
 include(cmake/AddHoldfast.cmake)
 

@@ -49,3 +49,13 @@ function(add_holdfast_plugin name)
   set_target_properties(${name} PROPERTIES PREFIX "" DEFINE_SYMBOL "")
   holdfast_configure_target(${name} ${ARGN})
 endfunction()
+
+# A libFuzzer harness, bin/NAME. Without HOLDFAST_FUZZ it is only compiled.
+function(add_holdfast_fuzzer name)
+  if(HOLDFAST_FUZZ)
+    add_holdfast_tool(${name} ${ARGN})
+    target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+  else()
+    add_holdfast_library(${name} ${ARGN})
+  endif()
+endfunction()

@@ -14,6 +14,7 @@
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
+#include "llvm/Transforms/Utils/ModuleUtils.h"
 #include "llvm/Transforms/Utils/PromoteMemToReg.h"
 
 using namespace llvm;
@@ -529,8 +530,11 @@ void generateIR(const Program &Prog, Strategy GC, bool Fast, Module &M) {
   Language.RootEnd = "mini_gc_root_end";
   Language.RootOverflow = "mini_gc_abort";
   Language.write(M);
-  M.getOrInsertGlobal(Language.RootEnd, PointerType::get(M.getContext(), 0))
-      ->setDSOLocal(true);
+  // Only lowering will use this, and should not go through the GOT to do so.
+  GlobalVariable *RootEnd = M.getOrInsertGlobal(
+      Language.RootEnd, PointerType::get(M.getContext(), 0));
+  RootEnd->setDSOLocal(true);
+  appendToCompilerUsed(M, RootEnd);
 
   ModuleGen(Prog, GC, Fast, M).emit(Prog);
 }

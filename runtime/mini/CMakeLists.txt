@@ -16,3 +16,4 @@ add_custom_command(OUTPUT ${runtime}
   DEPENDS ${parts} ${objects}
   COMMAND_EXPAND_LISTS VERBATIM)
 add_custom_target(MiniRuntime ALL DEPENDS ${runtime})
+install(FILES ${runtime} DESTINATION lib)

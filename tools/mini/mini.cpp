@@ -73,8 +73,8 @@ Error compile(mini::Program &Prog, const CommandLine &Flags,
                                       : OutputKind::Assembly;
   if (Kind == OutputKind::Archive)
     return createStringError(Output + ": a mini program cannot be a library");
-  if (sys::fs::equivalent(Output, Prog.SourceName))
-    return createStringError(Output + ": the output would replace the source");
+  if (Error Failure = checkOutputIsNoInput(Output, Prog.SourceName))
+    return Failure;
 
   LLVMContext Context;
   Module M(Prog.SourceName, Context);

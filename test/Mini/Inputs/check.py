@@ -1,40 +1,47 @@
 """Runs mini programs, interpreted and compiled, and checks what they do.
 
-  check.py cases SCRATCH [--all-forms] PATH...
+  check.py cases SCRATCH PATH...
   check.py random SCRATCH FIRST_SEED COUNT
 
-A case prints its .out file, under GC stress unless its first line says
-"Run with NAME=VALUE". If that line says "status N: TEXT", it fails so instead.
-Random programs must do under stress exactly what they do in the interpreter.
+A case prints its .out file, or fails if its first line says "status N: TEXT".
+It runs under GC stress, except in large/, where that line may say "Run with
+NAME=VALUE". Every compiled mode must do exactly what the interpreter does.
 """
 
-import os
 import re
+import resource
+import shutil
 import subprocess
 import sys
+from itertools import product
 from pathlib import Path
 
 from generator import generate
 
-MODES = [[level, f"--gc={gc}"] for level in ("-O0", "-O2")
-         for gc in ("shadow", "statepoint", "llvm-shadow-stack")]
-MODES += [[f"--roots={form}", f"--gc={gc}"] for form in ("gcroot", "statepoint")
-          for gc in ("shadow", "statepoint")]
+MODES = list(product(
+    ["-O0", "-O2"],
+    ["--roots=ssa", "--roots=gcroot", "--roots=statepoint"],
+    ["--gc=shadow", "--gc=statepoint", "--gc=llvm-shadow-stack"]))
 STRESS = {"MINI_GC_STRESS": "1"}
-# Linking takes longer than compiling, so random programs share a file.
+# Starting the tools takes longer than compiling, so programs share a file.
 PROGRAMS_PER_FILE = 10
+# The stacks take their size from this, and endless recursion fills them.
+ADDRESS_SPACE = 1 << 30
+RUNTIME = Path(shutil.which("mini")).parent.parent / "lib/gc_runtime.o"
 
 
-def run(*command, settings={}):
+def run(*command, **options):
     done = subprocess.run(command, capture_output=True, text=True, timeout=600,
-                          env={**os.environ, **settings})
+                          **options)
     return done.returncode, done.stdout, done.stderr
 
 
-def run_compiled(source, mode, scratch, settings):
-    executable = scratch / "program"
-    outcome = run("mini", "compile", *mode, source, "-o", executable)
-    return run(executable, settings=settings) if outcome[0] == 0 else outcome
+def link_and_run(code, settings):
+    executable = code.with_suffix("")
+    subprocess.run(["c++", "-fuse-ld=lld", code, RUNTIME, "-o", executable],
+                   check=True)
+    return run(executable, env=settings, preexec_fn=lambda: resource.setrlimit(
+        resource.RLIMIT_AS, (ADDRESS_SPACE, ADDRESS_SPACE)))
 
 
 def get_compiled_outcome(interpreted):
@@ -47,8 +54,15 @@ def get_compiled_outcome(interpreted):
 
 def check_modes(source, interpreted, scratch, settings):
     expected = get_compiled_outcome(interpreted)
+    code = scratch / "program.o"
+    seen = set()
     for mode in MODES:
-        outcome = run_compiled(source, mode, scratch, settings)
+        outcome = run("mini", "compile", *mode, source, "-o", code)
+        if outcome[0] == 0:
+            if code.read_bytes() in seen:
+                continue
+            seen.add(code.read_bytes())
+            outcome = link_and_run(code, settings)
         if outcome != expected:
             sys.exit(f"{source} with {' '.join(mode)} gives\n  {outcome}\n"
                      f"but the interpreter gives\n  {expected}")
@@ -57,7 +71,9 @@ def check_modes(source, interpreted, scratch, settings):
 def check_case(source, scratch):
     header = source.read_text().partition("\n")[0]
     interpreted = status, output, errors = run("mini", "run", source)
-    settings = dict(re.findall(r"Run with (\w+)=(\w+)", header)) or STRESS
+    settings = STRESS
+    if source.parent.name == "large":
+        settings = dict(re.findall(r"Run with (\w+)=(\w+)", header))
     if failure := re.match(r"; status (\d+): (.*)", header):
         right = status == int(failure[1]) and failure[2] in errors
     else:
