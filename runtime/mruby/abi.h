@@ -39,6 +39,7 @@ enum {
 typedef struct {
   uint32_t pc;    /* Offset in the program's bytecode, or HF_CORE's. */
   uint32_t frame; /* Table index of an hf_frame; 0 in the function's own. */
+  uint32_t depth; /* That frame's callinfos above the native function's. */
 } hf_point;
 
 enum hf_frame_kind { HF_FRAME_METHOD, HF_FRAME_BLOCK, HF_FRAME_NEW };
@@ -47,7 +48,6 @@ enum hf_frame_kind { HF_FRAME_METHOD, HF_FRAME_BLOCK, HF_FRAME_NEW };
 typedef struct {
   hf_point caller;
   uint32_t kind;
-  uint32_t depth; /* Callinfos above the native function's. */
   uint32_t base;  /* Registers above the native function's. */
   uint32_t argc;  /* The callinfo's n | nk << 4. */
   uint32_t code;  /* What a block runs. */
@@ -263,6 +263,9 @@ typedef struct hf_unit {
   struct hf_unit *next;
   struct hf_exit_count *exit_counts;
   uint32_t loaded_codes;
+  /* An inlined frame of the running function whose callinfo, like its callers',
+   * is still as the last call left it; or 0. */
+  uint32_t written_frame;
   uint64_t missing; /* A nil that stands for a variable that is not set. */
   uint64_t empty_table[2]; /* The variables of an object that has none. */
   struct RClass *immediate_classes[HF_TAG_COUNT];

@@ -18,15 +18,17 @@ static parameters decode(uint32_t signature) {
   return p;
 }
 
-static mrb_value new_array(hf_state *state, const mrb_value *values,
-                           mrb_int length) {
+/* Null if a collection is due. */
+static inline struct RArray *copy_values(hf_state *state, const mrb_value *values, mrb_int length) {
   struct RArray *array = holdfast_new_array(state->core, length);
-  if (!array)
-    return mrb_ary_new_from_values(state->mrb, length, values);
-  mrb_value *elements = ARY_PTR(array);
-  for (mrb_int i = 0; i < length; ++i)
-    elements[i] = values[i];
-  return mrb_obj_value(array);
+  for (mrb_int i = 0; array && i < length; ++i)
+    ARY_PTR(array)[i] = values[i];
+  return array;
+}
+
+static mrb_value new_array(hf_state *state, const mrb_value *values, mrb_int length) {
+  struct RArray *array = copy_values(state, values, length);
+  return array ? mrb_obj_value(array) : mrb_ary_new_from_values(state->mrb, length, values);
 }
 
 static mrb_int clamp(mrb_int value, mrb_int limit) {
@@ -58,6 +60,15 @@ int hf_arrange_arguments(hf_state *state, uint32_t signature, bool strict) {
   const parameters p = decode(signature);
   const int last = hf_block_register(ci);
   const mrb_value block = registers[last];
+  /* The library's iterators gather what they are given, and nothing else. */
+  struct RArray *rest = (signature & ~MRB_ARGS_BLOCK()) == MRB_ARGS_REST() && !ci->nk && ci->n != HF_PACKED
+                            ? copy_values(state, registers + 1, ci->n) : NULL;
+  if (rest) {
+    registers[1] = mrb_obj_value(rest);
+    registers[2] = block;
+    ci->n = 1;
+    return 0;
+  }
   mrb_value keywords = registers[last - 1];
   const bool has_keywords =
       ci->nk && mrb_hash_p(keywords) && !mrb_hash_empty_p(mrb, keywords);

@@ -118,10 +118,10 @@ static void restore_registers(const exit_operands *operands,
 /* Pushes the frames inlined at an exit that is not inside a call. */
 static mrb_callinfo *push_frames(hf_unit *unit, const hf_exit *exit) {
   mrb_state *mrb = unit->mrb;
-  const uint32_t depth = hf_depth(unit, exit->at);
+  const uint32_t depth = exit->at.depth;
   hf_make_room(mrb, depth, exit->extent, false);
   mrb_callinfo *root = mrb->c->ci;
-  hf_write_frames(unit, exit->at, root);
+  hf_write_frames(unit, &exit->at, root, 0);
   mrb->c->ci += depth;
   hf_hand_over(unit->state, HF_RESUME, exit->reasons);
   return root;
@@ -131,7 +131,7 @@ static mrb_callinfo *push_frames(hf_unit *unit, const hf_exit *exit) {
 static mrb_callinfo *find_frames(hf_unit *unit, const hf_exit *exit) {
   mrb_state *mrb = unit->mrb;
   mrb_callinfo *root = mrb->c->cibase + unit->state->pending.depth - 1 -
-                       hf_depth(unit, exit->at);
+                       exit->at.depth;
   hf_make_room(mrb, 0, root->stack + exit->extent - mrb->c->ci->stack, false);
   return root;
 }
@@ -165,7 +165,7 @@ mrb_value holdfast_exit(hf_unit *unit, const hf_exit *exit, ...) {
                        mrb->c->ci->stack[exit->result]);
   if (state->counting_exits && pending->reasons != HF_EXIT_CALL &&
       !pending->unwind_depth)
-    hf_count_exit(unit, exit, root + hf_depth(unit, exit->at),
+    hf_count_exit(unit, exit, root + exit->at.depth,
                   pending->reasons);
   pending->reasons = HF_EXIT_CALL;
   return HF_EXITED;

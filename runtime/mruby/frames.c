@@ -34,14 +34,22 @@ HF_RARE void holdfast_make_room(hf_unit *unit, const hf_site *site) {
 }
 
 /* Fills the callinfos above `root` for the frames inlined at a point, and sets
- * every pc. There must be room. */
-void hf_write_frames(hf_unit *unit, hf_point at, mrb_callinfo *root) {
+ * their pcs. There must be room. The frame `written` and its callers are skipped,
+ * and a caller always comes earlier in the table. */
+void hf_write_frames(hf_unit *unit, const hf_point *at, mrb_callinfo *root, uint32_t written) {
   mrb_value *const stack = root->stack;
-  while (at.frame) {
-    const hf_frame *frame = hf_frame_at(unit, at.frame);
+  for (;;) {
+    mrb_callinfo *ci = root + at->depth;
+    ci->pc = hf_pc(unit, at->pc);
+    while (written > at->frame)
+      written = hf_frame_at(unit, written)->caller.frame;
+    if (written == at->frame) {
+      if (written && hf_frame_at(unit, written)->kind == HF_FRAME_NEW)
+        ci->pc = hf_pc_after_initialize(ci->proc);
+      return;
+    }
+    const hf_frame *frame = hf_frame_at(unit, at->frame);
     const hf_cache *guard = hf_cache_at(unit, frame->guard);
-    mrb_callinfo *ci = root + frame->depth;
-    ci->pc = hf_pc(unit, at.pc);
     if (frame->kind == HF_FRAME_BLOCK) {
       const mrb_sym mid = frame->guard ? guard->as.method.block_mid
                                        : hf_block_mid(root->proc, root->mid);
@@ -55,14 +63,13 @@ void hf_write_frames(hf_unit *unit, hf_point at, mrb_callinfo *root) {
       if (frame->kind == HF_FRAME_NEW)
         ci->pc = hf_pc_after_initialize(ci->proc);
     }
-    at = frame->caller;
+    at = &frame->caller;
   }
-  root->pc = hf_pc(unit, at.pc);
 }
 
 /* Called before a direct call from an inlined frame. */
 void holdfast_write_frames(hf_unit *unit, const hf_site *site) {
-  hf_write_frames(unit, site->at, unit->mrb->c->ci);
+  hf_write_frames(unit, &site->at, unit->mrb->c->ci, unit->written_frame);
 }
 
 /* Pops callinfos until the one at `depth` is on top. */

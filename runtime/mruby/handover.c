@@ -159,8 +159,9 @@ bool holdfast_catch(hf_unit *unit, const hf_site *site) {
       return false;
   const bool was_disabled = mrb->gc.disabled;
   mrb->gc.disabled = true;
-  hf_pop_frames(mrb, pending->depth - 1 - hf_depth(unit, site->at));
+  hf_pop_frames(mrb, pending->depth - 1 - site->at.depth);
   mrb->gc.disabled = was_disabled;
+  unit->written_frame = 0;
   hf_synchronize(unit->state);
   return true;
 }

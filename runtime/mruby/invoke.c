@@ -14,16 +14,6 @@ static inline mrb_callinfo *store_registers(hf_state *state, mrb_value self,
   return ci;
 }
 
-static inline mrb_value invoke_stored(hf_state *state,
-                                      const hf_target *target) {
-  mrb_callinfo *ci = state->mrb->c->ci;
-  ci->mid = target->mid;
-  ci->proc = target->proc;
-  ci->u.target_class = target->owner;
-  return target->invoke(state, target, ci->stack[0], ci->stack[1], ci->stack[2],
-                        ci->stack[3]);
-}
-
 /* Runs the callinfo's bytecode proc on the arguments in its registers. */
 static mrb_value run_stored(hf_state *state) {
   mrb_state *mrb = state->mrb;
@@ -66,9 +56,24 @@ static mrb_value invoke_native(hf_state *state, const hf_target *target,
                                mrb_value self, mrb_value r1, mrb_value r2,
                                mrb_value r3) {
   const hf_irep *native = target->native;
-  if (argc_of(state->mrb->c->ci) != native->plain_argc)
+  mrb_callinfo *ci = state->mrb->c->ci;
+  const int given = argc_of(ci);
+  if (given == native->plain_argc)
+    return native->function(state->mrb, native->unit, self, r1, r2, r3);
+
+  /* Optional parameters, few enough for the block to stay in a machine register. */
+  const hf_code *code = native->code;
+  const int required = MRB_ASPEC_REQ(code->signature), all = required + MRB_ASPEC_OPT(code->signature);
+  if ((code->signature & ~(MRB_ARGS_ARG(~0, ~0) | MRB_ARGS_BLOCK())) || given < required || given > all || all >= HF_REGISTER_ARGUMENTS)
     return invoke_bytecode(state, target, self, r1, r2, r3);
-  return native->function(state->mrb, native->unit, self, r1, r2, r3);
+  mrb_value registers[] = {r1, r2, r3};
+  const mrb_value block = registers[given];
+  for (int i = given; i < all; ++i)
+    registers[i] = mrb_nil_value();
+  registers[all] = block;
+  ci->n = all;
+  ci->pc = native->irep.iseq + code->entry_pc + (given - required) * code->entry_stride;
+  return native->function(state->mrb, native->unit, self, registers[0], registers[1], registers[2]);
 }
 
 /* A C function has done more than return a value. */
@@ -161,19 +166,49 @@ static mrb_value invoke_evaluating(hf_state *state, const hf_target *target,
       state, target, self, r1, r2, r3);
 }
 
+/* What Symbol#to_proc makes sends its symbol, and has no line in a backtrace. So
+ * the method can take its callinfo. Returns null if it would not be that plain. */
+static const hf_target *target_of_symbol(hf_state *state, const mrb_callinfo *ci, mrb_value symbol, mrb_value receiver) {
+  struct RClass *class_ = hf_class_of(state->core, receiver);
+  if (argc_of(ci) < 1 || argc_of(ci) >= HF_REGISTER_ARGUMENTS || !mrb_symbol_p(symbol) ||
+      hf_find_target(state, class_, state->send)->function != state->builtins[HF_BUILTIN_SEND])
+    return NULL;
+  const hf_target *named = hf_find_target(state, class_, mrb_symbol(symbol));
+  return named->native || (named->quiet && !named->no_arguments) || named->shortcut ? named : NULL;
+}
+
+/* Has the callinfo call another method instead. */
+static mrb_value invoke_named(hf_state *state, const hf_target *named, mrb_value self, mrb_value r1, mrb_value r2, mrb_value r3) {
+  mrb_callinfo *ci = state->mrb->c->ci;
+  if (named->shortcut_argc == argc_of(ci) && mrb_nil_p(ci->n == 0 ? r1 : ci->n == 1 ? r2 : r3)) {
+    const mrb_value result = named->shortcut(state, named, self, r1, r2);
+    if (!mrb_undef_p(result))
+      return result;
+  }
+  ci->mid = named->mid;
+  ci->proc = named->proc;
+  ci->u.target_class = named->owner;
+  return named->invoke(state, named, self, r1, r2, r3);
+}
+
 /* Proc#call puts the proc in its own place. */
 static mrb_value invoke_proc(hf_state *state, const hf_target *target,
                              mrb_value self, mrb_value r1, mrb_value r2,
                              mrb_value r3) {
   mrb_callinfo *ci = state->mrb->c->ci;
   const struct RProc *proc = mrb_proc_ptr(self);
-  const hf_irep *native = hf_native_irep(proc);
-  if (HF_UNLIKELY(!native || !MRB_PROC_ENV_P(proc) || !proc->e.env->stack)) {
+  const hf_irep *native = hf_native_block(proc);
+  if (HF_UNLIKELY(!native)) {
     store_registers(state, self, r1, r2, r3);
     ci->pc = target->proc->body.irep->iseq;
     return hf_hand_over(state, HF_RESUME, HF_EXIT_BYTECODE);
   }
   const struct REnv *env = proc->e.env;
+  const hf_target *named = native == state->symbol_lambda ? target_of_symbol(state, ci, env->stack[0], r1) : NULL;
+  if (named) {
+    --ci->n;
+    return invoke_named(state, named, r1, r2, r3, mrb_nil_value());
+  }
   ci->proc = proc;
   ci->mid = env->mid;
   ci->u.target_class = env->c;
@@ -181,12 +216,23 @@ static mrb_value invoke_proc(hf_state *state, const hf_target *target,
   if (argc_of(ci) == native->plain_argc)
     return native->function(state->mrb, native->unit, self, r1, r2, r3);
 
-  /* The commonest mismatch: a block that ignores its one argument. */
-  if (native->plain_argc == 0 && argc_of(ci) == 1 && !MRB_PROC_STRICT_P(proc)) {
-    ci->n = 0;
-    return native->function(state->mrb, native->unit, self, r2, r3, r3);
+  const int wanted = native->plain_argc, given = argc_of(ci);
+  if (wanted < 0 || wanted >= HF_REGISTER_ARGUMENTS || given >= HF_REGISTER_ARGUMENTS || MRB_PROC_STRICT_P(proc))
+    return invoke_bytecode(state, target, self, r1, r2, r3);
+
+  /* A block drops or makes up arguments, and spreads a lone Array. */
+  mrb_value registers[] = {r1, r2, r3};
+  const mrb_value block = registers[given];
+  registers[given] = mrb_nil_value();
+  if (given == 1 && wanted == 2 && mrb_array_p(r1)) {
+    registers[0] = RARRAY_LEN(r1) > 0 ? RARRAY_PTR(r1)[0] : mrb_nil_value();
+    registers[1] = RARRAY_LEN(r1) > 1 ? RARRAY_PTR(r1)[1] : mrb_nil_value();
+  } else if (given == 0) {
+    registers[1] = mrb_nil_value();
   }
-  return invoke_bytecode(state, target, self, r1, r2, r3);
+  registers[wanted] = block;
+  ci->n = wanted;
+  return native->function(state->mrb, native->unit, self, registers[0], registers[1], registers[2]);
 }
 
 /* Class#new, without the Array and Hash in which it would pack arguments. */
@@ -234,6 +280,21 @@ static mrb_value invoke_new(hf_state *state, const hf_target *target,
   return (--context->ci)->stack[0];
 }
 
+/* A Struct's `new`, when its initialize is the library's. */
+static mrb_value invoke_struct_new(hf_state *state, const hf_target *target, mrb_value self, mrb_value r1, mrb_value r2, mrb_value r3) {
+  const mrb_callinfo *ci = store_registers(state, self, r1, r2, r3);
+  const mrb_value members = mrb_iv_get(state->mrb, self, state->members);
+  const mrb_int size = mrb_array_p(members) ? RARRAY_LEN(members) : -1;
+  struct RArray *record = argc_of(ci) < HF_PACKED && ci->n <= size ? holdfast_new_array(state->core, size) : NULL;
+  if (!record)
+    return call_function(state, target->function, self, true);
+  record->tt = MRB_TT_STRUCT;
+  record->c = mrb_class_ptr(self);
+  for (mrb_int i = 0; i < size; ++i)
+    ARY_PTR(record)[i] = i < ci->n ? ci->stack[1 + i] : mrb_nil_value();
+  return mrb_obj_value(record);
+}
+
 /* BasicObject#__send__ with a symbol that names a method. */
 static mrb_value invoke_send(hf_state *state, const hf_target *target,
                              mrb_value self, mrb_value r1, mrb_value r2,
@@ -258,7 +319,7 @@ static mrb_value invoke_send(hf_state *state, const hf_target *target,
       ci->stack[i] = ci->stack[i + 1];
     ci->n = packed ? 0 : ci->n - 1;
   }
-  return invoke_stored(state, named);
+  return invoke_named(state, named, self, ci->stack[1], ci->stack[2], ci->stack[3]);
 }
 
 mrb_value hf_invoke_missing(hf_state *state, const hf_target *target,
@@ -290,21 +351,29 @@ mrb_value hf_invoke_missing(hf_state *state, const hf_target *target,
   ci->stack[2] = keywords;
   ci->stack[hf_block_register(ci)] = block;
   mrb_gc_arena_restore(mrb, arena);
-  return invoke_stored(state, handler);
+  return invoke_named(state, handler, self, ci->stack[1], ci->stack[2], ci->stack[3]);
+}
+
+/* The class that this is the singleton class of, or null. */
+static struct RClass *attached_class(hf_state *state, struct RClass *metaclass) {
+  const mrb_value attached = mrb_obj_iv_get(state->mrb, (struct RObject *)metaclass, state->attached);
+  return metaclass->tt == MRB_TT_SCLASS && mrb_class_p(attached) ? mrb_class_ptr(attached) : NULL;
+}
+
+static bool makes_plain_structs(hf_state *state, const hf_target *target) {
+  struct RClass *class_ = attached_class(state, target->receiver_class);
+  return class_ && target->function == state->builtins[HF_BUILTIN_INSTANCE_NEW] &&
+         MRB_INSTANCE_TT(class_) == MRB_TT_STRUCT &&
+         hf_find_target(state, class_, state->initialize)->function == state->builtins[HF_BUILTIN_STRUCT_INITIALIZE];
 }
 
 /* Finds what Class#new will do for a metaclass, unless allocate is not the
  * usual one or would raise. */
 static bool prepare_new(hf_state *state, hf_target *target) {
-  struct RClass *metaclass = target->receiver_class;
-  const hf_table *ivars = *hf_ivars(metaclass);
-  const int slot = hf_table_find(ivars, state->attached);
-  if (metaclass->tt != MRB_TT_SCLASS || slot < 0 ||
-      mrb_type(ivars->values[slot]) != MRB_TT_CLASS ||
-      hf_find_target(state, metaclass, state->allocate)->function !=
+  struct RClass *class_ = attached_class(state, target->receiver_class);
+  if (!class_ || hf_find_target(state, target->receiver_class, state->allocate)->function !=
           state->builtins[HF_BUILTIN_ALLOCATE])
     return false;
-  struct RClass *class_ = mrb_class_ptr(ivars->values[slot]);
   const enum mrb_vtype type = MRB_INSTANCE_TT(class_);
   if (type && type <= MRB_TT_CPTR)
     return false;
@@ -317,6 +386,8 @@ static hf_invoker function_invoker(hf_state *state, hf_target *target) {
   const mrb_func_t function = target->function;
   if (function == state->builtins[HF_BUILTIN_SEND])
     return invoke_send;
+  if (makes_plain_structs(state, target))
+    return invoke_struct_new;
   if (hf_set_contains(&state->reflective, function))
     return invoke_reflective;
   if (hf_set_contains(&state->evaluating, function))
@@ -328,6 +399,8 @@ static hf_invoker function_invoker(hf_state *state, hf_target *target) {
 }
 
 void hf_choose_invoker(hf_state *state, hf_target *target) {
+  target->is_proc_call = target->proc && target->proc == state->proc_call;
+  target->native_argc = target->native ? target->native->plain_argc : -1;
   if (target->function)
     target->invoke = function_invoker(state, target);
   else if (!target->proc)

@@ -149,6 +149,7 @@ void hf_survey_library(hf_state *state, mrb_state *fresh, bool hosted) {
   const struct RProc *equal =
       find_proc(fresh, (method_name){"Comparable", "=="});
   state->comparable_equal = hf_irep_hash(fresh, equal->body.irep);
+  state->symbol_to_proc = hf_irep_hash(fresh, find_proc(fresh, (method_name){"Symbol", "to_proc"})->body.irep);
   add_named(state, fresh, &state->reflective, reflective_names,
             COUNT(reflective_names));
   add_named(state, fresh, &state->evaluating, evaluating_names,

@@ -201,6 +201,9 @@ static hf_state *new_state(mrb_state *mrb) {
   state->equal = mrb_intern_lit(mrb, "==");
   state->compare = mrb_intern_lit(mrb, "<=>");
   state->hash_default = mrb_intern_lit(mrb, "default");
+  state->default_value = mrb_intern_lit(mrb, "ifnone");
+  state->members = mrb_intern_check_cstr(mrb, "__members__");
+  state->send = mrb_intern_lit(mrb, "__send__");
   const char *statistics = getenv("HOLDFAST_STATS");
   state->counting_exits = statistics && *statistics && *statistics != '0';
   return state;
@@ -219,6 +222,9 @@ static hf_state *open_state(mrb_state *mrb, const hf_program *core,
   state->core = add_unit(state, core);
   mrb_irep *methods = read_file(state->core, 0);
   hf_adopt_core_methods(mrb, methods);
+  for (int i = 0; i < methods->rlen; ++i)
+    if (((const hf_irep *)methods->reps[i])->code->hash == state->symbol_to_proc)
+      state->symbol_lambda = (const hf_irep *)methods->reps[i]->reps[0];
   mrb_irep_decref(mrb, methods);
   return state;
 }

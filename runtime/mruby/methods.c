@@ -21,8 +21,7 @@ void hf_pin(mrb_state *mrb, mrb_value pins, const void *object) {
 
 static hf_target **bucket_for(hf_state *state, const struct RClass *class_,
                               mrb_sym mid) {
-  const uint64_t golden = 0x9e3779b97f4a7c15U;
-  const uint64_t hash = ((uintptr_t)class_ ^ mid) * golden >> 40;
+  const uint64_t hash = ((uintptr_t)class_ ^ mid) * HF_GOLDEN_RATIO >> 40;
   return &state->targets[hash % HF_TARGET_BUCKETS];
 }
 
@@ -47,6 +46,7 @@ resolve(hf_state *state, struct RClass *receiver_class, mrb_sym mid) {
   *target = (hf_target){.receiver_class = receiver_class,
                         .mid = mid,
                         .shortcut_argc = -1,
+                        .native_argc = -1,
                         .owner = receiver_class};
   const mrb_method_t method = mrb_method_search_vm(mrb, &target->owner, mid);
   if (!MRB_METHOD_UNDEF_P(method)) {
@@ -90,13 +90,15 @@ void hf_arm(hf_state *state, hf_cache *cache) {
   state->armed_methods = cache;
 }
 
-/* The first class that a send sees keeps its way; the others share one. */
+/* The first classes that a send sees keep their ways. */
 const hf_target *hf_fill_cache(hf_unit *unit, const hf_site *site,
                                struct RClass *receiver_class) {
   hf_cache *cache = hf_cache_at(unit, site->cache);
   const hf_target *target = hf_find_target(
       unit->state, receiver_class, mrb_symbol(hf_symbols(unit)[site->name]));
   const int way = cache->classes[0] ? 1 : 0;
+  if (cache->classes[way])
+    return target;
   hf_arm(unit->state, cache);
   cache->classes[way] = receiver_class;
   cache->as.targets[way] = target;

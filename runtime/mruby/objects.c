@@ -83,9 +83,8 @@ struct RArray *holdfast_new_array(hf_unit *unit, int64_t length) {
   return array;
 }
 
-struct RString *holdfast_new_string(hf_unit *unit, const char *bytes,
-                                    int64_t length) {
-  hf_state *state = unit->state;
+/* A String whose bytes the caller must store. */
+struct RString *hf_new_buffer(hf_state *state, mrb_int length) {
   if (!can_allocate(state))
     return NULL;
   char *buffer = NULL;
@@ -93,7 +92,7 @@ struct RString *holdfast_new_string(hf_unit *unit, const char *bytes,
       !(buffer = hf_try_reallocate(state, NULL, length + 1)))
     return NULL;
   struct RString *string =
-      take_cell(state, MRB_TT_STRING, unit->mrb->string_class, 0);
+      take_cell(state, MRB_TT_STRING, state->mrb->string_class, 0);
   if (buffer) {
     string->as.heap.ptr = buffer;
     string->as.heap.len = string->as.heap.aux.capa = length;
@@ -102,11 +101,16 @@ struct RString *holdfast_new_string(hf_unit *unit, const char *bytes,
     RSTR_SET_EMBED_LEN(string, length);
     buffer = RSTR_EMBED_PTR(string);
   }
-  if (length == 1)
-    *buffer = *bytes;
-  else
-    memcpy(buffer, bytes, length);
   buffer[length] = '\0';
+  return string;
+}
+
+struct RString *holdfast_new_string(hf_unit *unit, const char *bytes, int64_t length) {
+  struct RString *string = hf_new_buffer(unit->state, length);
+  if (string && length == 1)
+    *RSTR_EMBED_PTR(string) = *bytes;
+  else if (string)
+    memcpy(RSTR_PTR(string), bytes, length);
   return string;
 }
 

@@ -151,8 +151,8 @@ static mrb_value operate(hf_unit *unit, const hf_site *site,
                          mrb_value c) {
   mrb_state *mrb = unit->mrb;
   struct mrb_context *context = mrb->c;
-  const uint32_t depth = hf_depth(unit, site->at);
-  hf_write_frames(unit, site->at, context->ci);
+  const uint32_t depth = site->at.depth;
+  hf_prepare_frames(unit, &site->at, context->ci);
   context->ci += depth;
   /* Anything that calls back into Ruby overwrites this. */
   context->ci[1].stack = NULL;
@@ -173,6 +173,7 @@ static mrb_value operate(hf_unit *unit, const hf_site *site,
   if (context->ci[1].stack)
     hf_synchronize(unit->state);
   context->ci -= depth;
+  unit->written_frame = site->at.frame;
   return result;
 }
 
@@ -189,6 +190,11 @@ mrb_value holdfast_operator(hf_unit *unit, const hf_site *site, mrb_value a,
   const mrb_value nil = mrb_nil_value();
   if (site->expect == HF_OP_EQUAL && a.w == b.w)
     return mrb_true_value();
+  if (site->expect == HF_OP_ADD && mrb_string_p(a) && mrb_string_p(b)) {
+    struct RString *sum = hf_join_strings(unit, a, b);
+    if (sum)
+      return mrb_obj_value(sum);
+  }
   if ((is_number(a) && is_number(b)) ||
       (site->expect == HF_OP_ADD && mrb_string_p(a) && mrb_string_p(b)))
     return operate(unit, site, site->expect, a, b, nil);

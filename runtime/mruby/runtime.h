@@ -46,6 +46,11 @@ static inline const hf_irep *hf_native_irep(const struct RProc *proc) {
              : NULL;
 }
 
+/* The same for a proc that was made as a block, and so has a self of its own. */
+static inline const hf_irep *hf_native_block(const struct RProc *proc) {
+  return MRB_PROC_ENV_P(proc) && proc->e.env->stack ? hf_native_irep(proc) : NULL;
+}
+
 /* Runs a target on mrb->c->ci, which has been pushed for it. */
 typedef mrb_value (*hf_invoker)(hf_state *, const hf_target *, mrb_value self,
                                 mrb_value r1, mrb_value r2, mrb_value r3);
@@ -55,11 +60,15 @@ typedef mrb_value (*hf_invoker)(hf_state *, const hf_target *, mrb_value self,
 typedef mrb_value (*hf_shortcut)(hf_state *, const hf_target *, mrb_value self,
                                  mrb_value r1, mrb_value r2);
 
+/* As a shortcut's count: its argument is nil when there is none. */
+enum { HF_NONE_OR_ONE = -2 };
+
 /* What a name means for one class. Targets last until a method is defined. */
 struct hf_target {
   struct RClass *receiver_class;
   mrb_sym mid;
   int shortcut_argc; /* -1 if there is no shortcut. */
+  int native_argc; /* The count that `native` takes as it is, or -1. */
   hf_shortcut shortcut;
   hf_invoker invoke;
   struct RClass *owner;
@@ -69,6 +78,7 @@ struct hf_target {
   const hf_target *initialize;  /* For Class#new. */
   hf_slot_cache slot;           /* An accessor's ivar or member. */
   enum mrb_vtype instance_type; /* What Class#new makes. */
+  bool is_proc_call;
   bool is_member;               /* A Struct's accessor. */
   bool is_super;                /* Of a missing method. */
   bool no_arguments;
@@ -102,7 +112,10 @@ typedef struct {
   size_t count;
 } hf_function_set;
 
-enum { HF_TARGET_BUCKETS = 1024, HF_CANARIES = 8 };
+enum { HF_TARGET_BUCKETS = 1024, HF_CANARIES = 8, HF_ENTRY_HINTS = 1024 };
+
+/* Spreads addresses over a table, in the high bits of a product. */
+#define HF_GOLDEN_RATIO 0x9e3779b97f4a7c15U
 
 /* Shared by the units of one mrb_state. */
 struct hf_state {
@@ -125,16 +138,17 @@ struct hf_state {
   size_t target_count;
   hf_target *retired_targets;
   hf_target *targets[HF_TARGET_BUCKETS];
+  uint32_t entry_hints[HF_ENTRY_HINTS];
 
   mrb_func_t builtins[HF_BUILTIN_COUNT];
   mrb_func_t attr_reader, attr_writer, member_reader, member_writer;
   const struct RProc *class_new, *proc_call;
-  uint32_t comparable_equal; /* The hash of its code. */
+  uint32_t comparable_equal, symbol_to_proc; /* The hashes of their code. */
+  const hf_irep *symbol_lambda; /* What Symbol#to_proc makes. */
   hf_function_set reflective, evaluating, defining;
   /* The library's own functions, where a host may have added others. */
   hf_function_set library;
-  mrb_sym allocate, attached, initialize, method_missing, equal, compare,
-      hash_default;
+  mrb_sym allocate, attached, initialize, method_missing, equal, compare, hash_default, default_value, members, send;
 };
 
 static inline mrb_value *hf_symbols(hf_unit *unit) {
@@ -155,10 +169,6 @@ static inline const mrb_code *hf_pc(const hf_unit *unit, uint32_t offset) {
 
 static inline hf_irep *hf_irep_at(const hf_unit *unit, uint32_t code) {
   return unit->ireps[code >> 31][code & ~HF_CORE];
-}
-
-static inline uint32_t hf_depth(const hf_unit *unit, hf_point at) {
-  return at.frame ? hf_frame_at(unit, at.frame)->depth : 0;
 }
 
 static inline struct RClass *hf_class_of(const hf_unit *unit, mrb_value value) {
@@ -185,7 +195,16 @@ bool hf_finish_unwinding(hf_state *state, ptrdiff_t depth);
 /* frames.c */
 void hf_make_room(mrb_state *mrb, ptrdiff_t frames, ptrdiff_t registers,
                   bool may_overflow);
-void hf_write_frames(hf_unit *unit, hf_point at, mrb_callinfo *root);
+void hf_write_frames(hf_unit *unit, const hf_point *at, mrb_callinfo *root, uint32_t written);
+
+/* Readies the callinfos of the running function for a call from a point. Once it
+ * returns, the point's frame must be made the unit's written_frame. */
+static inline void hf_prepare_frames(hf_unit *unit, const hf_point *at, mrb_callinfo *root) {
+  if (at->frame && at->frame != unit->written_frame)
+    hf_write_frames(unit, at, root, unit->written_frame);
+  else
+    root[at->depth].pc = hf_pc(unit, at->pc);
+}
 void hf_pop_frames(mrb_state *mrb, ptrdiff_t depth);
 
 /* statistics.c */
@@ -226,7 +245,15 @@ int hf_arrange_arguments(hf_state *state, uint32_t signature, bool strict);
 
 /* shortcuts.c */
 void hf_choose_shortcut(hf_state *state, hf_target *target);
+/* hashes.c */
 mrb_value holdfast_hash_lookup(hf_unit *unit, mrb_value hash, mrb_value key);
+mrb_value holdfast_hash_contains(hf_unit *unit, mrb_value hash, mrb_value key);
+bool hf_hash_store(hf_state *state, mrb_value hash, mrb_value key, mrb_value value);
+struct RArray *hf_hash_column(hf_state *state, mrb_value hash, bool values);
+
+/* strings.c */
+bool holdfast_string_equals(mrb_value string, const char *bytes, int64_t length);
+struct RString *hf_join_strings(hf_unit *unit, mrb_value left, mrb_value right);
 
 /* send.c */
 typedef mrb_value (*hf_action)(hf_state *, const void *context,
@@ -250,6 +277,7 @@ struct RBasic *hf_try_allocate(hf_state *state, enum mrb_vtype type,
                                struct RClass *class_);
 void *hf_try_reallocate(hf_state *state, void *memory, size_t size);
 struct RArray *holdfast_new_array(hf_unit *unit, int64_t length);
+struct RString *hf_new_buffer(hf_state *state, mrb_int length);
 struct RString *holdfast_new_string(hf_unit *unit, const char *bytes,
                                     int64_t length);
 bool holdfast_array_store(hf_unit *unit, struct RArray *array, int64_t index,

@@ -42,10 +42,7 @@ static inline mrb_callinfo *push_call(hf_unit *unit, const hf_site *site,
                                       const hf_target *target, uint32_t depth) {
   struct mrb_context *context = unit->mrb->c;
   mrb_callinfo *root = context->ci;
-  if (depth)
-    hf_write_frames(unit, site->at, root);
-  else
-    root->pc = hf_pc(unit, site->at.pc);
+  hf_prepare_frames(unit, &site->at, root);
   mrb_callinfo *callee = context->ci = root + depth + 1;
   hf_set_callinfo(callee, site->argc, target->mid, target->proc,
                   root->stack + site->base, target->owner);
@@ -59,7 +56,7 @@ call_with_care(hf_unit *unit, const hf_site *site, const hf_target *target,
   hf_state *state = unit->state;
   mrb_state *mrb = unit->mrb;
   struct mrb_context *context = mrb->c;
-  const uint32_t depth = hf_depth(unit, site->at);
+  const uint32_t depth = site->at.depth;
   const mrb_callinfo *callee = push_call(unit, site, target, depth);
   const ptrdiff_t callee_depth = callee - context->cibase;
 
@@ -81,52 +78,88 @@ call_with_care(hf_unit *unit, const hf_site *site, const hf_target *target,
   else
     return result;
   context->ci = context->cibase + callee_depth - 1 - depth;
+  unit->written_frame = site->at.frame;
   return result;
 }
 
-__attribute__((noinline)) static mrb_value finish_exited_call(hf_state *state,
-                                                              uint32_t depth) {
+__attribute__((noinline)) static mrb_value finish_exited_call(hf_unit *unit, const hf_site *site) {
+  hf_state *state = unit->state;
   if (!hf_finish_unwinding(state, state->pending.depth))
     return HF_EXITED;
-  state->mrb->c->ci -= depth;
+  state->mrb->c->ci -= site->at.depth;
+  unit->written_frame = site->at.frame;
   return state->pending.value;
+}
+
+static inline mrb_value finish_call(hf_unit *unit, const hf_site *site, mrb_value result) {
+  if (HF_UNLIKELY(mrb_undef_p(result)))
+    return finish_exited_call(unit, site);
+  unit->mrb->c->ci -= site->at.depth + 1;
+  unit->written_frame = site->at.frame;
+  return result;
+}
+
+static inline bool has_shortcut(const hf_site *site, const hf_target *target) {
+  return ((int)site->argc == target->shortcut_argc ||
+          (target->shortcut_argc == HF_NONE_OR_ONE && site->argc <= 1)) &&
+         !(site->flags & HF_SITE_HAS_BLOCK);
 }
 
 /* The calling function has made room for the callinfos and the registers. */
 __attribute__((always_inline)) static inline mrb_value
 call(hf_unit *unit, const hf_site *site, const hf_target *target,
      mrb_value self, mrb_value r1, mrb_value r2, mrb_value r3) {
-  hf_state *state = unit->state;
-  if ((int)site->argc == target->shortcut_argc &&
-      !(site->flags & HF_SITE_HAS_BLOCK)) {
-    const mrb_value result = target->shortcut(state, target, self, r1, r2);
+  if (has_shortcut(site, target)) {
+    const mrb_value result = target->shortcut(unit->state, target, self, r1, r2);
     if (!mrb_undef_p(result))
       return result;
   }
   if (site->flags)
-    return call_with_care(unit, site, target,
-                          (const mrb_value[]){self, r1, r2, r3});
-
-  struct mrb_context *context = unit->mrb->c;
-  const uint32_t depth = hf_depth(unit, site->at);
-  push_call(unit, site, target, depth);
-  const mrb_value result = target->invoke(state, target, self, r1, r2, r3);
-  if (HF_UNLIKELY(mrb_undef_p(result)))
-    return finish_exited_call(state, depth);
-  context->ci -= depth + 1;
-  return result;
+    return call_with_care(unit, site, target, (const mrb_value[]){self, r1, r2, r3});
+  push_call(unit, site, target, site->at.depth);
+  return finish_call(unit, site, target->invoke(unit->state, target, self, r1, r2, r3));
 }
 
-/* The registers after the block's are nil. */
+__attribute__((noinline)) static mrb_value
+send_slowly(hf_unit *unit, const hf_site *site, mrb_value self, mrb_value r1, mrb_value r2, mrb_value r3) {
+  const hf_cache *cache = hf_cache_at(unit, site->cache);
+  struct RClass *class_ = hf_class_of(unit, self);
+  const hf_target *target = class_ == cache->classes[0]   ? cache->as.targets[0]
+                            : class_ == cache->classes[1] ? cache->as.targets[1]
+                                                          : hf_fill_cache(unit, site, class_);
+  return call(unit, site, target, self, r1, r2, r3);
+}
+
+/* The registers after the block's are nil. What is done here keeps nothing but
+ * the site across the call: compiled methods and blocks that take their arguments
+ * as they are, when the frames are already written. */
 mrb_value holdfast_send(hf_unit *unit, const hf_site *site, mrb_value self,
                         mrb_value r1, mrb_value r2, mrb_value r3) {
   const hf_cache *cache = hf_cache_at(unit, site->cache);
-  struct RClass *class_ = hf_class_of(unit, self);
-  const hf_target *target = class_ == cache->classes[0] ? cache->as.targets[0]
-                            : class_ == cache->classes[1]
-                                ? cache->as.targets[1]
-                                : hf_fill_cache(unit, site, class_);
-  return call(unit, site, target, self, r1, r2, r3);
+  const struct RClass *class_ = hf_class_of(unit, self);
+  const int way = class_ != cache->classes[0];
+  if (class_ != cache->classes[way] || site->flags ||
+      (site->at.frame && site->at.frame != unit->written_frame))
+    return send_slowly(unit, site, self, r1, r2, r3);
+
+  const hf_target *target = cache->as.targets[way];
+  const hf_irep *native = target->native;
+  const struct RProc *proc = target->proc;
+  struct RClass *owner = target->owner;
+  mrb_sym mid = target->mid;
+  if ((int)site->argc != target->native_argc) {
+    proc = mrb_proc_ptr(self);
+    if (!target->is_proc_call || !(native = hf_native_block(proc)) || native->plain_argc != (int)site->argc)
+      return send_slowly(unit, site, self, r1, r2, r3);
+    owner = proc->e.env->c;
+    mid = proc->e.env->mid;
+    self = proc->e.env->stack[0];
+  }
+  mrb_state *mrb = unit->mrb;
+  mrb_callinfo *root = mrb->c->ci, *caller = root + site->at.depth;
+  caller->pc = hf_pc(unit, site->at.pc);
+  hf_set_callinfo(mrb->c->ci = caller + 1, site->argc, mid, proc, root->stack + site->base, owner);
+  return finish_call(unit, site, native->function(mrb, native->unit, self, r1, r2, r3));
 }
 
 /* The class above which `super` looks, or null if the receiver is not of it.
@@ -182,6 +215,7 @@ const hf_target *hf_find_super(hf_unit *unit, const hf_site *site,
   *bad = (hf_target){.receiver_class = receiver_class,
                      .mid = mid,
                      .shortcut_argc = -1,
+                     .native_argc = -1,
                      .invoke = owner ? hf_invoke_missing : invoke_bad_super,
                      .is_super = true};
   return bad;

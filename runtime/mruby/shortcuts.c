@@ -1,20 +1,8 @@
 /* The common cases of C methods, done without a callinfo or mrb_get_args. */
 
-#include "runtime.h"
+#include "shortcuts.h"
 
 #include <math.h>
-
-#define DECLINED mrb_undef_value()
-
-/* Not every shortcut needs every parameter. */
-#pragma GCC diagnostic ignored "-Wunused-parameter"
-#define SHORTCUT(name)                                                         \
-  static mrb_value name(hf_state *state, const hf_target *target,              \
-                        mrb_value self, mrb_value a, mrb_value b)
-
-static mrb_value made(void *object) {
-  return object ? mrb_obj_value(object) : DECLINED;
-}
 
 static mrb_value *find_ivar(const hf_target *target, mrb_value self) {
   const hf_table *table = *hf_ivars(mrb_ptr(self));
@@ -115,25 +103,6 @@ SHORTCUT(integer_power) {
   return FIXABLE(result) ? mrb_fixnum_value(result) : DECLINED;
 }
 
-SHORTCUT(integer_to_s) {
-  if (!mrb_fixnum_p(self))
-    return DECLINED;
-  char digits[HF_DIGITS];
-  const char *start = hf_format_integer(digits, mrb_fixnum(self));
-  return made(
-      holdfast_new_string(state->core, start, digits + sizeof digits - start));
-}
-
-static bool is_ascii_code(mrb_value value) {
-  return mrb_fixnum_p(value) && (uint64_t)mrb_fixnum(value) < 0x80;
-}
-
-SHORTCUT(integer_chr) {
-  const char byte = (char)mrb_fixnum(self);
-  return is_ascii_code(self) ? made(holdfast_new_string(state->core, &byte, 1))
-                             : DECLINED;
-}
-
 SHORTCUT(array_size) { return mrb_fixnum_value(RARRAY_LEN(self)); }
 SHORTCUT(array_empty) { return mrb_bool_value(!RARRAY_LEN(self)); }
 SHORTCUT(array_first) { return mrb_ary_entry(self, 0); }
@@ -175,117 +144,22 @@ SHORTCUT(array_shift) {
              : mrb_ary_shift(state->mrb, self);
 }
 
-/* Whether hashing and comparing the key runs no Ruby. */
-static bool is_plain_key(mrb_value key) {
-  return mrb_fixnum_p(key) || mrb_symbol_p(key) || mrb_string_p(key);
-}
-
-static bool is_small(const struct RHash *hash) {
-  return !(hash->flags & MRB_HASH_HT);
-}
-
-/* Searches a small Hash for an Integer or a Symbol. */
-static hf_hash_entry *find_entry(const struct RHash *hash, mrb_value key) {
-  hf_hash_entry *entry = hash->hsh.ea;
-  for (uint32_t left = hash->ea_n_used; left; --left, ++entry)
-    if (entry->key.w == key.w)
-      return entry;
-  return NULL;
-}
-
-/* The value under a plain key, or undef. */
-static mrb_value fetch(mrb_state *mrb, mrb_value hash, mrb_value key) {
-  if (!mrb_immediate_p(key) || !is_small(mrb_hash_ptr(hash)))
-    return mrb_hash_fetch(mrb, hash, key, DECLINED);
-  const hf_hash_entry *entry = find_entry(mrb_hash_ptr(hash), key);
-  return entry ? entry->value : DECLINED;
-}
-
-/* hash[key], or undef if finding it could run Ruby. */
-mrb_value holdfast_hash_lookup(hf_unit *unit, mrb_value hash, mrb_value key) {
-  if (!is_plain_key(key))
-    return DECLINED;
-  hf_state *state = unit->state;
-  const mrb_value value = fetch(unit->mrb, hash, key);
-  if (!mrb_undef_p(value) || MRB_RHASH_DEFAULT_P(hash) ||
-      hf_find_target(state, mrb_basic_ptr(hash)->c, state->hash_default)
-              ->function != state->builtins[HF_BUILTIN_HASH_DEFAULT])
-    return value;
-  return mrb_nil_value();
-}
-
-/* The value of a keyword argument, or undef. */
-mrb_value holdfast_find_keyword(hf_unit *unit, mrb_value hash, mrb_value key) {
-  return mrb_hash_p(hash) ? fetch(unit->mrb, hash, key) : DECLINED;
-}
-
-bool holdfast_no_keywords(mrb_value hash) {
-  return !mrb_hash_p(hash) || !mrb_hash_ptr(hash)->size;
-}
-
 SHORTCUT(hash_size) { return mrb_fixnum_value(mrb_hash_ptr(self)->size); }
 SHORTCUT(hash_get) { return holdfast_hash_lookup(state->core, self, a); }
 
-SHORTCUT(hash_has_key) {
-  return is_plain_key(a)
-             ? mrb_bool_value(!mrb_undef_p(fetch(state->mrb, self, a)))
-             : DECLINED;
-}
+SHORTCUT(hash_empty) { return mrb_bool_value(!mrb_hash_ptr(self)->size); }
+SHORTCUT(hash_has_key) { return holdfast_hash_contains(state->core, self, a); }
+SHORTCUT(hash_set) { return hf_hash_store(state, self, a, b) ? b : DECLINED; }
+SHORTCUT(hash_keys) { return made(hf_hash_column(state, self, false)); }
+SHORTCUT(hash_values) { return made(hf_hash_column(state, self, true)); }
 
-/* Replaces the value under a key that a small Hash has. */
-SHORTCUT(hash_set) {
-  struct RHash *hash = mrb_hash_ptr(self);
-  if (MRB_FROZEN_P(hash) || !is_small(hash) ||
-      !(mrb_fixnum_p(a) || mrb_symbol_p(a)))
+SHORTCUT(case_equal) { return self.w == a.w ? mrb_true_value() : DECLINED; }
+
+SHORTCUT(respond_to) {
+  if (!mrb_symbol_p(a))
     return DECLINED;
-  hf_hash_entry *entry = find_entry(hash, a);
-  if (!entry)
-    return DECLINED;
-  entry->value = b;
-  hf_write_barrier(state->mrb, hash, b);
-  return b;
-}
-
-SHORTCUT(string_bytesize) { return mrb_fixnum_value(RSTRING_LEN(self)); }
-SHORTCUT(string_empty) { return mrb_bool_value(!RSTRING_LEN(self)); }
-
-bool holdfast_string_equals(mrb_value string, const char *bytes,
-                            int64_t length) {
-  return mrb_string_p(string) && RSTRING_LEN(string) == length &&
-         (!length || (*RSTRING_PTR(string) == *bytes &&
-                      !memcmp(RSTRING_PTR(string), bytes, length)));
-}
-
-SHORTCUT(string_equal) {
-  return mrb_bool_value(
-      holdfast_string_equals(a, RSTRING_PTR(self), RSTRING_LEN(self)));
-}
-
-SHORTCUT(string_compare) {
-  return mrb_string_p(a) ? mrb_fixnum_value(mrb_str_cmp(state->mrb, self, a))
-                         : DECLINED;
-}
-
-SHORTCUT(string_getbyte) {
-  return mrb_fixnum_p(a) &&
-                 (uint64_t)mrb_fixnum(a) < (uint64_t)RSTRING_LEN(self)
-             ? mrb_fixnum_value((uint8_t)RSTRING_PTR(self)[mrb_fixnum(a)])
-             : DECLINED;
-}
-
-SHORTCUT(string_ord) {
-  const mrb_value byte =
-      string_getbyte(state, target, self, mrb_fixnum_value(0), b);
-  return is_ascii_code(byte) ? byte : DECLINED;
-}
-
-SHORTCUT(string_append) {
-  const char byte = (char)mrb_fixnum(a);
-  const bool done =
-      is_ascii_code(a)
-          ? hf_append_bytes(state, mrb_str_ptr(self), &byte, 1)
-          : mrb_string_p(a) && holdfast_string_append(state->core, self, a);
-  return done ? self : DECLINED;
+  const hf_target *found = hf_find_target(state, hf_class_of(state->core, self), mrb_symbol(a));
+  return found->proc || found->function ? mrb_true_value() : DECLINED;
 }
 
 SHORTCUT(range_include) {
@@ -297,11 +171,7 @@ SHORTCUT(range_include) {
                         mrb_fixnum(a) <= mrb_fixnum(range->end) - range->excl);
 }
 
-static const struct {
-  enum hf_builtin builtin;
-  int argc;
-  hf_shortcut shortcut;
-} shortcuts[] = {
+static const hf_shortcut_row shortcuts[] = {
     {HF_BUILTIN_NOT, 0, negate},
     {HF_BUILTIN_SAME, 1, same},
     {HF_BUILTIN_INITIALIZE, 0, nothing},
@@ -314,8 +184,6 @@ static const struct {
     {HF_BUILTIN_INTEGER_COMPARE, 1, compare_numbers},
     {HF_BUILTIN_INTEGER_POWER, 1, integer_power},
     {HF_BUILTIN_INTEGER_TO_I, 0, itself},
-    {HF_BUILTIN_INTEGER_TO_S, 0, integer_to_s},
-    {HF_BUILTIN_INTEGER_CHR, 0, integer_chr},
     {HF_BUILTIN_FLOAT_COMPARE, 1, compare_numbers},
     {HF_BUILTIN_FLOAT_TO_F, 0, itself},
     {HF_BUILTIN_ARRAY_SIZE, 0, array_size},
@@ -332,17 +200,14 @@ static const struct {
     {HF_BUILTIN_HASH_GET, 1, hash_get},
     {HF_BUILTIN_HASH_SET, 2, hash_set},
     {HF_BUILTIN_HASH_HAS_KEY, 1, hash_has_key},
-#ifndef MRB_UTF8_STRING
-    {HF_BUILTIN_STRING_SIZE, 0, string_bytesize},
-#endif
-    {HF_BUILTIN_STRING_BYTESIZE, 0, string_bytesize},
-    {HF_BUILTIN_STRING_EMPTY, 0, string_empty},
-    {HF_BUILTIN_STRING_EQUAL, 1, string_equal},
-    {HF_BUILTIN_STRING_COMPARE, 1, string_compare},
-    {HF_BUILTIN_STRING_GETBYTE, 1, string_getbyte},
-    {HF_BUILTIN_STRING_APPEND, 1, string_append},
-    {HF_BUILTIN_STRING_ORD, 0, string_ord},
+    {HF_BUILTIN_HASH_EMPTY, 0, hash_empty},
+    {HF_BUILTIN_HASH_KEYS, 0, hash_keys},
+    {HF_BUILTIN_HASH_VALUES, 0, hash_values},
     {HF_BUILTIN_RANGE_INCLUDE, 1, range_include},
+    {HF_BUILTIN_RANGE_COVER, 1, range_include},
+    {HF_BUILTIN_CASE_EQUAL, 1, case_equal},
+    {HF_BUILTIN_RESPOND_TO, 1, respond_to},
+    {0},
 };
 
 /* An accessor is a C function over one captured value: its ivar or member. */
@@ -363,14 +228,19 @@ static void choose_accessor(const hf_state *state, hf_target *target) {
   target->shortcut_argc = writer;
 }
 
+static void choose_from(const hf_state *state, hf_target *target, const hf_shortcut_row *row) {
+  for (; row->shortcut; ++row)
+    if (target->function == state->builtins[row->builtin]) {
+      target->shortcut = row->shortcut;
+      target->shortcut_argc = row->argc;
+    }
+}
+
 void hf_choose_shortcut(hf_state *state, hf_target *target) {
   if (!target->function)
     return;
   if (target->proc && MRB_PROC_ENV_P(target->proc))
     choose_accessor(state, target);
-  for (size_t i = 0; i < sizeof shortcuts / sizeof *shortcuts; ++i)
-    if (target->function == state->builtins[shortcuts[i].builtin]) {
-      target->shortcut = shortcuts[i].shortcut;
-      target->shortcut_argc = shortcuts[i].argc;
-    }
+  choose_from(state, target, shortcuts);
+  choose_from(state, target, hf_string_shortcuts);
 }

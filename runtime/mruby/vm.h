@@ -111,6 +111,17 @@ typedef struct hash_entry {
   mrb_value key, value;
 } hf_hash_entry;
 
+struct hash_table {
+  hf_hash_entry *entries;
+  uint32_t index[];
+};
+
+/* Of an Integer, a Symbol or a String. */
+static inline uint32_t hf_hash_code(mrb_state *mrb, mrb_value key) {
+  const uint32_t code = mrb_immediate_p(key) ? (uint32_t)mrb_fixnum(key) : mrb_str_hash(mrb, key);
+  return code ^ (code << 2) ^ (code >> 2);
+}
+
 /* A cell of the heap that holds no object. */
 typedef struct {
   MRB_OBJECT_HEADER;
@@ -118,11 +129,17 @@ typedef struct {
   void *rest[2];
 } hf_free_cell;
 
+/* As in the VM, a container has the value marked. Anything else is scanned again,
+ * so that what a variable holds only briefly does not grow old. */
 static inline void hf_write_barrier(mrb_state *mrb, void *holder,
                                     mrb_value value) {
-  if (!mrb_immediate_p(value) && ((struct RBasic *)holder)->color == HF_BLACK &&
-      (mrb_basic_ptr(value)->color & HF_WHITE))
-    mrb_field_write_barrier(mrb, holder, mrb_basic_ptr(value));
+  struct RBasic *object = holder;
+  if (mrb_immediate_p(value) || object->color != HF_BLACK || !(mrb_basic_ptr(value)->color & HF_WHITE))
+    return;
+  if (object->tt == MRB_TT_ARRAY || object->tt == MRB_TT_HASH)
+    mrb_field_write_barrier(mrb, object, mrb_basic_ptr(value));
+  else
+    mrb_write_barrier(mrb, object);
 }
 
 /* Every definition of a method empties the VM's method cache, so a line that no

@@ -69,10 +69,7 @@ uint32_t Descriptors::frameIndex(const Frame &F) {
     return 0;
   if (uint32_t Known = Frames.lookup(&F))
     return Known;
-  uint32_t Index = append(hf_frame{{F.CallerPC, frameIndex(*F.Caller)},
-                                   F.Kind,
-                                   F.Depth,
-                                   F.Base,
+  uint32_t Index = append(hf_frame{point(*F.Caller, F.CallerPC), F.Kind, F.Base,
                                    F.Argc,
                                    F.Body ? F.Body->Index : 0,
                                    guardCache(F.outermostHome().Guard)});
@@ -82,7 +79,7 @@ uint32_t Descriptors::frameIndex(const Frame &F) {
 hf_site Descriptors::describe(const Site &Where) {
   uint32_t Operand = Where.OperandName.empty() ? Where.Operand
                                                : symbolIndex(Where.OperandName);
-  return {{Where.PC, frameIndex(*Where.In)},
+  return {point(*Where.In, Where.PC),
           0,
           symbolIndex(Where.Name),
           Where.Base,
@@ -212,7 +209,7 @@ ExitDescriptor Descriptors::addExit(const FrameState &State) {
   unsigned Extent = 0;
   for (const Frame *F = State.In; F; F = F->Caller)
     Extent = std::max(Extent, F->end());
-  Result.Index = append(hf_exit{{State.PC, frameIndex(*State.In)},
+  Result.Index = append(hf_exit{point(*State.In, State.PC),
                                 State.Reasons,
                                 0,
                                 uint32_t(State.Objects.size()),

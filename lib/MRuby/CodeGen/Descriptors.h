@@ -42,6 +42,8 @@ public:
   uint32_t addLivenessCheck(const Node &Check);
   uint32_t addRoomCheck(const Graph &G);
   hf_site siteAt(uint32_t Index) const;
+  /// The index of an hf_frame, or 0 for the function's own.
+  uint32_t frameIndex(const Frame &F);
 
   /// The offset in the unit of the hf_cache that a CheckMethod was given.
   uint32_t guardCache(const Site *Guard) const { return Guards.lookup(Guard); }
@@ -64,7 +66,7 @@ private:
   template <typename T> uint32_t append(const T &Descriptor);
   void addSymbol(llvm::StringRef Name);
   uint32_t allocateCache(size_t Size);
-  uint32_t frameIndex(const Frame &F);
+  hf_point point(const Frame &In, uint32_t PC) { return {PC, frameIndex(In), In.Depth}; }
   hf_site describe(const Site &Where);
 
   std::vector<uint32_t> Table;

@@ -55,6 +55,7 @@ static void mayCollect(CallInst *Call) {
 
 /// Makes room, once, for every callinfo and register that the function uses.
 void Emitter::emitEntry() {
+  setWrittenFrame(0);
   if (!G.FramesNeeded && !G.SlotsNeeded)
     return;
   MDNode *Tag = B.tag(Region::Frames);
@@ -234,23 +235,27 @@ void Emitter::writeCallInfo(Value *CallInfo, unsigned Argc, const Site *Guard,
   B.store(Stack, CallInfo, Facts.CallInfoStack, Tag);
 }
 
-/// Does the work of hf_write_frames, in line if only methods are inlined.
-void Emitter::writeFrames(Value *Root, Value *Stack, const Site &Where) {
+/// Only a function that makes calls from inlined frames has a use for it.
+void Emitter::setWrittenFrame(uint32_t Index) {
+  const unsigned FramesOfOwnCall = 2;
+  if (G.FramesNeeded > FramesOfOwnCall)
+    B.store(B.getInt32(Index), Unit, offsetof(hf_unit, written_frame), B.tag(Region::Frames));
+}
+
+/// Does the work of hf_prepare_frames.
+void Emitter::writeFrames(Value *Root, const Site &Where) {
   MDNode *Tag = B.tag(Region::Frames);
-  for (const Frame *In = Where.In; In; In = In->Caller)
-    if (In->Kind != HF_FRAME_METHOD) {
-      B.callLeaf("holdfast_write_frames", B.getVoidTy(),
-                 {Unit, descriptor(Tables.addCall(Where, false))}, Tag);
-      return;
-    }
-  uint32_t PC = Where.PC;
-  for (const Frame *In = Where.In; In; PC = In->CallerPC, In = In->Caller) {
-    Value *CallInfo = B.offset(Root, Facts.CallInfoSize * In->Depth);
-    B.store(bytecode(PC), CallInfo, Facts.CallInfoPC, Tag);
-    if (In->Caller)
-      writeCallInfo(CallInfo, In->Argc, In->Guard,
-                    B.offset(Stack, sizeof(uint64_t) * In->Base));
-  }
+  B.store(bytecode(Where.PC), Root, Facts.CallInfoSize * Where.In->Depth + Facts.CallInfoPC, Tag);
+  if (!Where.In->Caller)
+    return;
+  B.usually([&](BasicBlock *Stale) {
+    Value *Written = B.load(B.getInt32Ty(), Unit, offsetof(hf_unit, written_frame), Tag);
+    B.expect(B.CreateICmpEQ(Written, B.getInt32(Tables.frameIndex(*Where.In))), Stale);
+    return nullptr;
+  }, [&] {
+    B.callLeaf("holdfast_write_frames", B.getVoidTy(), {Unit, descriptor(Tables.addCall(Where, false))}, Tag);
+    return nullptr;
+  });
 }
 
 Value *Emitter::callDirectly(const Node &N) {
@@ -265,7 +270,7 @@ Value *Emitter::callDirectly(const Node &N) {
 
   Value *Root = callInfo(), *Stack = registerAddress(0),
         *Top = B.offset(Root, Pushed);
-  writeFrames(Root, Stack, Where);
+  writeFrames(Root, Where);
   writeCallInfo(Top, Where.Argc, Where.Guard,
                 B.offset(Stack, sizeof(uint64_t) * Where.Base));
   if (Callee.Source.signature().Optional)
@@ -284,6 +289,7 @@ Value *Emitter::callDirectly(const Node &N) {
         B.expect(B.CreateICmpNE(B.wordOf(Result), B.getInt64(word::Undefined)),
                  Exited);
         SetCallInfo(B.offset(callInfo(), -Pushed));
+        setWrittenFrame(Tables.frameIndex(*Where.In));
         return nullptr;
       },
       [] { return nullptr; });

@@ -105,7 +105,8 @@ private:
   Value *callRuntime(const Node &N);
   void writeCallInfo(Value *CallInfo, unsigned Argc, const Site *Guard,
                      Value *Stack);
-  void writeFrames(Value *Root, Value *Stack, const Site &Where);
+  void writeFrames(Value *Root, const Site &Where);
+  void setWrittenFrame(uint32_t Index);
   Value *callDirectly(const Node &N);
   Value *callVariadic(llvm::StringRef Name, uint32_t Descriptor,
                       llvm::ArrayRef<Node *> Inputs);

@@ -39,6 +39,7 @@ static const InlineMethod InlineMethods[] = {
     {"last", type::Array, 0, type::None, HF_BUILTIN_ARRAY_LAST},
     {"__svalue", type::Array, 0, type::None, HF_BUILTIN_ARRAY_SVALUE},
 
+    {"key?", type::Hash, 1, type::Any, HF_BUILTIN_HASH_HAS_KEY},
     {"%", type::Int, 1, type::Int, HF_BUILTIN_INTEGER_MODULO},
     {"&", type::Int, 1, type::Int, HF_BUILTIN_INTEGER_AND},
     {"|", type::Int, 1, type::Int, HF_BUILTIN_INTEGER_OR},
@@ -199,6 +200,11 @@ Node *Builder::containerBuiltin(Attempts &Ways, hf_builtin Which,
         compareInts(CmpInst::ICMP_SGT, arrayLength(Self), integer(1)),
         Likelihood::Even, [&] { return Self; },
         [&] { return arrayGet(Self, integer(0)); });
+  case HF_BUILTIN_HASH_HAS_KEY: {
+    Node *Answer = runtime(RuntimeFunction::HashContains, type::Any, {Self, Argument});
+    require(Ways, negate(add(Op::IsUndefined, type::Bool, Answer)));
+    return hasType(Answer, type::True);
+  }
   case HF_BUILTIN_STRING_SIZE:
   case HF_BUILTIN_STRING_BYTESIZE:
     return add(Op::StringLength, type::Int, Self);
@@ -399,7 +405,7 @@ bool Builder::callBuiltin(const Call &C) {
                  (Row.Receiver == type::Int && Receiver.Kinds == type::Int &&
                   !Predicted.usesFloats());
     IsCertain &= !llvm::is_contained(
-                     {HF_BUILTIN_STRING_GETBYTE, HF_BUILTIN_STRING_APPEND,
+                     {HF_BUILTIN_STRING_GETBYTE, HF_BUILTIN_STRING_APPEND, HF_BUILTIN_HASH_HAS_KEY,
                       HF_BUILTIN_BLOCK_GIVEN, HF_BUILTIN_RANGE_INCLUDE},
                      Row.Which) ||
                  (Row.Which == HF_BUILTIN_BLOCK_GIVEN &&

@@ -110,6 +110,13 @@ void Builder::send(const Call &C) {
     IsUnique = Reached.Methods.front();
     Reached.IsOpen = Predicted.usesOtherNumbers();
   }
+  // An iterator's receiver is most often an Array or an Integer.
+  if (Reached.Methods.empty() && slot(C.block())->isVirtual() && !C.IsSuper && !Context.IsFallback)
+    for (Type Kind : {type::Array, type::Int})
+      if (const MethodInfo *Usual = Model.core(type::className(Kind))->lookup(C.Name);
+          Usual && Usual->Body && (guess(slot(C.Base)) & Kind) &&
+          Usual->Owner != Model.core("Kernel"))
+        return tryIterator(C, Kind, *Usual);
   if (!IsUnique || !Context.Inlines ||
       Reached.Methods.front()->Kind == MethodInfo::Function) {
     if (Reached.Methods.size() > 1 && !IsUnique)
@@ -132,6 +139,17 @@ void Builder::send(const Call &C) {
     callAccessor(Ways, C, Method);
   else if (!HasOneOwner || !callMethod(Ways, C, Method))
     return sendGenerically(C);
+  finish(Ways, [&] { sendGenerically(C); });
+}
+
+void Builder::tryIterator(const Call &C, Type Kind, const MethodInfo &Method) {
+  Attempts Ways{false};
+  Ways.IsLast = false;
+  if (shouldInline(C, *Method.Body)) {
+    require(Ways, slot(C.Base), Kind);
+    if (S)
+      callMethod(Ways, C, Method);
+  }
   finish(Ways, [&] { sendGenerically(C); });
 }
 
@@ -231,8 +249,8 @@ bool Builder::callMethod(Attempts &Ways, const Call &C,
                          const MethodInfo &Method) {
   const Code &Callee = *Method.Body;
   bool Inlines = shouldInline(C, Callee);
-  // The slow way would need the block that inlining is meant to do without.
-  if (Inlines && !Ways.IsCertain && slot(C.block())->isVirtual())
+  // With a slow way beside it, the block would be compiled twice.
+  if (!Ways.IsCertain && slot(C.block())->isVirtual() && Context.IsFallback)
     Inlines = false;
   if (!Inlines && !canCallDirectly(C, Callee))
     return false;

@@ -26,6 +26,8 @@ static std::unique_ptr<Graph> buildGraph(const Code &Body, bool Resumes,
 
 std::vector<std::unique_ptr<Graph>> buildGraphs(const Program &Prog, BuildContext Context) {
   std::vector<std::unique_ptr<Graph>> Graphs;
+  // Every switch of fibers is an exit, after which loops are resumed.
+  bool UsesFibers = Prog.mentions("Fiber");
   // Those that the VM or a function that is no fallback makes procs of.
   DenseSet<const Code *> Allocated;
   for (const Code &Body : Prog.codes()) {
@@ -34,7 +36,7 @@ std::vector<std::unique_ptr<Graph>> buildGraphs(const Program &Prog, BuildContex
     for (bool Resumes : {false, true}) {
       if (!hasFunction(Body, Resumes))
         continue;
-      Context.IsFallback = IsInlined || (Resumes && HasStart);
+      Context.IsFallback = IsInlined || (Resumes && HasStart && !UsesFibers);
       const Graph &G = *Graphs.emplace_back(buildGraph(Body, Resumes, Context));
       for (const Site &Where : G.Sites)
         if (!Context.IsFallback && Where.Callee)

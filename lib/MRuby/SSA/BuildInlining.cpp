@@ -156,7 +156,7 @@ Builder::Activation Builder::pushFrame(Frame Callee, unsigned Base) {
 void Builder::inlineFrame(const Call &C, Frame Callee, const Node *Closure) {
   const Code &Body = *Callee.Body;
   Signature Sig = Body.Source.signature();
-  bool IsWorthCalls = Closure || passesObjects(C) ||
+  bool IsWorthCalls = Closure || Body.isCore() || passesObjects(C) ||
                       Body.Source.Instructions.size() <= AlwaysSmall;
   // What a method inlines in turn counts against it, unless it is the caller's.
   size_t Limit = Closure || slot(C.block())->isVirtual() ? GraphForBlocks
@@ -172,6 +172,7 @@ void Builder::inlineFrame(const Call &C, Frame Callee, const Node *Closure) {
 
   Activation A = pushFrame(Callee, C.Base);
   A.Closure = Closure;
+  Makers[&A.F] = {A.Call, Closure};
   A.At = &Body.Source.Instructions.front();
   A.Waiting.resize(Body.flow().size());
   A.Done.resize(Body.flow().size());

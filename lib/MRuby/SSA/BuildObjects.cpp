@@ -55,9 +55,7 @@ Node *Builder::allocate(const VirtualObject &Object) {
     return runtime(RuntimeFunction::NewString, type::String, {Bytes, Length});
   }
   default:
-    // Its variables would have had to be on the stack all along.
-    needRealBlock(Object.Identity);
-    return add(Op::Parameter, type::Proc);
+    return allocateClosure(Object);
   }
 }
 
@@ -118,9 +116,33 @@ Node *Builder::breakCycle(VirtualObject Container) {
   return real(Identity);
 }
 
-void Builder::needRealBlock(const Node *Closure) {
-  Decided.RealBlocks.insert(Closures.lookup(Closure).first);
-  MustRestart = true;
+/// A block can be allocated once it is known in advance that it may be, so that
+/// its variables are on the stack all along.
+Node *Builder::allocateClosure(const VirtualObject &Closure) {
+  Place Made = Closures.lookup(Closure.Identity).first;
+  MustRestart |= Decided.RealBlocks.insert(Made).second;
+  // Only a real call marks, when it returns, that its block can no longer break.
+  bool MustBeCalled = Closure.Body->contains({Opcode::Break});
+  for (const Activation *A = Top; A; A = A->Caller)
+    MustBeCalled |= A->Closure == Closure.Identity;
+  if (MustBeCalled)
+    MustRestart |= Decided.CalledBlocks.insert(Made).second;
+  // Only the function's own frame can have an environment.
+  if (Closure.Home->Caller) {
+    MustRestart = true;
+    auto [Call, Block] = Makers.lookup(Closure.Home);
+    if (!Block) {
+      Decided.RealCalls.insert(Call);
+    } else {
+      Decided.RealBlocks.insert(Closures.lookup(Block).first);
+      Decided.CalledBlocks.insert(Closures.lookup(Block).first);
+    }
+    }
+  remark("the block is allocated, since it is passed to a call that is not inlined");
+  Site &Where = site();
+  Where.Callee = Closure.Body;
+  runtime(RuntimeFunction::NewEnvironment, type::None, {});
+  return runtime(RuntimeFunction::NewBlock, type::Proc, integer(Closure.Kind == HF_VIRTUAL_LAMBDA), &Where);
 }
 
 /// A placeholder stands in the callinfo of an inlined block, and knows nothing
@@ -133,32 +155,12 @@ static bool needsOwnProc(const Code &Body) {
 
 Node *Builder::makeClosure(const Instruction &I) {
   const Code &Body = *Top->F.Body->Children[I.B];
-  bool IsLambda = I.Op == Opcode::Lambda;
-  if (!Decided.RealBlocks.contains(here())) {
-    Node *Closure = makeVirtual(
-        type::Proc, {nullptr, IsLambda ? HF_VIRTUAL_LAMBDA : HF_VIRTUAL_BLOCK,
-                     nullptr, &Body, &Top->F});
-    Closures[Closure] = {here(), 0};
-    if (!Context.Inlines || needsOwnProc(Body) ||
-        (Context.IsFallback && !Top->Caller && !Body.Children.empty()))
-      needRealBlock(Closure);
-    return Closure;
-  }
-
-  // Only the function's own frame can have an environment.
-  if (Top->Closure) {
-    needRealBlock(Top->Closure);
-  } else if (Top->Caller) {
-    Decided.RealCalls.insert(Top->Call);
-    MustRestart = true;
-  }
-  remark("the block is allocated, since it is passed to a call that is not "
-         "inlined");
-  Site &Where = site();
-  Where.Callee = &Body;
-  runtime(RuntimeFunction::NewEnvironment, type::None, {});
-  return runtime(RuntimeFunction::NewBlock, type::Proc, integer(IsLambda),
-                 &Where);
+  Node *Closure = makeVirtual(type::Proc, {nullptr, I.Op == Opcode::Lambda ? HF_VIRTUAL_LAMBDA : HF_VIRTUAL_BLOCK,
+                                           nullptr, &Body, &Top->F});
+  Closures[Closure] = {here(), 0};
+  bool IsInlinable = Context.Inlines && !needsOwnProc(Body) && !Decided.CalledBlocks.contains(here()) &&
+                     !(Context.IsFallback && !Top->Caller && !Body.Children.empty());
+  return IsInlinable ? Closure : real(Closure);
 }
 
 Node *Builder::makeArray(ArrayRef<Node *> Elements) {

@@ -35,7 +35,9 @@ struct Decisions {
   /// Numbers the inlined frames by the call that makes each and its code.
   llvm::DenseMap<std::pair<Place, const Code *>, unsigned> Paths;
   std::map<Place, std::vector<LoopSlot>> Loops;
-  llvm::DenseSet<Place> RealBlocks, RealCalls;
+  /// Blocks that are allocated on some path, and those that are never inlined.
+  llvm::DenseSet<Place> RealBlocks, CalledBlocks;
+  llvm::DenseSet<Place> RealCalls;
 };
 
 /// What is known at a point of the function.
@@ -229,7 +231,7 @@ private:
   Node *allocate(const VirtualObject &Object);
   bool reaches(llvm::ArrayRef<Node *> Values, const Node *Target);
   Node *breakCycle(VirtualObject Container);
-  void needRealBlock(const Node *Closure);
+  Node *allocateClosure(const VirtualObject &Closure);
   Node *makeClosure(const Instruction &I);
   Node *makeArray(llvm::ArrayRef<Node *> Elements);
   Node *makeHash(unsigned FirstSlot, unsigned Pairs, Node *Into = nullptr);
@@ -263,6 +265,7 @@ private:
   Node *classOf(Node *Value);
   Node *checkMethod(Node *Class, llvm::StringRef Name, hf_expectation Expect,
                     unsigned Operand = 0, llvm::StringRef OperandName = {});
+  void tryIterator(const Call &C, Type Kind, const MethodInfo &Method);
   bool hasOneClass(const Node *Value) const;
   Node *receiverClass(Attempts &Ways, const Call &C);
   void callAccessor(Attempts &Ways, const Call &C, const MethodInfo &Method);
@@ -318,6 +321,8 @@ private:
   std::map<uint64_t, Node *> Constants;
   /// Where each virtual closure was made, and how often it has been inlined.
   llvm::DenseMap<const Node *, std::pair<Place, unsigned>> Closures;
+  /// The call that made each inlined frame, and its closure if it is a block.
+  llvm::DenseMap<const Frame *, std::pair<Place, const Node *>> Makers;
 };
 
 } // namespace holdfast::mruby
