@@ -67,8 +67,8 @@ Error withScratchFolder(function_ref<Error(const std::string &)> Use,
     return Parent ? errorCodeToError(Problem) : createFileError(Place, Problem);
   }
   Error Result = Use(Folder);
-  (void)sys::fs::remove_directories(Folder);
-  return Result;
+  return joinErrors(std::move(Result),
+                    errorCodeToError(sys::fs::remove_directories(Folder)));
 }
 
 Error runProgram(StringRef Name, ArrayRef<std::string> Arguments,
