@@ -1,6 +1,8 @@
 add_holdfast_library(HoldfastMRubyBytecode
   Bytecode/Instructions.cpp
   Bytecode/Reader.cpp
+  Bytecode/Release.cpp
+  Bytecode/Shorthands.cpp
   Bytecode/Stubs.cpp
   Bytecode/Writer.cpp
 )

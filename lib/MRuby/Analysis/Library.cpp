@@ -42,10 +42,13 @@ static bool readLine(Library &Lib, ArrayRef<StringRef> Words) {
 }
 
 Expected<Library> Library::read(StringRef Facts, StringRef CoreBytecode) {
-  std::vector<RiteFile> Files(1);
-  if (Error E = readRite(CoreBytecode).moveInto(Files.front()))
-    return E;
+  // The first fact is the release, which says how to read the bytecode.
   Library Lib;
+  readFact(Lib.Facts, "Release", Facts.split('\n').first.rsplit(' ').second);
+  std::vector<RiteFile> Files(1);
+  if (Error E =
+          readRite(CoreBytecode, Lib.Facts.Release).moveInto(Files.front()))
+    return E;
   Lib.Core = std::make_unique<Program>(std::move(Files), /*IsCore=*/true);
   for (StringRef Line : split(Facts.rtrim(), '\n'))
     if (!readLine(Lib, to_vector(split(Line, ' '))))

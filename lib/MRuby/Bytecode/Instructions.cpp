@@ -7,17 +7,6 @@ using namespace llvm;
 
 namespace holdfast::mruby {
 
-namespace {
-struct OpcodeInfo {
-  StringLiteral Format, Operands;
-};
-} // namespace
-
-static constexpr OpcodeInfo Opcodes[] = {
-#define OPCODE(Name, Format, Operands) {Format, Operands},
-#include "MRuby/Bytecode/Opcodes.def"
-};
-
 bool Instruction::fallsThrough() const {
   return !is_contained({Opcode::Jump, Opcode::JumpUnwinding, Opcode::Return,
                         Opcode::ReturnFromBlock, Opcode::Break, Opcode::Error,
@@ -41,8 +30,8 @@ int64_t Instruction::loadedInteger() const {
 }
 
 StringRef operatorName(Opcode Op) {
-  static constexpr StringLiteral Names[] = {"+",  "+", "-",  "-", "*", "/",
-                                            "==", "<", "<=", ">", ">="};
+  static constexpr StringLiteral Names[] = {"+", "+",  "-", "-",  "+", "-", "*",
+                                            "/", "==", "<", "<=", ">", ">="};
   return Names[unsigned(Op) - unsigned(Opcode::Add)];
 }
 
@@ -115,6 +104,7 @@ RegisterEffects getRegisterEffects(const Irep &Code, const Instruction &I) {
   case Opcode::JumpUnless:
   case Opcode::JumpIfNil:
   case Opcode::RaiseIf:
+  case Opcode::MatchError:
   case Opcode::Return:
   case Opcode::ReturnFromBlock:
   case Opcode::Break:
@@ -124,6 +114,7 @@ RegisterEffects getRegisterEffects(const Irep &Code, const Instruction &I) {
     Read(I.A, 2);
     break;
   case Opcode::Move:
+  case Opcode::GetFirst:
   case Opcode::ArrayGet:
     Read(I.B);
     Write();
@@ -174,6 +165,7 @@ RegisterEffects getRegisterEffects(const Irep &Code, const Instruction &I) {
   case Opcode::AddInt:
   case Opcode::SubtractInt:
   case Opcode::ArrayCopy:
+  case Opcode::ArraySplat:
   case Opcode::Intern:
   case Opcode::Module:
   case Opcode::Execute:
@@ -181,6 +173,9 @@ RegisterEffects getRegisterEffects(const Irep &Code, const Instruction &I) {
     Combine(1);
     break;
   case Opcode::GetIndex:
+    if (I.Form == Form::FirstElement)
+      Read(I.B);
+    [[fallthrough]];
   case Opcode::Add:
   case Opcode::Subtract:
   case Opcode::Multiply:
@@ -232,7 +227,15 @@ static Error badInstruction(uint32_t PC, const Twine &Fault) {
   return createStringError("the instruction at " + Twine(PC) + " " + Fault);
 }
 
-static Expected<Instruction> decode(ArrayRef<uint8_t> Bytes, uint32_t PC) {
+/// A prefix's bits say which of the first two operands have 16 bits.
+static unsigned prefixBits(std::optional<Opcode> Op) {
+  return Op >= Opcode::Wide1 && Op <= Opcode::Wide3
+             ? unsigned(*Op) - unsigned(Opcode::Wide1) + 1
+             : 0;
+}
+
+static Expected<Instruction> decode(const Irep &Code, uint32_t PC) {
+  ArrayRef<uint8_t> Bytes = Code.Bytes;
   Instruction I{Opcode::Nop};
   I.PC = I.Next = PC;
   bool Truncated = false;
@@ -244,17 +247,17 @@ static Expected<Instruction> decode(ArrayRef<uint8_t> Bytes, uint32_t PC) {
     return Value;
   };
 
-  // A prefix's bits say which of the first two operands have 16 bits.
-  unsigned Number = Read(1), Wide = 0;
-  if (Number >= unsigned(Opcode::Wide1) && Number <= unsigned(Opcode::Wide3)) {
-    Wide = Number - unsigned(Opcode::Wide1) + 1;
+  unsigned Number = Read(1), Wide = prefixBits(Code.Dialect->opcode(Number));
+  if (Wide)
     Number = Read(1);
-  }
-  if (Number >= std::size(Opcodes))
+  std::optional<Opcode> Op = Code.Dialect->opcode(Number);
+  if (!Op)
     return badInstruction(PC, "has the unknown opcode " + Twine(Number));
-  I.Op = Opcode(Number);
+  if (prefixBits(Op))
+    return badInstruction(PC, "has two prefixes");
+  I.Op = *Op;
   uint32_t *Operands[] = {&I.A, &I.B, &I.C};
-  StringRef Format = Opcodes[Number].Format;
+  StringRef Format = getOpcodeInfo(I.Op).Format;
   // The VM widens a lone operand for the first prefix only.
   if (Format.size() == 1 && Wide == 3)
     Wide = 0;
@@ -266,6 +269,8 @@ static Expected<Instruction> decode(ArrayRef<uint8_t> Bytes, uint32_t PC) {
     return badInstruction(PC, "is cut short");
   if (I.isJump())
     I.Target = I.Next + int16_t(*Operands[Format.size() - 1]);
+  if (I.Op == Opcode::CallBlock && I.B >= PackedCount)
+    return badInstruction(PC, "yields " + Twine(I.B) + " values unpacked");
   return I;
 }
 
@@ -276,14 +281,13 @@ static bool isInstruction(const Irep &Code, uint32_t PC) {
 
 static Error checkOperands(const Irep &Code, const Instruction &I) {
   const uint32_t Values[] = {I.A, I.B, I.C};
-  for (auto [Kind, Value] : zip(Opcodes[unsigned(I.Op)].Operands, Values)) {
+  for (auto [Kind, Value] : zip(getOpcodeInfo(I.Op).Operands, Values)) {
     if (Kind == 's' &&
         (Value >= Code.Symbols.size() || !Code.Symbols[Value].data()))
       return badInstruction(I.PC, "names a missing symbol");
     if (Kind == 'c' && Value >= Code.Children.size())
       return badInstruction(I.PC, "names a missing irep");
-    if (Kind == 'j' &&
-        (!isInstruction(Code, I.Target) || (I.Target == 0 && Code.hasEnter())))
+    if (Kind == 'j' && !isInstruction(Code, I.Target))
       return badInstruction(I.PC, "jumps to no instruction");
     if (Kind == 'l' && (Value >= Code.Literals.size() ||
                         (I.Op != Opcode::LoadLiteral &&
@@ -316,12 +320,15 @@ static Error checkOptionalJumps(const Irep &Code) {
 
 Error decodeInstructions(Irep &Code) {
   for (uint32_t PC = 0; PC < Code.Bytes.size();) {
-    Expected<Instruction> I = decode(Code.Bytes, PC);
+    Expected<Instruction> I = decode(Code, PC);
     if (!I)
       return I.takeError();
     Code.Instructions.push_back(*I);
     PC = I->Next;
   }
+  expandShorthands(Code);
+  if (Code.Symbols.size() > UINT16_MAX)
+    return createStringError("there are too many symbols");
   if (Code.Instructions.empty() || Code.Instructions.back().fallsThrough())
     return createStringError("the instructions run past their end");
   for (const Instruction &I : Code.Instructions)
@@ -335,16 +342,17 @@ Error decodeInstructions(Irep &Code) {
   return checkOptionalJumps(Code);
 }
 
-void encodeInstruction(std::vector<uint8_t> &Bytes, Opcode Op, uint32_t A,
-                       uint32_t B, uint32_t C) {
-  StringRef Format = Opcodes[unsigned(Op)].Format;
+void encodeInstruction(Irep &Code, Opcode Op, uint32_t A, uint32_t B,
+                       uint32_t C) {
+  std::vector<uint8_t> &Bytes = Code.Bytes;
+  StringRef Format = getOpcodeInfo(Op).Format;
   const uint32_t Values[] = {A, B, C};
   unsigned Wide = 0;
   for (auto [Index, Width] : enumerate(Format))
     Wide |= (Width == 'B' && Values[Index] > 0xff) << Index;
   if (Wide)
-    Bytes.push_back(unsigned(Opcode::Wide1) + Wide - 1);
-  Bytes.push_back(unsigned(Op));
+    Bytes.push_back(Code.Dialect->numberOf(Opcode::Wide1) + Wide - 1);
+  Bytes.push_back(Code.Dialect->numberOf(Op));
   for (auto [Index, Width] : enumerate(Format)) {
     if (Width == 'S' || (Wide >> Index & 1))
       Bytes.push_back(Values[Index] >> 8);

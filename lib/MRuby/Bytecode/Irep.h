@@ -8,6 +8,7 @@
 #ifndef HOLDFAST_MRUBY_BYTECODE_IREP_H
 #define HOLDFAST_MRUBY_BYTECODE_IREP_H
 
+#include "MRuby/Bytecode/Release.h"
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/StringRef.h"
@@ -17,19 +18,30 @@
 
 namespace holdfast::mruby {
 
-enum class Opcode : uint8_t {
-#define OPCODE(Name, Format, Operands) Name,
-#include "MRuby/Bytecode/Opcodes.def"
-};
-
 /// As a count of arguments or keywords: they are packed in one object.
 inline constexpr unsigned PackedCount = 15;
 
+/// How an instruction that a shorthand stands for differs from the usual one.
+enum class Form : uint8_t {
+  Usual,
+  /// A GetIndex of 0, whose receiver came from register B. The VM sends it to a
+  /// String.
+  FirstElement,
+  /// A Send of `call`, for which the VM takes a Proc and looks for no method.
+  Yield,
+  /// An AddInt or SubtractInt that overwrites no other register, even if it has
+  /// to call a method.
+  InPlace,
+};
+
+/// The instructions that one shorthand stands for all have its PC and Next, so
+/// leaving to the VM at any of them runs the whole shorthand.
 struct Instruction {
   Opcode Op;
   uint32_t A = 0, B = 0, C = 0;
   /// The offsets of this instruction and the next, and of a jump's target.
   uint32_t PC = 0, Next = 0, Target = 0;
+  mruby::Form Form = mruby::Form::Usual;
 
   bool isJump() const {
     return Op >= Opcode::Jump && Op <= Opcode::JumpUnwinding;
@@ -67,13 +79,16 @@ struct CallLayout {
 struct Signature {
   explicit Signature(uint32_t Word = 0)
       : Word(Word), Required(Word >> 18 & 31), Optional(Word >> 13 & 31),
-        Rest(Word >> 12 & 1), Post(Word >> 7 & 31), Keywords(Word >> 1 & 63) {}
+        Rest(Word >> 12 & 1), Post(Word >> 7 & 31), Keywords(Word >> 1 & 63),
+        RefusesBlock(Word >> 23 & 1) {}
 
   uint32_t Word;
   unsigned Required, Optional;
   bool Rest;
   unsigned Post;
   bool Keywords;
+  /// It has the parameter `&nil`.
+  bool RefusesBlock;
 
   unsigned positional() const { return Required + Optional + Rest + Post; }
   unsigned keywordRegister() const { return positional() + 1; }
@@ -121,6 +136,7 @@ struct LineEntry {
 };
 
 struct Irep {
+  const Release *Dialect = nullptr;
   unsigned NumLocals = 0, NumRegisters = 0;
   std::vector<uint8_t> Bytes;
   std::vector<Instruction> Instructions;
@@ -161,12 +177,17 @@ RegisterEffects getRegisterEffects(const Irep &Code, const Instruction &I);
 /// Fills \c Code.Instructions, and checks that every operand is in range.
 llvm::Error decodeInstructions(Irep &Code);
 
-/// Appends an instruction, with a prefix if an operand needs 16 bits.
-void encodeInstruction(std::vector<uint8_t> &Bytes, Opcode Op, uint32_t A = 0,
-                       uint32_t B = 0, uint32_t C = 0);
+/// Replaces each shorthand in \c Code.Instructions with what it stands for.
+void expandShorthands(Irep &Code);
 
-/// Reads and validates a binary.
-llvm::Expected<RiteFile> readRite(llvm::StringRef Bytes);
+/// Appends to \c Code.Bytes, with a prefix if an operand needs 16 bits.
+void encodeInstruction(Irep &Code, Opcode Op, uint32_t A = 0, uint32_t B = 0,
+                       uint32_t C = 0);
+
+/// Reads and validates a binary, as the mruby with this MRUBY_RELEASE_NO would
+/// understand it.
+llvm::Expected<RiteFile> readRite(llvm::StringRef Bytes,
+                                  uint32_t ReleaseNumber);
 
 /// Where the parts of an irep lie in the output of \c writeRite.
 struct IrepOffsets {

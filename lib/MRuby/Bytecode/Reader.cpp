@@ -18,8 +18,8 @@ namespace {
 /// Reads one section. After a fault, every read gives zero.
 class SectionReader {
 public:
-  explicit SectionReader(StringRef Bytes)
-      : Data(Bytes, /*IsLittleEndian=*/false, 8), At(0) {}
+  SectionReader(StringRef Bytes, const Release &Dialect)
+      : Dialect(Dialect), Data(Bytes, /*IsLittleEndian=*/false, 8), At(0) {}
 
   std::unique_ptr<Irep> readIreps();
   void readLines(RiteFile &File);
@@ -46,6 +46,7 @@ private:
   void readFileLines(Irep &Code, size_t FileCount);
   void checkLocals(const Irep &Code, uint32_t NameCount);
 
+  const Release &Dialect;
   DataExtractor Data;
   DataExtractor::Cursor At;
   std::string Fault;
@@ -83,7 +84,8 @@ Literal SectionReader::readLiteral() {
     break;
   case BigInteger:
     L.Kind = Literal::BigInteger;
-    bytes(u8() + 2);
+    // A count, a base and the digits.
+    bytes(u8() + 1 + Dialect.TerminatesDigits);
     break;
   default:
     fail("a literal has the unknown type " + Twine(Tag));
@@ -94,6 +96,7 @@ Literal SectionReader::readLiteral() {
 
 std::unique_ptr<Irep> SectionReader::readIrep(unsigned Depth) {
   auto Code = std::make_unique<Irep>();
+  Code->Dialect = &Dialect;
   unsigned Number = IrepCount++;
   u32();
   Code->NumLocals = u16();
@@ -191,8 +194,9 @@ void SectionReader::checkLocals(const Irep &Root) {
   checkLocals(Root, NameCount);
 }
 
-static Error readSection(RiteFile &File, StringRef Section) {
-  SectionReader Reader(Section.drop_front(8));
+static Error readSection(RiteFile &File, StringRef Section,
+                         const Release &Dialect) {
+  SectionReader Reader(Section.drop_front(8), Dialect);
   if (Section.starts_with("IREP") && !File.Root) {
     File.Root = Reader.readIreps();
   } else if (Section.starts_with("DBG") && File.Root &&
@@ -205,13 +209,17 @@ static Error readSection(RiteFile &File, StringRef Section) {
   return Reader.takeError();
 }
 
-Expected<RiteFile> readRite(StringRef Bytes) {
+Expected<RiteFile> readRite(StringRef Bytes, uint32_t ReleaseNumber) {
+  Expected<const Release &> Dialect = Release::find(ReleaseNumber);
+  if (!Dialect)
+    return Dialect.takeError();
   const size_t HeaderSize = 20;
   if (!Bytes.starts_with("RITE") || Bytes.size() < HeaderSize)
     return createStringError("it is not mruby bytecode");
-  if (!Bytes.starts_with("RITE0300"))
+  if (!Bytes.starts_with(Dialect->Format))
     return createStringError("its format is " + Bytes.take_front(8) +
-                             ", and this mruby's is RITE0300");
+                             ", and that of mruby " + Dialect->name() + " is " +
+                             Dialect->Format);
   uint32_t Size = support::endian::read32be(Bytes.data() + 8);
   if (Size > Bytes.size())
     return createStringError("it is cut short at " + Twine(Bytes.size()) +
@@ -224,7 +232,7 @@ Expected<RiteFile> readRite(StringRef Bytes) {
     Size = Rest.size() < 8 ? 0 : support::endian::read32be(Rest.data() + 4);
     if (Size < 8 || Size > Rest.size())
       return createStringError("a section has an impossible size");
-    if (Error E = readSection(File, Rest.take_front(Size)))
+    if (Error E = readSection(File, Rest.take_front(Size), *Dialect))
       return E;
     Rest = Rest.drop_front(Size);
   }

@@ -40,11 +40,18 @@ static bool isWorthEntering(const Irep &Code) {
          });
 }
 
+/// From 3.3, `redo` in a block sets up the arguments again.
+static bool repeatsEnter(const Irep &Code) {
+  return Code.hasEnter() && any_of(Code.Instructions, [](const Instruction &I) {
+           return I.isJump() && I.Target == 0;
+         });
+}
+
 void Stubber::appendStub(bool AtLoop) {
   unsigned Register = Old.NumRegisters, Symbol = Old.Symbols.size();
-  encodeInstruction(New.Bytes, Opcode::ObjectClass, Register);
-  encodeInstruction(New.Bytes, Opcode::GetScopedConstant, Register, Symbol);
-  encodeInstruction(New.Bytes, Opcode::Send, Register, Symbol + AtLoop);
+  encodeInstruction(New, Opcode::ObjectClass, Register);
+  encodeInstruction(New, Opcode::GetScopedConstant, Register, Symbol);
+  encodeInstruction(New, Opcode::Send, Register, Symbol + AtLoop);
 }
 
 bool Stubber::canReach(const Instruction &Jump) const {
@@ -64,7 +71,7 @@ uint32_t Stubber::appendDetour(const Instruction &Jump, bool AtLoop) {
   retarget(Jump.Next + Result.Shift, Start);
   appendStub(AtLoop);
   uint32_t Inside = New.Bytes.size();
-  encodeInstruction(New.Bytes, Opcode::Jump);
+  encodeInstruction(New, Opcode::Jump);
   retarget(New.Bytes.size(), Jump.Target + Result.Shift);
 
   // The stub's send can overflow the stack, which must look as if it did so at
@@ -106,6 +113,7 @@ void Stubber::addLoopEntries() {
 }
 
 StubbedIrep Stubber::run() {
+  New.Dialect = Old.Dialect;
   New.NumLocals = Old.NumLocals;
   New.NumRegisters = Old.NumRegisters;
   New.Literals = Old.Literals;
@@ -115,7 +123,7 @@ StubbedIrep Stubber::run() {
   New.Bytes = Old.Bytes;
   const unsigned Limit = 0xfff0;
   if (Old.NumRegisters > Limit || Old.Symbols.size() > Limit ||
-      Old.Handlers.size() > Limit / 2)
+      Old.Handlers.size() > Limit / 2 || repeatsEnter(Old))
     return std::move(Result);
   New.NumRegisters += 2;
   New.Symbols.insert(New.Symbols.end(), {HF_FUNCTION_STUB, HF_LOOP_STUB});
@@ -137,7 +145,7 @@ StubbedIrep Stubber::run() {
       Line.PC += Line.PC >= Body ? Result.Shift : 0;
   }
   Result.ReturnPC = New.Bytes.size();
-  encodeInstruction(New.Bytes, Opcode::Return, Old.NumRegisters);
+  encodeInstruction(New, Opcode::Return, Old.NumRegisters);
   if (HasOptionals)
     addOptionalEntries();
   addLoopEntries();
@@ -145,5 +153,17 @@ StubbedIrep Stubber::run() {
 }
 
 StubbedIrep addStubs(const Irep &Code) { return Stubber(Code).run(); }
+
+std::string writeWithStubs(const RiteFile &File) {
+  StubbedIrep Current;
+  std::string Binary;
+  writeRite(
+      File,
+      [&](const Irep &Old) -> const Irep & {
+        return (Current = addStubs(Old)).Code;
+      },
+      Binary);
+  return Binary;
+}
 
 } // namespace holdfast::mruby

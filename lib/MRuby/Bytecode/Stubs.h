@@ -26,11 +26,14 @@ struct StubbedIrep {
   uint32_t ReturnPC = 0;
   /// For a loop's old offset, the VM's pc on entering there.
   llvm::MapVector<uint32_t, uint32_t> LoopEntries;
-  /// False if the irep is too large for its entry to be stubbed.
+  /// False if the irep is too large to be stubbed, or jumps to its Enter.
   bool CanEnter = false;
 };
 
 StubbedIrep addStubs(const Irep &Code);
+
+/// The binary of \p File with stubs added to every irep.
+std::string writeWithStubs(const RiteFile &File);
 
 } // namespace holdfast::mruby
 
