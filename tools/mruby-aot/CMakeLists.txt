@@ -1,5 +1,6 @@
 add_holdfast_tool(mruby-aot
   Compiler.cpp
+  Configuration.cpp
   Installation.cpp
   mruby-aot.cpp
   LINK HoldfastMRuby HoldfastDriver
@@ -11,6 +12,11 @@ find_program(HOLDFAST_MRUBY_CONFIG mruby-config REQUIRED
 set(prepared ${PROJECT_BINARY_DIR}/lib/holdfast/mruby)
 file(MAKE_DIRECTORY ${prepared})
 get_target_property(sources MRubyRuntime HOLDFAST_COPIES)
+execute_process(COMMAND ${HOLDFAST_MRUBY_CONFIG} --libmruby-path
+  OUTPUT_VARIABLE libmruby OUTPUT_STRIP_TRAILING_WHITESPACE)
+if(EXISTS "${libmruby}")
+  list(APPEND sources ${libmruby})
+endif()
 
 add_custom_command(OUTPUT ${prepared}/runtime.o
   COMMAND mruby-aot --prepare=runtime --mruby-config ${HOLDFAST_MRUBY_CONFIG}

@@ -1,87 +1,23 @@
-//===- Installation.cpp - One build of mruby, prepared for compiling against
-//===//
+//===- Installation.cpp - One build of mruby, prepared --------------------===//
 
 #include "Installation.h"
 #include "Compiler.h"
 #include "Driver/Scratch.h"
+#include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/BLAKE3.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
-#include "llvm/Support/Program.h"
-#include "llvm/Support/StringSaver.h"
 
 using namespace llvm;
 
 namespace holdfast::mruby {
-
-Expected<std::string> readFile(const Twine &Path) {
-  ErrorOr<std::unique_ptr<MemoryBuffer>> File = MemoryBuffer::getFile(Path);
-  if (!File)
-    return createStringError("cannot read '" + Path +
-                             "': " + File.getError().message());
-  return (*File)->getBuffer().str();
-}
 
 static Error writeFile(const Twine &Path, StringRef Contents) {
   return writeOutput(Path.str(), [&](raw_pwrite_stream &OS) {
     OS << Contents;
     return Error::success();
   });
-}
-
-namespace {
-/// What mruby-config says.
-struct Configuration {
-  std::string Mrbc;
-  std::vector<std::string> Compile, Link, Archive;
-};
-} // namespace
-
-static Error ask(StringRef Config, StringRef Option,
-                 std::vector<std::string> &Words) {
-  return withScratchFolder([&](const std::string &Scratch) -> Error {
-    std::string Answer = Scratch + "/answer", Text;
-    if (sys::ExecuteAndWait(Config, {Config, Option}, std::nullopt,
-                            {std::nullopt, Answer, std::nullopt}))
-      return createStringError(
-          "cannot run '" + Config + " " + Option +
-          "'; on Debian, install the package libmruby-dev");
-    if (Error E = readFile(Answer).moveInto(Text))
-      return E;
-    BumpPtrAllocator Memory;
-    StringSaver Saver(Memory);
-    SmallVector<const char *> Tokens;
-    cl::TokenizeGNUCommandLine(Text, Saver, Tokens);
-    append_range(Words, Tokens);
-    return Error::success();
-  });
-}
-
-static Expected<Configuration> readConfiguration(StringRef Config) {
-  Configuration Result;
-  SmallString<128> Mrbc(Config);
-  sys::path::remove_filename(Mrbc);
-  sys::path::append(Mrbc, "mrbc");
-  if (std::error_code Problem = sys::fs::make_absolute(Mrbc))
-    return errorCodeToError(Problem);
-  Result.Mrbc = Mrbc.str();
-  for (auto [Option, Words] : {std::pair{"--cflags", &Result.Compile},
-                               {"--ldflags", &Result.Link},
-                               {"--libs", &Result.Link},
-                               {"--libmruby-path", &Result.Archive}})
-    if (Error E = ask(Config, Option, *Words))
-      return E;
-  // The rest suit the compiler that built mruby, which need not be Clang.
-  erase_if(Result.Compile, [](StringRef Flag) {
-    return !Flag.starts_with("-D") && !Flag.starts_with("-I") &&
-           !Flag.starts_with("-fsanitize");
-  });
-  // Debian's names a folder that existed only while it was being built.
-  erase_if(Result.Link, [](StringRef Flag) {
-    return Flag.consume_front("-L") && !sys::fs::exists(Flag);
-  });
-  return Result;
 }
 
 static std::string runtimeSources(StringRef Prefix) {
@@ -102,17 +38,17 @@ static std::vector<std::string> listFiles(StringRef Folder) {
 static Error runClang(const Configuration &Build,
                       ArrayRef<std::string> Arguments) {
   std::vector<std::string> All{"-O2", "-fPIC", "-fvisibility=hidden",
-                               "-ffunction-sections", "-DMRB_NO_PRESYM="};
+                               "-ffunction-sections"};
+  // Debian ships no table of preallocated symbols, and the runtime uses none.
+  if (!is_contained(Build.Compile, "-DMRB_NO_PRESYM"))
+    All.emplace_back("-DMRB_NO_PRESYM=");
   append_range(All, Build.Compile);
   append_range(All, Arguments);
   return runProgram("clang-22", All, "clang-22");
 }
 
-Error Installation::prepareRuntime(StringRef Prefix, StringRef Config,
-                                   StringRef Folder) {
-  Expected<Configuration> Build = readConfiguration(Config);
-  if (!Build)
-    return Build.takeError();
+static Error compileRuntime(StringRef Prefix, const Configuration &Build,
+                            StringRef Folder) {
   auto In = [&](StringRef Name) { return (Folder + "/" + Name).str(); };
 
   // As one translation unit, the runtime's files inline one another.
@@ -122,18 +58,30 @@ Error Installation::prepareRuntime(StringRef Prefix, StringRef Config,
   for (const std::string &File : listFiles(Sources))
     if (sys::path::extension(File) == ".c" && sys::path::stem(File) != "probe")
       Runtime.insert(Runtime.end(), {"-include", File});
-  if (Error E = runClang(*Build, Runtime))
+  if (Error E = runClang(Build, Runtime))
     return E;
 
   std::vector<std::string> Probe{"-o", In("probe"), Sources + "/probe.c",
                                  In("runtime.o")};
-  append_range(Probe, Build->Link);
-  if (Error E = runClang(*Build, Probe))
+  if (!Build.hasParser())
+    Probe.emplace_back("-DHF_NO_PARSER");
+  append_range(Probe, Build.Link);
+  if (Error E = runClang(Build, Probe))
     return E;
   for (const char *Report : {"facts", "core"})
     if (Error E = runProgram(In("probe"), {Report, In(Report)}, "holdfast"))
       return E;
-  return writeFile(In("tools"), Build->Mrbc + "\n" + join(Build->Link, "\n"));
+  return writeFile(In("tools"), Build.Mrbc + "\n" + join(Build.Link, "\n"));
+}
+
+Error Installation::prepareRuntime(StringRef Prefix, StringRef Config,
+                                   StringRef Folder) {
+  Expected<Configuration> Build = Configuration::read(Config);
+  if (!Build)
+    return Build.takeError();
+  if (Error E = Build->checkSupported())
+    return E;
+  return compileRuntime(Prefix, *Build, Folder);
 }
 
 Error Installation::prepareCore(StringRef Folder) {
@@ -169,7 +117,8 @@ static std::string cacheKey(StringRef Prefix, const Configuration &Build) {
            Build.Compile, Build.Link, ArrayRef(Build.Mrbc)))
     Hash.update(Word + '\n');
   std::vector<std::string> Files = listFiles(runtimeSources(Prefix));
-  append_range(Files, Build.Archive);
+  // Where the library's place is unknown, mrbc changes along with it.
+  Files.push_back(Build.Archive.empty() ? Build.Mrbc : Build.Archive);
   Files.push_back((Prefix + "/bin/mruby-aot").str());
   for (const std::string &File : Files)
     if (ErrorOr<std::unique_ptr<MemoryBuffer>> Contents =
@@ -178,11 +127,49 @@ static std::string cacheKey(StringRef Prefix, const Configuration &Build) {
   return toHex(Hash.final<16>(), /*LowerCase=*/true);
 }
 
+/// Makes \p Folder appear whole or not at all. The caller holds its lock.
+static Error prepare(StringRef Prefix, const Configuration &Build,
+                     const std::string &Folder) {
+  // What an interrupted run has left is overwritten.
+  std::string Partial = Folder + ".partial";
+  if (std::error_code Problem = sys::fs::create_directory(Partial))
+    return createFileError(Partial, Problem);
+  scope_exit Clean([&] { (void)sys::fs::remove_directories(Partial); });
+  if (errs().is_displayed())
+    errs() << "mruby-aot: preparing for " << Build.Script << ", once\n";
+  if (Error E = compileRuntime(Prefix, Build, Partial))
+    return E;
+  if (Error E = Installation::prepareCore(Partial))
+    return E;
+  if (std::error_code Problem = sys::fs::rename(Partial, Folder))
+    return createFileError(Folder, Problem);
+  return Error::success();
+}
+
+/// Of the processes that need a folder at once, one prepares and the rest wait.
+static Error prepareOnce(StringRef Prefix, const Configuration &Build,
+                         const std::string &Folder) {
+  if (Error E = Build.checkSupported())
+    return E;
+  StringRef Cache = sys::path::parent_path(Folder);
+  if (std::error_code Problem = sys::fs::create_directories(Cache))
+    return createFileError(Cache, Problem);
+  std::error_code Problem;
+  raw_fd_ostream Lock(Folder + ".lock", Problem, sys::fs::OF_Append);
+  if (Problem)
+    return createFileError(Folder + ".lock", Problem);
+  Expected<sys::fs::FileLocker> Held = Lock.lock();
+  if (!Held)
+    return createFileError(Folder + ".lock", Held.takeError());
+  return sys::fs::exists(Folder) ? Error::success()
+                                 : prepare(Prefix, Build, Folder);
+}
+
 Expected<std::unique_ptr<Installation>> Installation::find(StringRef Prefix,
                                                            StringRef Config) {
   if (Config.empty())
     return open((Prefix + "/lib/holdfast/mruby").str());
-  Expected<Configuration> Build = readConfiguration(Config);
+  Expected<Configuration> Build = Configuration::read(Config);
   if (!Build)
     return Build.takeError();
   SmallString<128> Cache;
@@ -190,29 +177,9 @@ Expected<std::unique_ptr<Installation>> Installation::find(StringRef Prefix,
     return createStringError("there is no cache folder; set XDG_CACHE_HOME");
   sys::path::append(Cache, "holdfast");
   std::string Folder = (Cache + "/" + cacheKey(Prefix, *Build)).str();
-  if (sys::fs::exists(Folder))
-    return open(Folder);
-
-  if (std::error_code Problem = sys::fs::create_directories(Cache))
-    return createFileError(Cache, Problem);
-  // The folder appears whole or not at all. If another process wins, its is
-  // used.
-  Error Failure = withScratchFolder(
-      [&](const std::string &Scratch) -> Error {
-        std::string Partial = Scratch + "/prepared";
-        if (std::error_code Problem = sys::fs::create_directory(Partial))
-          return createFileError(Partial, Problem);
-        if (Error E = prepareRuntime(Prefix, Config, Partial))
-          return E;
-        if (Error E = prepareCore(Partial))
-          return E;
-        std::error_code Problem = sys::fs::rename(Partial, Folder);
-        return sys::fs::exists(Folder) ? Error::success()
-                                       : createFileError(Folder, Problem);
-      },
-      Cache);
-  if (Failure)
-    return Failure;
+  if (!sys::fs::exists(Folder))
+    if (Error E = prepareOnce(Prefix, *Build, Folder))
+      return E;
   return open(Folder);
 }
 

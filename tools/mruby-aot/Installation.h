@@ -11,12 +11,10 @@
 #ifndef HOLDFAST_TOOLS_MRUBY_AOT_INSTALLATION_H
 #define HOLDFAST_TOOLS_MRUBY_AOT_INSTALLATION_H
 
+#include "Configuration.h"
 #include "MRuby/Analysis/Library.h"
-#include "llvm/Support/MemoryBuffer.h"
 
 namespace holdfast::mruby {
-
-llvm::Expected<std::string> readFile(const llvm::Twine &Path);
 
 class Installation {
 public:

@@ -3,7 +3,7 @@
 
 // REQUIRES: mruby-aot
 // RUN: mruby-aot %S/Inputs/callbacks.rb -B load_callbacks -o %t.a
-// RUN: cc %s %t.a -lmruby -lm -o %t && %t | FileCheck %s --match-full-lines
+// RUN: cc %s %t.a %{libmruby} -o %t && %t | FileCheck %s --match-full-lines
 
 #include "Inputs/host.h"
 

@@ -3,7 +3,7 @@
 
 // REQUIRES: mruby-aot
 // RUN: mruby-aot %S/Inputs/shop.rb -B load_shop -o %t.a
-// RUN: cc %s %t.a -lmruby -lm -o %t && %t | FileCheck %s --match-full-lines
+// RUN: cc %s %t.a %{libmruby} -o %t && %t | FileCheck %s --match-full-lines
 
 #include "Inputs/host.h"
 

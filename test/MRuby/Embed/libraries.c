@@ -4,7 +4,7 @@
 // RUN: mruby-aot %S/Inputs/shop.rb -B load_shop -o %t.shop.a
 // RUN: mruby-aot %S/Inputs/discount.rb -B load_discount -O0 -o %t.discount.a
 // RUN: mruby-aot %S/Inputs/failing.rb -B load_failing -O0 -o %t.failing.a
-// RUN: cc %s %t.shop.a %t.discount.a %t.failing.a -lmruby -lm -o %t
+// RUN: cc %s %t.shop.a %t.discount.a %t.failing.a %{libmruby} -o %t
 // RUN: %t | FileCheck %s --match-full-lines
 
 #include "Inputs/host.h"

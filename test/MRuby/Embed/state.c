@@ -4,7 +4,7 @@
 // REQUIRES: mruby-aot
 // RUN: mruby-aot %S/Inputs/shop.rb -B load_shop -o %t.a
 // RUN: mrbc -g -Bshop_bytecode -o %t.bytecode.c %S/Inputs/shop.rb
-// RUN: cc %s %t.bytecode.c %t.a -lmruby -lm -o %t
+// RUN: cc %s %t.bytecode.c %t.a %{libmruby} -o %t
 // RUN: %t interpreted | FileCheck %s --match-full-lines
 // RUN: %t compiled | FileCheck %s --match-full-lines
 

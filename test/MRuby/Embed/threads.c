@@ -3,11 +3,11 @@
 
 // REQUIRES: mruby-aot
 // RUN: mruby-aot %S/Inputs/shop.rb -B load_shop -o %t.a
-// RUN: cc -pthread %s %t.a -lmruby -lm -o %t && %t | FileCheck %s
+// RUN: cc -pthread %s %t.a %{libmruby} -o %t && %t | FileCheck %s
 // CHECK: {{^}}0 wrong answers
 
 // The code is position-independent.
-// RUN: cc -shared -Wl,-z,text -u load_shop %t.a -lmruby -lm -o %t.so
+// RUN: cc -shared -Wl,-z,text -u load_shop %t.a %{libmruby} -o %t.so
 
 #include "Inputs/host.h"
 #include <mruby/variable.h>
