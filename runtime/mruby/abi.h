@@ -16,8 +16,8 @@
 
 /* The methods that the stubs send. The first also names their receiver, which
  * is a constant of Object. */
-#define HF_FUNCTION_STUB "_hf0_"
-#define HF_LOOP_STUB "_hf1_"
+#define HF_FUNCTION_STUB "_hf0"
+#define HF_LOOP_STUB "_hf1"
 
 enum {
   /* Registers after self that a call passes in machine registers. The rest go
@@ -62,6 +62,13 @@ enum hf_site_flag {
   HF_SITE_HAS_BLOCK = 2,
 };
 
+/* Which methods a site can reach. */
+enum hf_lookup {
+  HF_LOOKUP_ANY,
+  HF_LOOKUP_PUBLIC,
+  HF_LOOKUP_YIELD, /* The library's Proc#call, whatever the name means. */
+};
+
 /* A call, a guard or a cached access. */
 typedef struct {
   hf_point at;    /* After the instruction. */
@@ -72,6 +79,7 @@ typedef struct {
   uint32_t flags;
   uint32_t expect;  /* An hf_expectation, or an hf_operation. */
   uint32_t operand; /* What the expectation says. */
+  uint32_t lookup;
 } hf_site;
 
 /* What a guard expects a name to resolve to. */
@@ -106,6 +114,7 @@ enum hf_operation {
   HF_OP_LESS_EQUAL,
   HF_OP_GREATER,
   HF_OP_GREATER_EQUAL,
+  HF_OP_ARRAY_SET,
   HF_OP_HASH_GET,
   HF_OP_HASH_NEW,
   HF_OP_HASH_SET,
@@ -249,7 +258,8 @@ typedef struct hf_constant_cache {
 /* Where a variable last was in its table. It is checked at each use. */
 typedef struct {
   uint32_t slot;
-  uint32_t symbol;
+  uint32_t symbol; /* 0 for an object with a shape. */
+  uint64_t layout; /* Where there are shapes: the first word of the table. */
 } hf_slot_cache;
 
 /* A program in one mrb_state. Symbols follow, as values, and then caches. */

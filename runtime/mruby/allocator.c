@@ -34,7 +34,7 @@ static void *reserve(size_t size) {
 }
 
 /* Null if the address space is limited, or a sanitizer should see malloc. */
-void *hf_new_pool(void) {
+static pool *new_pool(void) {
 #if __has_feature(address_sanitizer)
   return NULL;
 #else
@@ -86,15 +86,45 @@ __attribute__((noinline)) static void *resize(pool *p, void *memory,
   return moved;
 }
 
-void *hf_pooled_allocf(mrb_state *mrb, void *memory, size_t size, void *data) {
-  pool *p = data;
+static void *use_malloc(void *memory, size_t size) {
+  if (size)
+    return realloc(memory, size);
+  free(memory);
+  return NULL;
+}
+
+static inline void *reallocate(pool *p, void *memory, size_t size) {
   if (!memory)
     return size ? take(p, size) : NULL;
   const size_t chunk = ((uintptr_t)memory - (uintptr_t)p->start) / CHUNK;
   if (chunk >= CHUNKS)
-    return mrb_default_allocf(mrb, memory, size, NULL);
+    return use_malloc(memory, size);
   if (size)
     return resize(p, memory, p->grains[chunk], size);
   give_back(p, memory, p->grains[chunk]);
   return NULL;
 }
+
+#if HF_HAS_GLOBAL_ALLOCATOR
+static pool *the_pool;
+
+/* An executable is linked with --wrap, so the library's allocations come here. */
+void *__wrap_mrb_basic_alloc_func(void *memory, size_t size) {
+  return the_pool ? reallocate(the_pool, memory, size) : use_malloc(memory, size);
+}
+
+mrb_state *hf_open_pooled(void) {
+  the_pool = new_pool();
+  return mrb_open();
+}
+#else
+static void *pooled_allocf(mrb_state *mrb, void *memory, size_t size, void *data) {
+  (void)mrb;
+  return reallocate(data, memory, size);
+}
+
+mrb_state *hf_open_pooled(void) {
+  pool *made = new_pool();
+  return made ? mrb_open_allocf(pooled_allocf, made) : mrb_open();
+}
+#endif

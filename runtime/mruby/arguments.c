@@ -7,6 +7,9 @@ typedef struct {
   bool keywords;
 } parameters;
 
+/* The parameter `&nil`. */
+enum { REFUSES_BLOCK = 1 << 23 };
+
 static parameters decode(uint32_t signature) {
   parameters p = {.required = MRB_ASPEC_REQ(signature),
                   .optional = MRB_ASPEC_OPT(signature),
@@ -51,7 +54,7 @@ static int place(hf_state *state, const parameters *p, const mrb_value *argv,
 }
 
 /* Arranges the registers of the top frame, and returns how many optional
- * parameters got an argument. If the count is wrong it changes nothing and
+ * parameters got an argument. If it is left to the VM, as an error is, it changes nothing and
  * returns -1. */
 int hf_arrange_arguments(hf_state *state, uint32_t signature, bool strict) {
   mrb_state *mrb = state->mrb;
@@ -77,6 +80,10 @@ int hf_arrange_arguments(hf_state *state, uint32_t signature, bool strict) {
   const bool packed = ci->n == HF_PACKED;
   mrb_int argc =
       (packed ? RARRAY_LEN(registers[1]) : ci->n) + keywords_are_positional;
+  const uint32_t plain = MRB_ARGS_REQ(p.required) | MRB_ARGS_BLOCK();
+  const bool counts_empty = HF_COUNTS_EMPTY_KEYWORDS && strict && !(signature & ~plain) && !packed;
+  if ((counts_empty && ci->nk && !has_keywords) || ((signature & REFUSES_BLOCK) && !mrb_nil_p(block)))
+    return -1;
   if (strict &&
       (argc < p.required + p.post || (!p.rest && argc > p.positional)))
     return -1;
@@ -86,7 +93,7 @@ int hf_arrange_arguments(hf_state *state, uint32_t signature, bool strict) {
     mrb_ary_push(mrb, registers[1], keywords);
   if (p.keywords && !has_keywords)
     keywords = mrb_hash_new(mrb);
-  else if (MRB_ASPEC_KEY(signature))
+  else if (MRB_ASPEC_KEY(signature) && !HF_SHARES_KEYWORDS)
     keywords = mrb_hash_dup(mrb, keywords);
   const mrb_value *argv = packed ? RARRAY_PTR(registers[1]) : registers + 1;
   if (!strict && p.positional > 1 && argc == 1 && mrb_array_p(argv[0])) {
@@ -104,8 +111,7 @@ int hf_arrange_arguments(hf_state *state, uint32_t signature, bool strict) {
     registers[1 + p.positional] = keywords;
   registers[1 + p.positional + p.keywords] = block;
   ci->n = p.positional;
-  if (!has_keywords || keywords_are_positional)
-    ci->nk = 0;
+  ci->nk = p.keywords && (has_keywords || HF_COUNTS_EMPTY_KEYWORDS) ? HF_PACKED : 0;
   mrb_gc_arena_restore(mrb, arena);
   return optionals;
 }

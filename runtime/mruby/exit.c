@@ -50,6 +50,8 @@ static mrb_value make_block(hf_unit *unit, const hf_virtual *block,
   mrb->c->ci = top;
   if (block->kind == HF_VIRTUAL_LAMBDA)
     proc->flags |= MRB_PROC_STRICT;
+  else if (root + block->where < top && !hf_block_of(root + block->where + 1))
+    hf_set_block(root + block->where + 1, proc);
   if (block->running_at) {
     mrb_callinfo *ci = root + block->running_at;
     ci->proc = proc;
@@ -149,14 +151,11 @@ mrb_value holdfast_exit(hf_unit *unit, const hf_exit *exit, ...) {
 
   mrb_state *mrb = unit->mrb;
   hf_state *state = unit->state;
-  const int arena = mrb_gc_arena_save(mrb);
-  const bool was_disabled = mrb->gc.disabled;
-  mrb->gc.disabled = true;
+  const hf_pause pause = hf_pause_collector(mrb);
   mrb_callinfo *root = exit->reasons == HF_EXIT_CALL ? find_frames(unit, exit)
                                                      : push_frames(unit, exit);
   restore_registers(&(exit_operands){unit, values, objects}, exit, root);
-  mrb->gc.disabled = was_disabled;
-  mrb_gc_arena_restore(mrb, arena);
+  hf_resume_collector(mrb, pause);
 
   hf_pending *pending = &state->pending;
   pending->depth = root - mrb->c->cibase;

@@ -10,7 +10,7 @@ void hf_make_room(mrb_state *mrb, ptrdiff_t frames, ptrdiff_t registers,
   while (context->ci + frames >= context->ciend) {
     const ptrdiff_t depth = context->ci - context->cibase;
     const ptrdiff_t size = context->ciend - context->cibase - 1;
-    if (size > HF_CALL_LEVEL_MAX && may_overflow)
+    if (size > MRB_CALL_LEVEL_MAX && may_overflow)
       mrb_exc_raise(mrb, mrb_obj_value(mrb->stack_err));
     context->cibase =
         mrb_realloc(mrb, context->cibase, sizeof(mrb_callinfo) * size * 2);
@@ -76,10 +76,9 @@ void holdfast_write_frames(hf_unit *unit, const hf_site *site) {
 void hf_pop_frames(mrb_state *mrb, ptrdiff_t depth) {
   struct mrb_context *context = mrb->c;
   while (context->ci > context->cibase + depth) {
-    struct REnv *env = mrb_vm_ci_env(context->ci);
+    hf_orphan_block(hf_block_of(context->ci), context->ci - 1);
+    hf_detach_env(mrb, context->ci);
     --context->ci;
-    if (env)
-      mrb_env_unshare(mrb, env);
   }
 }
 
@@ -87,7 +86,7 @@ void hf_pop_frames(mrb_state *mrb, ptrdiff_t depth) {
  * false if that would need a collection. */
 bool holdfast_close_env(hf_unit *unit) {
   struct mrb_context *context = unit->mrb->c;
-  struct REnv *env = mrb_vm_ci_env(context->ci);
+  struct REnv *env = hf_env_of(context->ci);
   if (!env || !MRB_ENV_ONSTACK_P(env) || context->ci == context->cibase)
     return true;
   const size_t size = sizeof(mrb_value) * MRB_ENV_LEN(env);
@@ -96,7 +95,8 @@ bool holdfast_close_env(hf_unit *unit) {
     return false;
   env->stack = memcpy(copy, env->stack, size);
   MRB_ENV_CLOSE(env);
-  if (env->color == HF_BLACK)
+  context->ci->u.target_class = env->c;
+  if (env->HF_COLOUR == HF_BLACK)
     mrb_write_barrier(unit->mrb, (struct RBasic *)env);
   return true;
 }

@@ -33,7 +33,7 @@ static bool admit_method(hf_state *state, hf_cache *cache,
   }
   cache->as.method.block_mid = hf_block_mid(target->proc, target->mid);
   return cache->as.method.proc == target->proc &&
-         cache->as.method.owner == target->owner;
+         cache->as.method.owner == target->owner && cache->as.method.mid == target->mid;
 }
 
 /* Whether `value == other` is false whenever the two words differ. Symbol's ==
@@ -60,12 +60,12 @@ static bool has_builtin_equality(hf_state *state, struct RClass *class_) {
 static bool is_accessor(hf_unit *unit, const hf_target *target,
                         mrb_func_t function, uint32_t ivar) {
   return target->function == function && target->proc &&
-         target->slot.symbol == hf_symbol(unit, ivar);
+         target->variable == hf_symbol(unit, ivar);
 }
 
 static bool is_member(const hf_target *target, bool writer, uint32_t member) {
   return target->is_member && target->shortcut_argc == writer &&
-         target->slot.slot == member;
+         target->variable == member;
 }
 
 static bool meets_expectation(hf_unit *unit, const hf_site *site,
@@ -74,11 +74,13 @@ static bool meets_expectation(hf_unit *unit, const hf_site *site,
   hf_cache *cache = hf_cache_at(unit, site->cache);
   const hf_target *target =
       hf_find_target(state, class_, hf_symbol(unit, site->name));
+  if (site->lookup == HF_LOOKUP_PUBLIC && target->visibility)
+    return false;
   hf_target bad;
   switch ((enum hf_expectation)site->expect) {
   case HF_EXPECT_SUPER:
     target = hf_find_super(unit, site, class_, &bad);
-    if (target->mid != hf_symbol(unit, site->name))
+    if (target->name != hf_symbol(unit, site->name))
       return false;
     __attribute__((fallthrough));
   case HF_EXPECT_CODE:
@@ -103,7 +105,7 @@ static bool meets_expectation(hf_unit *unit, const hf_site *site,
     return target->proc == state->proc_call;
   case HF_EXPECT_IDENTITY:
     return compares_identity(state, class_) &&
-           (target->mid == state->equal ||
+           (target->name == state->equal ||
             is_builtin(state, target, HF_BUILTIN_CASE_EQUAL));
   case HF_EXPECT_CASE_EQUALITY:
     return is_builtin(state, target, HF_BUILTIN_CASE_EQUAL) &&

@@ -19,23 +19,31 @@ static void resume_vm(mrb_state *mrb, ptrdiff_t result_register) {
   ci->pc = NULL;
 }
 
-static mrb_value call_pending_function(hf_state *state) {
-  mrb_state *mrb = state->mrb;
-  const mrb_callinfo *ci = mrb->c->ci;
-  return state->pending.function(mrb, ci->stack[0]);
+/* Gives the VM the result of the top frame's C function. Unless that has switched
+ * frames itself, the VM would take its caller for the frame that ran the stub. */
+static mrb_value give_result(mrb_state *mrb, const struct mrb_context *context, mrb_value result) {
+  mrb_callinfo *ci = mrb->c->ci;
+  if (mrb->c == context && !mrb->exc && ci->u.target_class) {
+    const ptrdiff_t result_register = ci->stack - ci[-1].stack;
+    mrb_gc_protect(mrb, result);
+    hf_pop_frames(mrb, ci - 1 - context->cibase);
+    resume_vm(mrb, result_register);
+  }
+  return result;
 }
 
 static mrb_value finish_exit(hf_state *state) {
   mrb_state *mrb = state->mrb;
   hf_pending *pending = &state->pending;
   pending->unwind_depth = 0;
+  const struct mrb_context *context = mrb->c;
   if (pending->context)
     mrb->c = pending->context;
   switch (pending->action) {
   case HF_CALL:
-    return call_pending_function(state);
+    return give_result(mrb, context, pending->function(mrb, mrb->c->ci->stack[0]));
   case HF_RESULT:
-    return pending->value;
+    return give_result(mrb, context, pending->value);
   case HF_THROW:
     MRB_THROW(mrb->jmp);
   case HF_RESUME:
@@ -52,6 +60,11 @@ static mrb_value enter(mrb_state *mrb, mrb_value self, bool at_loop) {
   hf_state *state = DATA_PTR(self);
   mrb_callinfo *ci = mrb->c->ci - 1;
   const hf_irep *native = ci->proc ? hf_native_irep(ci->proc) : NULL;
+  #ifdef MRB_USE_DEBUG_HOOK
+  /* A debugger sees every instruction. */
+  if (mrb->code_fetch_hook)
+    return mrb_nil_value();
+#endif
   if (!native)
     return mrb_nil_value();
   mrb->c->ci = ci;
@@ -91,14 +104,14 @@ mrb_value hf_hand_over(hf_state *state, enum hf_handover action,
 /* The frame that a `return` in a block leaves, or null if it is an error. */
 static const mrb_callinfo *return_target(const struct mrb_context *context) {
   const struct RProc *method = context->ci->proc;
-  while (method->upper && !MRB_PROC_SCOPE_P(method) &&
-         !MRB_PROC_STRICT_P(method))
-    method = method->upper;
+  const struct REnv *home = NULL;
+  for (; method->upper && !MRB_PROC_SCOPE_P(method) && !MRB_PROC_STRICT_P(method); method = method->upper)
+    home = MRB_PROC_ENV(method);
   const struct REnv *env = MRB_PROC_ENV(method);
   if (env && (!MRB_ENV_ONSTACK_P(env) || (env->cxt && env->cxt != context)))
     return NULL;
   for (const mrb_callinfo *ci = context->ci; ci > context->cibase; --ci)
-    if (ci->proc == method)
+    if (HF_RETURNS_BY_ENVIRONMENT ? home && ci->u.env == home : ci->proc == method)
       return ci;
   return NULL;
 }
@@ -157,10 +170,9 @@ bool holdfast_catch(hf_unit *unit, const hf_site *site) {
   for (const mrb_callinfo *ci = mrb->c->ci; ci >= callee; --ci)
     if (hf_is_handled(ci, false))
       return false;
-  const bool was_disabled = mrb->gc.disabled;
-  mrb->gc.disabled = true;
+  const hf_pause pause = hf_pause_collector(mrb);
   hf_pop_frames(mrb, pending->depth - 1 - site->at.depth);
-  mrb->gc.disabled = was_disabled;
+  hf_resume_collector(mrb, pause);
   unit->written_frame = 0;
   hf_synchronize(unit->state);
   return true;

@@ -97,7 +97,7 @@ bool holdfast_no_keywords(mrb_value hash) {
 /* Hash#[]=. Returns false if it could raise or run Ruby, or should collect. */
 bool hf_hash_store(hf_state *state, mrb_value hash, mrb_value key, mrb_value value) {
   struct RHash *table = mrb_hash_ptr(hash);
-  if (MRB_FROZEN_P(table) || !is_plain_key(key))
+  if (mrb_frozen_p(table) || !is_plain_key(key))
     return false;
   hf_hash_entry *entry = find_entry(state, table, key);
   if (entry) {
@@ -110,12 +110,9 @@ bool hf_hash_store(hf_state *state, mrb_value hash, mrb_value key, mrb_value val
   const bool may_rehash = table->ea_n_used >= HF_SMALL_HASH;
   if (may_rehash || !is_small(table) || mrb->gc.live > mrb->gc.threshold)
     return false;
-  const int arena = mrb_gc_arena_save(mrb);
-  const bool was_disabled = mrb->gc.disabled;
-  mrb->gc.disabled = true;
+  const hf_pause pause = hf_pause_collector(mrb);
   mrb_hash_set(mrb, hash, key, value);
-  mrb->gc.disabled = was_disabled;
-  mrb_gc_arena_restore(mrb, arena);
+  hf_resume_collector(mrb, pause);
   return true;
 }
 

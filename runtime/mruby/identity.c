@@ -4,6 +4,7 @@
 
 #include <mruby/debug.h>
 #include <mruby/gc.h>
+#include <mruby/opcode.h>
 #include <stdlib.h>
 
 /* FNV-1a. */
@@ -23,7 +24,7 @@ static uint32_t mix_symbols(mrb_state *mrb, uint32_t hash,
   return hash;
 }
 
-static uint32_t mix_literal(uint32_t hash, const mrb_pool_value *literal) {
+static uint32_t mix_literal(uint32_t hash, const hf_literal *literal) {
   if (!(literal->tt & IREP_TT_NFLAG))
     return mix(hash, literal->u.str, literal->tt >> 2);
   if (literal->tt == IREP_TT_BIGINT)
@@ -106,6 +107,26 @@ static int adopt(mrb_state *mrb, struct RBasic *object, void *data) {
     mrb_irep_decref(mrb, original);
   }
   return MRB_EACH_OBJ_OK;
+}
+
+/* A BasicObject#!= in read-only memory could not be pointed at a twin, so it gets
+ * an ordinary proc that does the same. */
+void hf_make_core_adoptable(mrb_state *mrb) {
+  static const mrb_code code[] = {OP_ENTER, 4, 0, 0, OP_LOADSELF, 3, OP_MOVE, 4, 1, OP_EQ, 3, OP_JMPIF, 3, 0, 4,
+                                  OP_LOADT, 3, OP_RETURN, 3, OP_LOADF, 3, OP_RETURN, 3};
+  static const mrb_irep irep = {.nlocals = 3, .nregs = 6, .flags = MRB_IREP_STATIC, .iseq = code, .ilen = sizeof code};
+  struct RClass *owner = mrb_class_real(mrb->object_class->super);
+  const mrb_sym name = mrb_intern_lit(mrb, "!=");
+  mrb_method_t method = mrb_method_search_vm(mrb, &owner, name);
+  const struct RProc *original = hf_describe_method(method, name).proc;
+  if (!original || original->HF_COLOUR != MRB_GC_RED || MRB_PROC_CFUNC_P(original))
+    return;
+  struct RProc *proc = mrb_proc_new(mrb, &irep);
+  proc->flags = MRB_PROC_STRICT | MRB_PROC_SCOPE;
+  proc->upper = NULL;
+  proc->e.target_class = owner;
+  MRB_METHOD_FROM_PROC(method, proc);
+  mrb_define_method_raw(mrb, owner, name, method);
 }
 
 /* Points each of the library's Ruby methods at its compiled twin. */

@@ -123,24 +123,27 @@ static inline mrb_value call_function(hf_state *state, mrb_func_t function,
   return result;
 }
 
-static void check_no_arguments(mrb_state *mrb, const mrb_callinfo *ci) {
+static inline void check_arity(mrb_state *mrb, mrb_callinfo *ci, mrb_aspec arity) {
+  if (arity == MRB_ARGS_ANY())
+    return;
   mrb_int argc = ci->n == HF_PACKED ? RARRAY_LEN(ci->stack[1]) : ci->n;
-  if (ci->nk) {
+  if (ci->nk && !MRB_ASPEC_KEY(arity) && !MRB_ASPEC_KDICT(arity)) {
     const mrb_value keywords = ci->stack[hf_block_register(ci) - 1];
     argc += !mrb_hash_p(keywords) || !mrb_hash_empty_p(mrb, keywords);
   }
-  if (argc)
-    mrb_argnum_error(mrb, argc, 0, 0);
+  const int least = MRB_ASPEC_REQ(arity) + MRB_ASPEC_POST(arity);
+  const int most = MRB_ASPEC_REST(arity) ? -1 : least + (int)MRB_ASPEC_OPT(arity);
+  if (HF_UNLIKELY(argc < least || (most >= 0 && argc > most))) {
+    ci->pc = NULL;
+    mrb_argnum_error(mrb, argc, least, most);
+  }
 }
 
 static mrb_value invoke_function(hf_state *state, const hf_target *target,
                                  mrb_value self, mrb_value r1, mrb_value r2,
                                  mrb_value r3) {
   mrb_callinfo *ci = store_registers(state, self, r1, r2, r3);
-  if (HF_UNLIKELY(target->no_arguments && argc_of(ci))) {
-    ci->pc = NULL;
-    check_no_arguments(state->mrb, ci);
-  }
+  check_arity(state->mrb, ci, target->arity);
   return call_function(state, target->function, self, target->quiet);
 }
 
@@ -151,8 +154,7 @@ static mrb_value invoke_reflective(hf_state *state, const hf_target *target,
                                    mrb_value r3) {
   mrb_callinfo *ci = store_registers(state, self, r1, r2, r3);
   ci->pc = NULL;
-  if (target->no_arguments)
-    check_no_arguments(state->mrb, ci);
+  check_arity(state->mrb, ci, target->arity);
   hf_hand_over(state, HF_CALL, HF_EXIT_REFLECTION);
   state->pending.function = target->function;
   return HF_EXITED;
@@ -174,7 +176,7 @@ static const hf_target *target_of_symbol(hf_state *state, const mrb_callinfo *ci
       hf_find_target(state, class_, state->send)->function != state->builtins[HF_BUILTIN_SEND])
     return NULL;
   const hf_target *named = hf_find_target(state, class_, mrb_symbol(symbol));
-  return named->native || (named->quiet && !named->no_arguments) || named->shortcut ? named : NULL;
+  return named->native || named->quiet ? named : NULL;
 }
 
 /* Has the callinfo call another method instead. */
@@ -243,6 +245,12 @@ static mrb_value invoke_new(hf_state *state, const hf_target *target,
   struct mrb_context *context = mrb->c;
   const hf_target *initialize = target->initialize;
   mrb_callinfo *ci = store_registers(state, self, r1, r2, r3);
+  /* Class#new packs what it passes on, and so never passes empty keywords. */
+  if (ci->nk && holdfast_no_keywords(ci->stack[hf_block_register(ci) - 1])) {
+    ci->stack[hf_block_register(ci) - 1] = ci->stack[hf_block_register(ci)];
+    ci->nk = 0;
+    r1 = ci->stack[1], r2 = ci->stack[2], r3 = ci->stack[3];
+  }
   const int argc = argc_of(ci), last = hf_block_register(ci);
   ci->pc = hf_pc_after_initialize(ci->proc);
   if (HF_UNLIKELY(ci + 3 >= context->ciend ||
@@ -322,6 +330,24 @@ static mrb_value invoke_send(hf_state *state, const hf_target *target,
   return invoke_named(state, named, self, ci->stack[1], ci->stack[2], ci->stack[3]);
 }
 
+/* The program's own method_missing, or null. */
+const hf_target *hf_find_method_missing(hf_state *state, struct RClass *class_) {
+  const hf_target *handler = hf_find_target(state, class_, state->method_missing);
+  return handler->invoke == hf_invoke_missing || handler->function == state->builtins[HF_BUILTIN_METHOD_MISSING] ? NULL : handler;
+}
+
+static mrb_value pack_arguments(mrb_state *mrb, const mrb_callinfo *ci) {
+  return ci->n == HF_PACKED ? ci->stack[1] : mrb_ary_new_from_values(mrb, ci->n, ci->stack + 1);
+}
+
+/* A method that is not public has been sent to an explicit receiver. */
+mrb_value hf_invoke_hidden(hf_state *state, const hf_target *target, mrb_value self, mrb_value r1, mrb_value r2, mrb_value r3) {
+  mrb_callinfo *ci = store_registers(state, self, r1, r2, r3);
+  ci->pc = NULL;
+  mrb_no_method_error(state->mrb, target->name, pack_arguments(state->mrb, ci), "%s method '%n' called for %T",
+                      hf_visibility_name(target->visibility), target->name, self);
+}
+
 mrb_value hf_invoke_missing(hf_state *state, const hf_target *target,
                             mrb_value self, mrb_value r1, mrb_value r2,
                             mrb_value r3) {
@@ -330,19 +356,15 @@ mrb_value hf_invoke_missing(hf_state *state, const hf_target *target,
   const int arena = mrb_gc_arena_save(mrb);
   const int last = hf_block_register(ci);
   const mrb_value keywords = ci->stack[last - 1], block = ci->stack[last];
-  const mrb_value arguments =
-      ci->n == HF_PACKED ? r1
-                         : mrb_ary_new_from_values(mrb, ci->n, ci->stack + 1);
-  const hf_target *handler =
-      hf_find_target(state, target->receiver_class, state->method_missing);
-  if (handler->invoke == hf_invoke_missing ||
-      handler->function == state->builtins[HF_BUILTIN_METHOD_MISSING]) {
+  const mrb_value arguments = pack_arguments(mrb, ci);
+  const hf_target *handler = hf_find_method_missing(state, target->receiver_class);
+  if (!handler) {
     mrb_gc_protect(mrb, self);
     mrb_gc_protect(mrb, arguments);
     --mrb->c->ci;
     if (target->is_super)
       mrb_no_method_error(mrb, target->mid, arguments,
-                          "no superclass method '%n'", target->mid);
+                          HF_NAMES_RECEIVER_OF_SUPER ? "no superclass method '%n' for %T" : "no superclass method '%n'", target->mid, self);
     mrb_method_missing(mrb, target->mid, self, arguments);
   }
   mrb_ary_unshift(mrb, arguments, mrb_symbol_value(target->mid));
@@ -375,8 +397,12 @@ static bool prepare_new(hf_state *state, hf_target *target) {
           state->builtins[HF_BUILTIN_ALLOCATE])
     return false;
   const enum mrb_vtype type = MRB_INSTANCE_TT(class_);
-  if (type && type <= MRB_TT_CPTR)
+  if ((type && type <= MRB_TT_CPTR) || class_ == state->mrb->nil_class || class_ == state->mrb->false_class)
     return false;
+#ifdef MRB_UNDEF_ALLOCATOR_P
+  if (MRB_UNDEF_ALLOCATOR_P(class_))
+    return false;
+#endif
   target->instance_type = type ? type : MRB_TT_OBJECT;
   target->initialize = hf_find_target(state, class_, state->initialize);
   return true;

@@ -21,7 +21,10 @@ static const method_name reflective_names[] = {
     {"Kernel", "__method__"},   {"Module.", "nesting"},
     {"Module.", "constants"},   {"Method", "call"},
     {"Fiber", "resume"},        {"UnboundMethod", "bind_call"},
-    {"Fiber", "transfer"},      {"Fiber.", "yield"},
+    {"Fiber", "transfer"},      {"Fiber.", "yield"}, {"Kernel", "__callee__"}, {"Kernel", "public_send"},
+#if HF_HAS_VISIBILITY
+    {"Module", "private"}, {"Module", "protected"}, {"Module", "public"},
+#endif
 };
 
 static const method_name evaluating_names[] = {
@@ -45,6 +48,8 @@ static const method_name defining_names[] = {
     {"Module", "prepend_features"},
     {"Module", "extend_object"},
     {"Module", "initialize"},
+    {"Module", "include"}, {"Module", "prepend"}, {"Module", "attr_accessor"}, {"Data.", "define"},
+    {"Module", "initialize_copy"}, {"Module", "dup"}, {"Kernel", "singleton_class"},
     {"Class", "initialize"},
     {"Class.", "new"},
     {"Struct.", "new"},
@@ -55,27 +60,32 @@ static const method_name defining_names[] = {
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 
 /* Looks without interning, which would change later symbols' numbers. */
-static mrb_method_t find_method(mrb_state *mrb, method_name method) {
+static hf_method find_method(mrb_state *mrb, method_name method) {
   const size_t length = strlen(method.owner);
   const bool singleton = method.owner[length - 1] == '.';
   const mrb_sym owner = mrb_intern_check(mrb, method.owner, length - singleton);
   const mrb_sym name = mrb_intern_check_cstr(mrb, method.name);
   const mrb_value object = mrb_obj_value(mrb->object_class);
   if (!name || !owner || !mrb_const_defined(mrb, object, owner))
-    return 0;
+    return (hf_method){0};
   const mrb_value module = mrb_const_get(mrb, object, owner);
   struct RClass *class_ =
       singleton ? mrb_basic_ptr(module)->c : mrb_class_ptr(module);
-  return mrb_method_search_vm(mrb, &class_, name);
+  return hf_describe_method(mrb_method_search_vm(mrb, &class_, name), name);
 }
 
 static mrb_func_t function_of(mrb_method_t method) {
-  return method && MRB_METHOD_CFUNC_P(method) ? MRB_METHOD_CFUNC(method) : NULL;
+  return hf_describe_method(method, 0).function;
 }
 
 static const struct RProc *find_proc(mrb_state *mrb, method_name name) {
-  const mrb_method_t method = find_method(mrb, name);
-  return method && MRB_METHOD_PROC_P(method) ? MRB_METHOD_PROC(method) : NULL;
+  return find_method(mrb, name).proc;
+}
+
+/* Stands for a builtin that the library lacks, so that no method matches it. */
+static mrb_value absent(mrb_state *mrb, mrb_value self) {
+  (void)mrb;
+  return self;
 }
 
 static void add_function(mrb_state *mrb, hf_function_set *set,
@@ -91,7 +101,7 @@ static void add_function(mrb_state *mrb, hf_function_set *set,
 static void add_named(hf_state *state, mrb_state *fresh, hf_function_set *set,
                       const method_name *names, size_t count) {
   for (size_t i = 0; i < count; ++i)
-    add_function(state->mrb, set, function_of(find_method(fresh, names[i])));
+    add_function(state->mrb, set, find_method(fresh, names[i]).function);
 }
 
 bool hf_set_contains(const hf_function_set *set, mrb_func_t function) {
@@ -142,8 +152,11 @@ static void find_accessors(hf_state *state, mrb_state *fresh) {
 
 /* Learns the functions from a state that no program or host has changed. */
 void hf_survey_library(hf_state *state, mrb_state *fresh, bool hosted) {
-  for (size_t i = 0; i < HF_BUILTIN_COUNT; ++i)
-    state->builtins[i] = function_of(find_method(fresh, builtin_names[i]));
+  for (size_t i = 0; i < HF_BUILTIN_COUNT; ++i) {
+    const mrb_func_t function = find_method(fresh, builtin_names[i]).function;
+    state->builtins[i] = function ? function : absent;
+  }
+  state->attr_reader = state->attr_writer = state->member_reader = state->member_writer = absent;
   state->class_new = find_proc(fresh, (method_name){"Class", "new"});
   state->proc_call = find_proc(fresh, (method_name){"Proc", "call"});
   const struct RProc *equal =

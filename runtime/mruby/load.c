@@ -32,12 +32,30 @@ static int plain_argc(uint32_t signature) {
   return !(signature & ~plain) && required < HF_PACKED ? required : -1;
 }
 
+#if HF_CONSOLIDATES_IREPS
+static void *copy_of(mrb_state *mrb, const void *table, size_t size) {
+  return size ? memcpy(mrb_malloc(mrb, size), table, size) : NULL;
+}
+#endif
+
+static hf_irep *enlarge(mrb_state *mrb, mrb_irep *irep) {
+#if HF_CONSOLIDATES_IREPS
+  if (irep->flags & MRB_IREP_CONSOLIDATED) {
+    irep->flags &= ~MRB_IREP_CONSOLIDATED;
+    irep->pool = copy_of(mrb, irep->pool, sizeof *irep->pool * irep->plen);
+    irep->syms = copy_of(mrb, irep->syms, sizeof *irep->syms * irep->slen);
+    irep->reps = copy_of(mrb, irep->reps, sizeof *irep->reps * irep->rlen);
+  }
+#endif
+  return mrb_realloc(mrb, irep, sizeof(hf_irep));
+}
+
 /* Moves a freshly read irep and its children into hf_ireps, which the unit
  * keeps a reference to. Codes are numbered in the order of the file. */
 static mrb_irep *attach_code(hf_unit *unit, mrb_irep *read) {
   mrb_state *mrb = unit->mrb;
   const hf_program *program = unit->program;
-  hf_irep *native = mrb_realloc(mrb, read, sizeof *native);
+  hf_irep *native = enlarge(mrb, read);
   const uint32_t index = unit->loaded_codes++;
   unit->ireps[0][index] = native;
   native->unit = unit;
@@ -47,7 +65,7 @@ static mrb_irep *attach_code(hf_unit *unit, mrb_irep *read) {
   native->plain_argc =
       native->function ? plain_argc(native->code->signature) : -1;
   native->placeholder = (struct RProc){
-      .tt = MRB_TT_PROC, .color = MRB_GC_RED, .body.irep = &native->irep};
+      .tt = MRB_TT_PROC, .HF_COLOUR = MRB_GC_RED, .body.irep = &native->irep};
 
   /* Native code stores pcs as constants, so the VM must run the same bytes. */
   mrb_irep *irep = &native->irep;
@@ -163,7 +181,7 @@ static void watch_removals(hf_state *state) {
   mrb_state *mrb = state->mrb;
   const mrb_sym name = mrb_intern_check_cstr(mrb, "remove_method");
   const mrb_func_t original = state->builtins[HF_BUILTIN_REMOVE_METHOD];
-  if (original &&
+  if (!HF_CLEARS_CACHE_BY_NAME &&
       hf_find_target(state, mrb->module_class, name)->function == original)
     mrb_define_method_id(mrb, mrb->module_class, name, remove_method,
                          MRB_ARGS_ANY());
@@ -218,6 +236,12 @@ static hf_state *open_state(mrb_state *mrb, const hf_program *core,
   hf_survey_library(state, fresh, hosted);
   mrb_close(fresh);
   watch_removals(state);
+  hf_make_core_adoptable(mrb);
+  state->yield = (hf_target){.shortcut_argc = -1, .owner = mrb->proc_class, .proc = state->proc_call};
+  hf_choose_invoker(state, &state->yield);
+  /* Native code leaves dead registers as it finds them, and they are marked. */
+  for (mrb_value *unused = mrb->c->ci->stack + mrb_ci_nregs(mrb->c->ci); unused < mrb->c->stend; ++unused)
+    *unused = mrb_nil_value();
 
   state->core = add_unit(state, core);
   mrb_irep *methods = read_file(state->core, 0);
@@ -266,9 +290,6 @@ mrb_value hf_run_file(hf_unit *unit, uint32_t index) {
 
 /* Moves one file's captured variables out of the way of the next file's. */
 void hf_leave_top_level(mrb_state *mrb) {
-  if (mrb->c->ci != mrb->c->cibase)
-    return;
-  struct REnv *env = mrb_vm_ci_env(mrb->c->cibase);
-  mrb_vm_ci_env_set(mrb->c->cibase, NULL);
-  mrb_env_unshare(mrb, env);
+  if (mrb->c->ci == mrb->c->cibase)
+    hf_detach_env(mrb, mrb->c->cibase);
 }

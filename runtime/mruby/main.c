@@ -2,6 +2,7 @@
 
 #include "runtime.h"
 
+#include <mruby/presym.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -16,9 +17,8 @@ static void define_arguments(mrb_state *mrb, const char *script, int argc,
 }
 
 int holdfast_main(int argc, char **argv, const hf_program *program) {
-  void *pool = hf_new_pool();
-  mrb_state *mrb = pool ? mrb_open_allocf(hf_pooled_allocf, pool) : mrb_open();
-  if (!mrb) {
+  mrb_state *mrb = hf_open_pooled();
+  if (!mrb || mrb->exc) {
     fprintf(stderr, "%s: Invalid mrb_state, exiting mruby\n", argv[0]);
     return EXIT_FAILURE;
   }
@@ -33,8 +33,12 @@ int holdfast_main(int argc, char **argv, const hf_program *program) {
   }
   mrb_gc_arena_restore(mrb, arena);
   const int status = mrb->exc ? EXIT_FAILURE : EXIT_SUCCESS;
-  if (mrb->exc)
+  if (mrb->exc) {
+#ifdef MRB_EXC_CHECK_EXIT
+    MRB_EXC_CHECK_EXIT(mrb, mrb->exc);
+#endif
     mrb_print_error(mrb);
+  }
   mrb_close(mrb);
   return status;
 }

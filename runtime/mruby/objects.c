@@ -7,8 +7,7 @@
 #include "runtime.h"
 
 void *hf_try_reallocate(hf_state *state, void *memory, size_t size) {
-  mrb_state *mrb = state->mrb;
-  void *result = mrb->allocf(mrb, memory, size, mrb->allocf_ud);
+  void *result = hf_reallocate(state->mrb, memory, size);
   state->failed_allocations = result ? 0 : state->failed_allocations + 1;
   return result;
 }
@@ -22,19 +21,15 @@ static inline bool can_allocate(const hf_state *state) {
 static inline void *take_cell(hf_state *state, enum mrb_vtype type,
                               struct RClass *class_, uint32_t flags) {
   mrb_gc *gc = &state->mrb->gc;
-  mrb_heap_page *page = gc->free_heaps;
+  struct mrb_heap_page *page = gc->free_heaps;
   hf_free_cell *cell = (hf_free_cell *)page->freelist;
   page->freelist = cell->next;
-  if (HF_UNLIKELY(!page->freelist)) {
-    gc->free_heaps = page->free_next;
-    if (page->free_next)
-      page->free_next->free_prev = NULL;
-    page->free_next = NULL;
-  }
+  if (HF_UNLIKELY(!page->freelist))
+    hf_retire_page(gc);
   ++gc->live;
   state->may_allocate = false;
   *cell = (hf_free_cell){
-      .c = class_, .tt = type, .color = gc->current_white_part, .flags = flags};
+      .c = class_, .tt = type, .HF_COLOUR = gc->current_white_part, .flags = type == MRB_TT_OBJECT ? HF_SHAPED : flags};
   return cell;
 }
 
@@ -97,7 +92,7 @@ struct RString *hf_new_buffer(hf_state *state, mrb_int length) {
     string->as.heap.ptr = buffer;
     string->as.heap.len = string->as.heap.aux.capa = length;
   } else {
-    RSTR_SET_TYPE_FLAG(string, EMBED);
+    string->flags = MRB_STR_EMBED;
     RSTR_SET_EMBED_LEN(string, length);
     buffer = RSTR_EMBED_PTR(string);
   }
@@ -146,57 +141,64 @@ struct RHash *holdfast_new_hash(hf_unit *unit, const hf_site *site) {
   return hash;
 }
 
-/* Works out the table that assigning a site's ivars in order gives. The cache
- * holds its keys, and then each ivar's slot. */
-__attribute__((noinline)) static bool
-learn_shape(hf_unit *unit, const hf_site *site, uint32_t *shape) {
+/* Has mruby assign a site's ivars in order. The cache then holds the shape; or
+ * else a mark, the table's keys, and each ivar's slot. */
+__attribute__((noinline)) static void learn_layout(hf_unit *unit, const hf_site *site, uint32_t *layout) {
+  mrb_state *mrb = unit->mrb;
   const uint32_t *names = unit->table + site->name;
-  hf_table *table = NULL;
-  bool complete = true;
-  for (uint32_t i = 0; i < site->argc && complete; ++i)
-    complete = hf_add_variable(unit->state, &table, hf_symbol(unit, names[i]),
-                               mrb_nil_value());
-  if (complete) {
-    memcpy(shape + 1, hf_table_keys(table), sizeof(mrb_sym) * site->operand);
-    for (uint32_t i = 0; i < site->argc; ++i)
-      shape[1 + site->operand + i] =
-          hf_table_find(table, hf_symbol(unit, names[i]));
-    shape[0] = true;
+  const hf_pause pause = hf_pause_collector(mrb);
+  struct RObject *sample = (struct RObject *)mrb_obj_alloc(mrb, MRB_TT_OBJECT, mrb->object_class);
+  for (uint32_t i = 0; i < site->argc; ++i)
+    mrb_obj_iv_set(mrb, sample, hf_symbol(unit, names[i]), mrb_nil_value());
+  hf_resume_collector(mrb, pause);
+  /* Without a class, ObjectSpace passes it by. */
+  sample->c = NULL;
+
+  const hf_table *table = *hf_ivars(sample);
+  if (HF_HAS_SHAPES) {
+    memcpy(layout, table, sizeof(hf_shape *));
+    return;
   }
-  if (table)
-    mrb_free(unit->mrb, table->values);
-  mrb_free(unit->mrb, table);
-  return complete;
+  layout[0] = true;
+  memcpy(layout + 1, hf_table_keys(table), sizeof(mrb_sym) * site->operand);
+  for (uint32_t i = 0; i < site->argc; ++i)
+    layout[1 + site->operand + i] = hf_table_find(table, hf_symbol(unit, names[i]));
 }
 
-/* An object with site->argc ivars, in a table of capacity site->operand. The
- * caller must store their values at once. */
-struct RObject *holdfast_new_object(hf_unit *unit, const hf_site *site,
-                                    struct RClass *class_) {
-  hf_state *state = unit->state;
-  const uint32_t capacity = site->operand;
-  if (!can_allocate(state))
-    return NULL;
-  if (!capacity)
-    return take_cell(state, MRB_TT_OBJECT, class_, 0);
-  uint32_t *shape = hf_cache_at(unit, site->cache);
-  if (HF_UNLIKELY(!shape[0]) && !learn_shape(unit, site, shape))
-    return NULL;
+static inline void *new_shaped(hf_state *state, const hf_site *site, const uint32_t *layout) {
+  hf_shaped *shaped = hf_try_reallocate(state, NULL, sizeof *shaped + sizeof(mrb_value) * site->argc);
+  return shaped ? memcpy(shaped, layout, sizeof *shaped) : NULL;
+}
 
-  mrb_value *values = hf_try_reallocate(
-      state, NULL, capacity * (sizeof(mrb_value) + sizeof(mrb_sym)));
-  hf_table *table =
-      values ? hf_try_reallocate(state, NULL, sizeof *table) : NULL;
+static inline hf_table *new_table(hf_state *state, const hf_site *site, const uint32_t *layout) {
+  const uint32_t capacity = site->operand;
+  mrb_value *values = hf_try_reallocate(state, NULL, capacity * (sizeof(mrb_value) + sizeof(mrb_sym)));
+  hf_table *table = values ? hf_try_reallocate(state, NULL, sizeof *table) : NULL;
   if (!table) {
-    mrb_free(unit->mrb, values);
+    mrb_free(state->mrb, values);
     state->failed_allocations += values != NULL;
     return NULL;
   }
   *table = (hf_table){(int)site->argc, (int)capacity, values};
   for (uint32_t i = 0; i < capacity; i += 4)
-    memcpy(hf_table_keys(table) + i, shape + 1 + i, 4 * sizeof(mrb_sym));
+    memcpy(hf_table_keys(table) + i, layout + 1 + i, 4 * sizeof(mrb_sym));
+  return table;
+}
+
+/* An object with site->argc ivars; if they are in a table, its capacity is
+ * site->operand. The caller must store their values at once. */
+struct RObject *holdfast_new_object(hf_unit *unit, const hf_site *site, struct RClass *class_) {
+  hf_state *state = unit->state;
+  uint32_t *layout = hf_cache_at(unit, site->cache);
+  if (HF_UNLIKELY(site->argc && !(layout[0] | layout[1])))
+    learn_layout(unit, site, layout);
+  if (!can_allocate(state))
+    return NULL;
+  hf_table *ivars = NULL;
+  if (site->argc && !(ivars = HF_HAS_SHAPES ? new_shaped(state, site, layout) : new_table(state, site, layout)))
+    return NULL;
   struct RObject *object = take_cell(state, MRB_TT_OBJECT, class_, 0);
-  *hf_ivars(object) = table;
+  *hf_ivars(object) = ivars;
   return object;
 }
 
@@ -204,12 +206,15 @@ struct RObject *holdfast_new_object(hf_unit *unit, const hf_site *site,
 struct REnv *holdfast_new_env(hf_unit *unit) {
   struct mrb_context *context = unit->mrb->c;
   mrb_callinfo *ci = context->ci;
-  struct REnv *env = mrb_vm_ci_env(ci);
+  struct REnv *env = hf_env_of(ci);
   if (env || !can_allocate(unit->state))
     return env;
   env = take_cell(unit->state, MRB_TT_ENV, ci->u.target_class, 0);
   MRB_ENV_SET_LEN(env, ci->proc->body.irep->nlocals);
   MRB_ENV_SET_BIDX(env, hf_block_register(ci));
+  #ifdef MRB_ENV_COPY_FLAGS_FROM_CI
+  MRB_ENV_COPY_FLAGS_FROM_CI(env, ci);
+#endif
   env->mid = hf_block_mid(ci->proc, ci->mid);
   env->stack = ci->stack;
   env->cxt = context;
@@ -247,6 +252,8 @@ static bool reserve_elements(hf_state *state, struct RArray *array,
     capacity = 4;
   while (capacity < length)
     capacity *= 2;
+  if (MRB_ARY_LENGTH_MAX && capacity > MRB_ARY_LENGTH_MAX)
+    capacity = length > MRB_ARY_LENGTH_MAX ? length : MRB_ARY_LENGTH_MAX;
   mrb_value *elements = hf_try_reallocate(
       state, owned ? array->as.heap.ptr : NULL, sizeof(mrb_value) * capacity);
   if (!elements)
@@ -269,7 +276,7 @@ bool holdfast_array_store(hf_unit *unit, struct RArray *array, int64_t index,
   const mrb_int length = ARY_LEN(array);
   if (index < 0)
     index += length;
-  if (index < 0 || index >= INT32_MAX || MRB_FROZEN_P(array))
+  if (index < 0 || index >= (MRB_ARY_LENGTH_MAX ? MRB_ARY_LENGTH_MAX : INT32_MAX) || mrb_frozen_p(array))
     return false;
   if ((ARY_SHARED_P(array) || index >= ARY_CAPA(array)) &&
       !reserve_elements(unit->state, array, index + 1))
@@ -307,7 +314,7 @@ mrb_value holdfast_array_pop(struct RArray *array) {
 /* Appends to a String that owns its bytes, which `bytes` must not be among. */
 bool hf_append_bytes(hf_state *state, struct RString *string, const char *bytes,
                      size_t length) {
-  if (MRB_FROZEN_P(string) || RSTR_SHARED_P(string) || RSTR_FSHARED_P(string) ||
+  if (mrb_frozen_p(string) || RSTR_SHARED_P(string) || RSTR_FSHARED_P(string) ||
       RSTR_NOFREE_P(string))
     return false;
   const size_t used = RSTR_LEN(string), total = used + length;
@@ -321,7 +328,7 @@ bool hf_append_bytes(hf_state *state, struct RString *string, const char *bytes,
       return false;
     if (embedded)
       memcpy(buffer, RSTR_EMBED_PTR(string), used);
-    RSTR_UNSET_EMBED_FLAG(string);
+    string->flags &= ~(MRB_STR_EMBED | MRB_STR_EMBED_LEN_MASK);
     string->as.heap.ptr = buffer;
     string->as.heap.aux.capa = (mrb_ssize)capacity;
   }
@@ -376,4 +383,21 @@ char *hf_format_integer(char *buffer, mrb_int value) {
 HF_RARE void holdfast_write_barrier(hf_unit *unit, struct RBasic *holder,
                                     mrb_value value) {
   hf_write_barrier(unit->mrb, holder, value);
+}
+
+/* For a Float that compiled code cannot box or unbox by itself. */
+HF_RARE mrb_value holdfast_box_float(hf_unit *unit, uint64_t bits) {
+  double number;
+  memcpy(&number, &bits, sizeof number);
+  const hf_pause pause = hf_pause_collector(unit->mrb);
+  const mrb_value boxed = mrb_float_value(unit->mrb, number);
+  hf_resume_collector(unit->mrb, pause);
+  return boxed;
+}
+
+HF_RARE uint64_t holdfast_unbox_float(mrb_value value) {
+  const double number = mrb_float_p(value) ? hf_float(value) : 0;
+  uint64_t bits;
+  memcpy(&bits, &number, sizeof bits);
+  return bits;
 }

@@ -17,8 +17,7 @@ static mrb_value integer_arithmetic(mrb_state *mrb, enum hf_operation operation,
     overflowed = __builtin_mul_overflow(x, y, &result);
     break;
   case HF_OP_DIVIDE:
-    result = mrb_div_int(mrb, x, y);
-    break;
+    return mrb_div_int_value(mrb, x, y);
   case HF_OP_EQUAL:
     return mrb_bool_value(x == y);
   case HF_OP_LESS:
@@ -30,9 +29,13 @@ static mrb_value integer_arithmetic(mrb_state *mrb, enum hf_operation operation,
   default:
     return mrb_bool_value(x >= y);
   }
-  if (overflowed)
-    mrb_raise(mrb, E_RANGE_ERROR, "integer overflow");
-  return mrb_int_value(mrb, result);
+  if (!overflowed)
+    return mrb_int_value(mrb, result);
+#ifdef MRB_USE_BIGINT
+  return (operation == HF_OP_ADD ? mrb_bint_add_ii : operation == HF_OP_SUBTRACT ? mrb_bint_sub_ii : mrb_bint_mul_ii)(mrb, x, y);
+#else
+  mrb_raise(mrb, E_RANGE_ERROR, "integer overflow");
+#endif
 }
 
 static mrb_value float_arithmetic(mrb_state *mrb, enum hf_operation operation,
@@ -89,6 +92,9 @@ static mrb_value array_rest(mrb_state *mrb, mrb_value array, mrb_int before,
 static mrb_value perform(mrb_state *mrb, enum hf_operation operation,
                          mrb_value a, mrb_value b, mrb_value c) {
   switch (operation) {
+  case HF_OP_ARRAY_SET:
+    mrb_ary_set(mrb, a, mrb_integer(b), c);
+    return c;
   case HF_OP_HASH_GET:
     return mrb_hash_get(mrb, a, b);
   case HF_OP_HASH_NEW:
@@ -188,8 +194,8 @@ mrb_value holdfast_operate(hf_unit *unit, const hf_site *site, mrb_value a,
 mrb_value holdfast_operator(hf_unit *unit, const hf_site *site, mrb_value a,
                             mrb_value b) {
   const mrb_value nil = mrb_nil_value();
-  if (site->expect == HF_OP_EQUAL && a.w == b.w)
-    return mrb_true_value();
+  if (site->expect == HF_OP_EQUAL && (a.w == b.w || (HF_COMPARES_SYMBOLS_ITSELF && mrb_symbol_p(a))))
+    return mrb_bool_value(a.w == b.w);
   if (site->expect == HF_OP_ADD && mrb_string_p(a) && mrb_string_p(b)) {
     struct RString *sum = hf_join_strings(unit, a, b);
     if (sum)
@@ -216,10 +222,33 @@ static mrb_value string_index(hf_unit *unit, const hf_site *site,
                  mrb_nil_value());
 }
 
-/* OP_GETIDX, which likewise looks for no method in its common cases. */
+static bool is_core_container(const hf_unit *unit, mrb_value value) {
+  const mrb_state *mrb = unit->mrb;
+  const struct RClass *class_ = hf_class_of(unit, value);
+  return class_ == mrb->array_class || class_ == mrb->hash_class || class_ == mrb->string_class;
+}
+
+/* OP_SETIDX, where that is more than a send. */
+mrb_value holdfast_set_index(hf_unit *unit, const hf_site *site, mrb_value receiver, mrb_value index, mrb_value value) {
+  const bool is_core = is_core_container(unit, receiver);
+  if (is_core && mrb_array_p(receiver) && mrb_integer_p(index))
+    return holdfast_array_store(unit, mrb_ary_ptr(receiver), mrb_integer(index), value)
+               ? value : operate(unit, site, HF_OP_ARRAY_SET, receiver, index, value);
+  if (!is_core || !mrb_hash_p(receiver))
+    return holdfast_send(unit, site, receiver, index, value, mrb_nil_value());
+  if (hf_hash_store(unit->state, receiver, index, value))
+    return value;
+  const mrb_value result = operate(unit, site, HF_OP_HASH_SET, receiver, index, value);
+  return mrb_undef_p(result) ? result : value;
+}
+
+/* OP_GETIDX, which likewise looks for no method in its common cases. The site's
+ * operand says that a String is not among them. */
 mrb_value holdfast_index(hf_unit *unit, const hf_site *site, mrb_value receiver,
                          mrb_value index) {
   const mrb_value nil = mrb_nil_value();
+  if (HF_INDEXES_EXACT_CLASSES && !is_core_container(unit, receiver))
+    return holdfast_send(unit, site, receiver, index, nil, nil);
   if (mrb_array_p(receiver) && mrb_integer_p(index))
     return mrb_ary_entry(receiver, mrb_integer(index));
   if (mrb_hash_p(receiver)) {
@@ -228,7 +257,7 @@ mrb_value holdfast_index(hf_unit *unit, const hf_site *site, mrb_value receiver,
                ? operate(unit, site, HF_OP_HASH_GET, receiver, index, nil)
                : value;
   }
-  if (mrb_string_p(receiver) &&
+  if (mrb_string_p(receiver) && !site->operand &&
       (mrb_integer_p(index) || mrb_string_p(index) || mrb_range_p(index)))
     return string_index(unit, site, receiver, index);
   return holdfast_send(unit, site, receiver, index, nil, nil);

@@ -22,11 +22,11 @@ static size_t method_count;
 
 /* Class#new and Proc#call are read-only, and the runtime does their work. */
 static const mrb_irep *ruby_code(mrb_method_t method) {
-  if (!method || !MRB_METHOD_PROC_P(method) || MRB_METHOD_CFUNC_P(method))
+  const struct RProc *proc = hf_describe_method(method, 0).proc;
+  if (!proc || MRB_PROC_CFUNC_P(proc))
     return NULL;
-  const struct RProc *proc = MRB_METHOD_PROC(method);
   const bool from_block = MRB_PROC_ENV_P(proc) && proc->e.env->stack;
-  return proc->color == MRB_GC_RED || from_block ? NULL : proc->body.irep;
+  return proc->HF_COLOUR == MRB_GC_RED || from_block ? NULL : proc->body.irep;
 }
 
 static int by_hash(const void *left, const void *right) {
@@ -58,6 +58,7 @@ static int collect_class(mrb_state *mrb, struct RBasic *object, void *data) {
 }
 
 static void collect_methods(mrb_state *mrb) {
+  hf_make_core_adoptable(mrb);
   mrb_objspace_each_objects(mrb, collect_class, NULL);
   qsort(methods, method_count, sizeof *methods, by_hash);
 }
@@ -121,17 +122,21 @@ static int print_facts(mrb_state *mrb) {
 
 /* Each name is written as in an hf_program. */
 static int print_names(mrb_state *mrb, const char *path) {
+#ifdef HF_NO_PARSER
+  return !mrb || !path;
+#else
   FILE *source = fopen(path, "rb");
   if (!source)
     return 1;
-  const mrb_sym known = mrb->symidx;
+  const mrb_sym before = mrb_intern_lit(mrb, "a name before the file's");
   mrbc_context *context = mrbc_context_new(mrb);
   mrbc_filename(mrb, context, path);
   context->no_exec = context->capture_errors = true;
   mrb_load_file_cxt(mrb, source, context);
   fclose(source);
   mrbc_context_free(mrb, context);
-  for (mrb_sym index = known + 1; index <= mrb->symidx; ++index) {
+  const mrb_sym after = mrb_intern_lit(mrb, "a name after the file's");
+  for (mrb_sym index = before + 1; index < after; ++index) {
     mrb_int length;
     const char *name = mrb_sym_name_len(mrb, index, &length);
     putchar((int)(length & 0xff));
@@ -139,6 +144,7 @@ static int print_names(mrb_state *mrb, const char *path) {
     fwrite(name, 1, length, stdout);
   }
   return 0;
+#endif
 }
 
 int main(int argc, char **argv) {

@@ -8,7 +8,8 @@
 #define HOLDFAST_RUNTIME_MRUBY_RUNTIME_H
 
 #include "abi.h"
-#include "vm.h"
+#include "vm_frames.h"
+#include "vm_heap.h"
 
 #pragma GCC visibility push(hidden)
 
@@ -66,7 +67,8 @@ enum { HF_NONE_OR_ONE = -2 };
 /* What a name means for one class. Targets last until a method is defined. */
 struct hf_target {
   struct RClass *receiver_class;
-  mrb_sym mid;
+  mrb_sym name;
+  mrb_sym mid; /* An alias may run under its first name. */
   int shortcut_argc; /* -1 if there is no shortcut. */
   int native_argc; /* The count that `native` takes as it is, or -1. */
   hf_shortcut shortcut;
@@ -76,12 +78,14 @@ struct hf_target {
   mrb_func_t function;
   const hf_irep *native;
   const hf_target *initialize;  /* For Class#new. */
-  hf_slot_cache slot;           /* An accessor's ivar or member. */
+  uint32_t variable; /* An accessor's ivar, or the index of its member. */
+  mrb_aspec arity;
+  uint32_t visibility;
+  uint64_t epoch; /* When it was last known to be right. */
   enum mrb_vtype instance_type; /* What Class#new makes. */
   bool is_proc_call;
   bool is_member;               /* A Struct's accessor. */
   bool is_super;                /* Of a missing method. */
-  bool no_arguments;
   bool quiet; /* It defines no constant or method unless it calls Ruby. */
   hf_target *next;
 };
@@ -121,6 +125,7 @@ enum { HF_TARGET_BUCKETS = 1024, HF_CANARIES = 8, HF_ENTRY_HINTS = 1024 };
 struct hf_state {
   mrb_state *mrb;
   struct mrb_cache_entry *canary;
+  uint64_t epoch; /* Counts synchronizations, where canaries are of no use. */
   hf_constant_cache *armed_constants;
   hf_cache *armed_methods;
   hf_pending pending;
@@ -137,6 +142,7 @@ struct hf_state {
   mrb_value target_pins; /* An Array of what targets point to. */
   size_t target_count;
   hf_target *retired_targets;
+  hf_target yield; /* For HF_LOOKUP_YIELD. */
   hf_target *targets[HF_TARGET_BUCKETS];
   uint32_t entry_hints[HF_ENTRY_HINTS];
 
@@ -216,7 +222,7 @@ void hf_report_exits(hf_unit *unit);
 const hf_target *hf_find_target(hf_state *state, struct RClass *receiver_class,
                                 mrb_sym mid);
 const hf_target *hf_fill_cache(hf_unit *unit, const hf_site *site,
-                               struct RClass *receiver_class);
+                               struct RClass *receiver_class, hf_target *bad);
 void hf_arm(hf_state *state, hf_cache *cache);
 void hf_pin(mrb_state *mrb, mrb_value pins, const void *object);
 void hf_forget_methods(hf_state *state);
@@ -225,7 +231,7 @@ void hf_notice_definitions(hf_state *state);
 
 /* Called wherever code that is not ours may have defined something. */
 static inline void hf_synchronize(hf_state *state) {
-  if (state->armed_constants || !hf_canary_alive(state->canary))
+  if (HF_CLEARS_CACHE_BY_NAME || state->armed_constants || !hf_canary_alive(state->canary))
     hf_notice_definitions(state);
 }
 
@@ -238,6 +244,8 @@ bool hf_set_contains(const hf_function_set *set, mrb_func_t function);
 mrb_value hf_invoke_missing(hf_state *state, const hf_target *target,
                             mrb_value self, mrb_value r1, mrb_value r2,
                             mrb_value r3);
+mrb_value hf_invoke_hidden(hf_state *state, const hf_target *target, mrb_value self, mrb_value r1, mrb_value r2, mrb_value r3);
+const hf_target *hf_find_method_missing(hf_state *state, struct RClass *class_);
 void hf_choose_invoker(hf_state *state, hf_target *target);
 
 /* arguments.c */
@@ -248,6 +256,7 @@ void hf_choose_shortcut(hf_state *state, hf_target *target);
 /* hashes.c */
 mrb_value holdfast_hash_lookup(hf_unit *unit, mrb_value hash, mrb_value key);
 mrb_value holdfast_hash_contains(hf_unit *unit, mrb_value hash, mrb_value key);
+bool holdfast_no_keywords(mrb_value hash);
 bool hf_hash_store(hf_state *state, mrb_value hash, mrb_value key, mrb_value value);
 struct RArray *hf_hash_column(hf_state *state, mrb_value hash, bool values);
 
@@ -269,8 +278,7 @@ const hf_target *hf_find_super(hf_unit *unit, const hf_site *site,
 bool holdfast_is_a(const struct RClass *class_, struct RClass *module);
 
 /* variables.c */
-bool hf_add_variable(hf_state *state, hf_table **table, mrb_sym symbol,
-                     mrb_value value);
+void hf_add_ivar(mrb_state *mrb, mrb_value object, mrb_sym name, mrb_value value);
 
 /* objects.c */
 struct RBasic *hf_try_allocate(hf_state *state, enum mrb_vtype type,
@@ -294,12 +302,12 @@ void hf_start_stress(hf_state *state, unsigned modes);
 void hf_stress_collect(hf_state *state);
 
 /* identity.c */
+void hf_make_core_adoptable(mrb_state *mrb);
 uint32_t hf_irep_hash(mrb_state *mrb, const mrb_irep *irep);
 void hf_adopt_core_methods(mrb_state *mrb, const mrb_irep *methods);
 
 /* allocator.c */
-void *hf_pooled_allocf(mrb_state *mrb, void *memory, size_t size, void *pool);
-void *hf_new_pool(void);
+mrb_state *hf_open_pooled(void);
 
 #pragma GCC visibility pop
 

@@ -57,7 +57,7 @@ call_with_care(hf_unit *unit, const hf_site *site, const hf_target *target,
   mrb_state *mrb = unit->mrb;
   struct mrb_context *context = mrb->c;
   const uint32_t depth = site->at.depth;
-  const mrb_callinfo *callee = push_call(unit, site, target, depth);
+  mrb_callinfo *callee = push_call(unit, site, target, depth);
   const ptrdiff_t callee_depth = callee - context->cibase;
 
   const int arena = mrb_gc_arena_save(mrb);
@@ -65,6 +65,8 @@ call_with_care(hf_unit *unit, const hf_site *site, const hf_target *target,
   const mrb_value block =
       index <= HF_REGISTER_ARGUMENTS ? values[index] : callee->stack[index];
   mrb_gc_protect(mrb, block);
+  struct RProc *const given = mrb_proc_p(block) ? mrb_proc_ptr(block) : NULL;
+  hf_set_block(callee, given);
   mrb_value result =
       site->flags & HF_SITE_PROTECTED
           ? hf_run_protected(state, callee_depth, invoke_target, target, values)
@@ -72,7 +74,7 @@ call_with_care(hf_unit *unit, const hf_site *site, const hf_target *target,
   mrb_gc_arena_restore(mrb, arena);
 
   if (!mrb_undef_p(result))
-    hf_orphan_block(block, context->cibase + callee_depth - 1);
+    hf_orphan_block(given, context->cibase + callee_depth - 1);
   else if (hf_finish_unwinding(state, callee_depth))
     result = state->pending.value;
   else
@@ -124,9 +126,10 @@ __attribute__((noinline)) static mrb_value
 send_slowly(hf_unit *unit, const hf_site *site, mrb_value self, mrb_value r1, mrb_value r2, mrb_value r3) {
   const hf_cache *cache = hf_cache_at(unit, site->cache);
   struct RClass *class_ = hf_class_of(unit, self);
+  hf_target bad;
   const hf_target *target = class_ == cache->classes[0]   ? cache->as.targets[0]
                             : class_ == cache->classes[1] ? cache->as.targets[1]
-                                                          : hf_fill_cache(unit, site, class_);
+                                                          : hf_fill_cache(unit, site, class_, &bad);
   return call(unit, site, target, self, r1, r2, r3);
 }
 
@@ -167,7 +170,7 @@ mrb_value holdfast_send(hf_unit *unit, const hf_site *site, mrb_value self,
 static const struct RClass *super_owner(const struct RProc *proc,
                                         struct RClass *found_in,
                                         const struct RClass *receiver_class) {
-  struct RClass *owner = MRB_PROC_TARGET_CLASS(proc);
+  struct RClass *owner = HF_HAS_ALIAS_PROCS ? found_in : MRB_PROC_TARGET_CLASS(proc);
   if ((owner->flags & MRB_FL_CLASS_IS_PREPENDED) ||
       owner->tt == MRB_TT_MODULE) {
     if (!found_in || found_in->tt != MRB_TT_ICLASS)
@@ -195,7 +198,7 @@ const hf_target *hf_find_super(hf_unit *unit, const hf_site *site,
                                struct RClass *receiver_class, hf_target *bad) {
   const mrb_callinfo *ci = unit->mrb->c->ci;
   const struct RProc *proc = ci->proc;
-  struct RClass *found_in = mrb_vm_ci_target_class(ci);
+  struct RClass *found_in = hf_target_class_of(ci);
   mrb_sym mid = ci->mid;
   if (site->at.frame) {
     const hf_cache *guard =
@@ -204,7 +207,7 @@ const hf_target *hf_find_super(hf_unit *unit, const hf_site *site,
     found_in = guard->as.method.owner;
     mid = guard->as.method.mid;
   }
-  mid = proc && MRB_PROC_TARGET_CLASS(proc) ? hf_super_mid(proc, mid) : 0;
+  mid = proc && (HF_HAS_ALIAS_PROCS ? found_in : MRB_PROC_TARGET_CLASS(proc)) ? hf_super_mid(proc, mid) : 0;
   const struct RClass *owner =
       mid ? super_owner(proc, found_in, receiver_class) : NULL;
   const hf_target *target = owner && owner->super
@@ -213,6 +216,7 @@ const hf_target *hf_find_super(hf_unit *unit, const hf_site *site,
   if (target && (target->proc || target->function))
     return target;
   *bad = (hf_target){.receiver_class = receiver_class,
+                     .name = mid,
                      .mid = mid,
                      .shortcut_argc = -1,
                      .native_argc = -1,

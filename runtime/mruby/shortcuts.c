@@ -3,39 +3,33 @@
 #include "shortcuts.h"
 
 #include <math.h>
-
-static mrb_value *find_ivar(const hf_target *target, mrb_value self) {
-  const hf_table *table = *hf_ivars(mrb_ptr(self));
-  const int slot = hf_table_find(table, target->slot.symbol);
-  return slot < 0 ? NULL : &table->values[slot];
-}
+#include <stdlib.h>
 
 SHORTCUT(read_attribute) {
-  const mrb_value *ivar = hf_has_ivars(self) ? find_ivar(target, self) : NULL;
+  const mrb_value *ivar = hf_has_ivars(self) ? hf_find_ivar(mrb_ptr(self), target->variable) : NULL;
   return ivar ? *ivar : mrb_nil_value();
 }
 
 SHORTCUT(write_attribute) {
-  if (!hf_has_ivars(self) || MRB_FROZEN_P(mrb_basic_ptr(self)))
+  if (!hf_has_ivars(self) || mrb_frozen_p(mrb_basic_ptr(self)))
     return DECLINED;
-  mrb_value *ivar = find_ivar(target, self);
+  mrb_value *ivar = hf_find_ivar(mrb_ptr(self), target->variable);
   if (ivar)
     *ivar = a;
-  else if (!hf_add_variable(state, hf_ivars(mrb_ptr(self)), target->slot.symbol,
-                            a))
-    return DECLINED;
+  else
+    hf_add_ivar(state->mrb, self, target->variable, a);
   hf_write_barrier(state->mrb, mrb_ptr(self), a);
   return a;
 }
 
 SHORTCUT(read_member) {
-  return target->slot.slot < RARRAY_LEN(self)
-             ? RARRAY_PTR(self)[target->slot.slot]
+  return target->variable < RARRAY_LEN(self)
+             ? RARRAY_PTR(self)[target->variable]
              : DECLINED;
 }
 
 SHORTCUT(write_member) {
-  return holdfast_array_store(state->core, mrb_ary_ptr(self), target->slot.slot,
+  return holdfast_array_store(state->core, mrb_ary_ptr(self), target->variable,
                               a)
              ? a
              : DECLINED;
@@ -76,7 +70,7 @@ static bool as_double(mrb_value value, double *result) {
 
 SHORTCUT(compare_numbers) {
   double x, y;
-  if (mrb_fixnum_p(self) && mrb_fixnum_p(a))
+  if (HF_COMPARES_INTEGERS_EXACTLY && mrb_fixnum_p(self) && mrb_fixnum_p(a))
     return mrb_fixnum_value((mrb_fixnum(self) > mrb_fixnum(a)) -
                             (mrb_fixnum(self) < mrb_fixnum(a)));
   if (!as_double(self, &x) || !as_double(a, &y) || isnan(x) || isnan(y))
@@ -131,7 +125,7 @@ SHORTCUT(array_push) {
 }
 
 SHORTCUT(array_pop) {
-  return MRB_FROZEN_P(mrb_ary_ptr(self)) ? DECLINED
+  return mrb_frozen_p(mrb_ary_ptr(self)) ? DECLINED
                                          : mrb_ary_pop(state->mrb, self);
 }
 
@@ -139,7 +133,7 @@ SHORTCUT(array_pop) {
 SHORTCUT(array_shift) {
   enum { SHORT = 10 };
   const struct RArray *array = mrb_ary_ptr(self);
-  return MRB_FROZEN_P(array) || (!ARY_SHARED_P(array) && ARY_LEN(array) > SHORT)
+  return mrb_frozen_p(array) || (!ARY_SHARED_P(array) && ARY_LEN(array) > SHORT)
              ? DECLINED
              : mrb_ary_shift(state->mrb, self);
 }
@@ -159,12 +153,13 @@ SHORTCUT(respond_to) {
   if (!mrb_symbol_p(a))
     return DECLINED;
   const hf_target *found = hf_find_target(state, hf_class_of(state->core, self), mrb_symbol(a));
-  return found->proc || found->function ? mrb_true_value() : DECLINED;
+  return (found->proc || found->function) && !found->visibility ? mrb_true_value() : DECLINED;
 }
 
 SHORTCUT(range_include) {
   const struct RRange *range = mrb_range_raw_ptr(self);
-  if (!mrb_fixnum_p(a) || !mrb_fixnum_p(range->beg) ||
+  const mrb_int exact_as_float = (mrb_int)1 << 53;
+  if (!mrb_fixnum_p(a) || llabs(mrb_fixnum(a)) >= exact_as_float || !mrb_fixnum_p(range->beg) ||
       !mrb_fixnum_p(range->end))
     return DECLINED;
   return mrb_bool_value(mrb_fixnum(a) >= mrb_fixnum(range->beg) &&
@@ -216,11 +211,11 @@ static void choose_accessor(const hf_state *state, hf_target *target) {
   const bool writer =
       function == state->attr_writer || function == state->member_writer;
   if (function == state->attr_reader || function == state->attr_writer) {
-    target->slot.symbol = mrb_symbol(target->proc->e.env->stack[0]);
+    target->variable = mrb_symbol(target->proc->e.env->stack[0]);
     target->shortcut = writer ? write_attribute : read_attribute;
   } else if (function == state->member_reader || writer) {
     target->is_member = true;
-    target->slot.slot = mrb_fixnum(target->proc->e.env->stack[0]);
+    target->variable = mrb_fixnum(target->proc->e.env->stack[0]);
     target->shortcut = writer ? write_member : read_member;
   } else {
     return;

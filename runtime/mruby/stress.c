@@ -34,7 +34,7 @@ bool holdfast_stress_exit(hf_unit *unit) {
 /* Reverses each free list, so that a cell just freed is reused last and is
  * still seen to be free. */
 static void delay_reuse(mrb_gc *gc) {
-  mrb_heap_page *page = gc->free_heaps;
+  struct mrb_heap_page *page = gc->free_heaps;
   if (!page)
     return;
   struct RBasic *reversed = NULL;
@@ -54,14 +54,11 @@ static void switch_mode(mrb_state *mrb) {
   if (gc->generational) {
     /* Sweeping without generations makes the old objects white again. */
     gc->generational = gc->full = false;
-    gc->state = MRB_GC_STATE_SWEEP;
-    gc->sweeps = gc->heaps;
-    gc->live_after_mark = gc->live;
-    gc->gray_list = gc->atomic_gray_list = NULL;
+    hf_restart_sweep(gc);
     mrb_full_gc(mrb);
   } else {
     gc->generational = true;
-    gc->majorgc_old_threshold = gc->live;
+    gc->HF_OLD_THRESHOLD = gc->live;
   }
 }
 
@@ -113,7 +110,7 @@ void holdfast_stress_check(hf_unit *unit, const hf_site *site, ...) {
   for (uint32_t i = 0; i < site->operand; ++i) {
     const mrb_value value = va_arg(values, mrb_value);
     freed |= !mrb_immediate_p(value) &&
-             mrb_basic_ptr(value)->color != MRB_GC_RED &&
+             mrb_basic_ptr(value)->HF_COLOUR != MRB_GC_RED &&
              (mrb_object_dead_p(mrb, mrb_basic_ptr(value)) &&
               (mrb->gc.state != MRB_GC_STATE_MARK ||
                mrb_basic_ptr(value)->tt == MRB_TT_FREE));

@@ -2,87 +2,49 @@
 
 #include "runtime.h"
 
-/* Finds a variable whose cached slot was wrong. */
-HF_RARE mrb_value *holdfast_find_variable(hf_unit *unit, uint32_t name,
-                                          hf_slot_cache *cache,
-                                          mrb_value *values, int capacity) {
+/* Finds a variable whose cached slot was wrong. A table is told from a shape by
+ * the holder, which is undef for the table of globals. */
+HF_RARE mrb_value *holdfast_find_variable(hf_unit *unit, uint32_t name, hf_slot_cache *cache, mrb_value holder) {
   const mrb_sym symbol = hf_symbol(unit, name);
-  const int slot = hf_table_find(&(hf_table){0, capacity, values}, symbol);
-  if (slot < 0)
+  const struct RObject globals = {.tt = MRB_TT_MODULE, .iv = unit->mrb->globals};
+  const struct RBasic *object = mrb_undef_p(holder) ? (const struct RBasic *)&globals
+                                : hf_has_ivars(holder) ? mrb_ptr(holder) : NULL;
+  mrb_value *found = object ? hf_find_ivar(object, symbol) : NULL;
+  if (!found)
     return (mrb_value *)&unit->missing;
-  *cache = (hf_slot_cache){slot, symbol};
-  return &values[slot];
+  const hf_table *table = *hf_ivars(object);
+  const bool shaped = hf_is_shaped(object);
+  cache->slot = (uint32_t)(found - (shaped ? ((const hf_shaped *)table)->values : table->values));
+  cache->symbol = shaped ? 0 : symbol;
+  memcpy(&cache->layout, table, sizeof cache->layout);
+  return found;
 }
 
-/* Places a new key in a table that has a free or deleted slot. As in mruby, a
- * deleted slot is reused only when no free one is left. */
-static void insert(hf_table *table, mrb_sym symbol, mrb_value value) {
-  mrb_sym *keys = hf_table_keys(table);
-  uint32_t slot = hf_home_slot(symbol, table->capacity);
-  int deleted = -1;
-  for (int left = table->capacity; left && keys[slot]; --left) {
-    if (deleted < 0 && keys[slot] == HF_DELETED_KEY)
-      deleted = (int)slot;
-    slot = (slot + 1) & (table->capacity - 1);
-  }
-  if (keys[slot])
-    slot = deleted;
-  keys[slot] = symbol;
-  table->values[slot] = value;
-  ++table->size;
-}
-
-static bool grow(hf_state *state, hf_table *table) {
-  const hf_table old = *table;
-  const int capacity = old.capacity ? old.capacity * 2 : 4;
-  const size_t size = capacity * (sizeof(mrb_value) + sizeof(mrb_sym));
-  mrb_value *values = hf_try_reallocate(state, NULL, size);
-  if (!values)
-    return false;
-  *table = (hf_table){0, capacity, memset(values, 0, size)};
-  for (int i = 0; i < old.capacity; ++i)
-    insert(table, hf_table_keys(&old)[i], old.values[i]);
-  mrb_free(state->mrb, old.values);
-  return true;
-}
-
-/* Adds a variable that the table lacks, leaving it in the order that mruby
- * would. Returns false if there is no memory without a collection. */
-bool hf_add_variable(hf_state *state, hf_table **table, mrb_sym symbol,
-                     mrb_value value) {
-  if (!*table) {
-    if (!(*table = hf_try_reallocate(state, NULL, sizeof **table)))
-      return false;
-    **table = (hf_table){0};
-  }
-  if ((*table)->size == (*table)->capacity && !grow(state, *table))
-    return false;
-  insert(*table, symbol, value);
-  return true;
+/* The object must be able to take it. */
+void hf_add_ivar(mrb_state *mrb, mrb_value object, mrb_sym name, mrb_value value) {
+  const hf_pause pause = hf_pause_collector(mrb);
+  mrb_obj_iv_set(mrb, mrb_obj_ptr(object), name, value);
+  hf_resume_collector(mrb, pause);
 }
 
 /* Returns false if the VM must do it. */
-bool holdfast_add_ivar(hf_unit *unit, uint32_t name, mrb_value object,
-                       mrb_value value) {
-  if (!hf_has_ivars(object) || MRB_FROZEN_P(mrb_basic_ptr(object)) ||
-      !hf_add_variable(unit->state, hf_ivars(mrb_ptr(object)),
-                       hf_symbol(unit, name), value))
+bool holdfast_add_ivar(hf_unit *unit, uint32_t name, mrb_value object, mrb_value value) {
+  if (!hf_has_ivars(object) || mrb_frozen_p(mrb_basic_ptr(object)))
     return false;
-  hf_write_barrier(unit->mrb, mrb_ptr(object), value);
+  hf_add_ivar(unit->mrb, object, hf_symbol(unit, name), value);
   return true;
 }
 
-static const mrb_value *own_constant(const struct RClass *class_,
-                                     mrb_sym name) {
-  const hf_table *table = class_ ? *hf_ivars(class_) : NULL;
-  const int slot = hf_table_find(table, name);
-  return slot < 0 ? NULL : &table->values[slot];
+static const mrb_value *own_constant(const struct RClass *class_, mrb_sym name) {
+  if (HF_SHARES_MODULE_TABLES && class_ && class_->tt == MRB_TT_ICLASS)
+    class_ = class_->c;
+  return class_ ? hf_find_ivar((const struct RBasic *)class_, name) : NULL;
 }
 
-static const mrb_value *inherited_constant(const struct RClass *class_,
+static const mrb_value *inherited_constant(const struct RClass *class_, const struct RClass *end,
                                            mrb_sym name) {
   const mrb_value *found = NULL;
-  for (; class_ && !found; class_ = class_->super)
+  for (; class_ && class_ != end && !found; class_ = class_->super)
     if (!(class_->flags & MRB_FL_CLASS_IS_PREPENDED))
       found = own_constant(class_, name);
   return found;
@@ -92,10 +54,12 @@ static const mrb_value *inherited_constant(const struct RClass *class_,
 static const mrb_value *constant_from(mrb_state *mrb, const struct RClass *base,
                                       const struct RClass *start,
                                       mrb_sym name) {
-  const mrb_value *found = inherited_constant(start, name);
+  if (HF_SCOPE_EXCLUDES_OBJECT && start == base)
+    return inherited_constant(start, start == mrb->object_class ? NULL : mrb->object_class, name);
+  const mrb_value *found = inherited_constant(start, NULL, name);
   return found || base->tt != MRB_TT_MODULE
              ? found
-             : inherited_constant(mrb->object_class, name);
+             : inherited_constant(mrb->object_class, NULL, name);
 }
 
 /* Looks in the innermost class, then in the scopes around it from `outer` on,
@@ -106,8 +70,12 @@ static const mrb_value *lexical_constant(hf_state *state, struct RClass *inner,
   if (!inner)
     inner = state->mrb->object_class;
   const mrb_value *found = own_constant(inner, name);
-  for (; outer && !found; outer = outer->upper)
-    found = own_constant(MRB_PROC_TARGET_CLASS(outer), name);
+  for (; outer && !found; outer = outer->upper) {
+    const struct RClass *scope = MRB_PROC_TARGET_CLASS(outer);
+    found = own_constant(scope || !HF_SCOPE_EXCLUDES_OBJECT ? scope : state->mrb->object_class, name);
+  }
+  if (!found && HF_SEARCHES_SINGLETON_ANCESTORS && inner->tt == MRB_TT_SCLASS)
+    found = inherited_constant(inner->super, NULL, name);
   if (found)
     return found;
 
@@ -128,7 +96,7 @@ static const mrb_value *constant_at(hf_unit *unit, const hf_site *site,
   const struct RProc *proc = ci->proc;
   if (site->at.frame) {
     const hf_frame *frame = hf_frame_at(unit, site->at.frame);
-    struct RClass *found_in = mrb_vm_ci_target_class(ci);
+    struct RClass *found_in = hf_target_class_of(ci);
     if (frame->guard) {
       const hf_cache *guard = hf_cache_at(unit, frame->guard);
       proc = guard->as.method.proc;
