@@ -152,6 +152,7 @@ Error compileCore(const Installation &Target, StringRef Output) {
 static Error link(const Installation &Target, const Job &Work,
                   const ObjectFiles &Objects) {
   std::vector<std::string> Arguments = Target.runtimeObjects();
+  Arguments.emplace_back("-Wl,--wrap=mrb_basic_alloc_func");
   if (Work.Stress & HF_STRESS_GC)
     Arguments.emplace_back("-Wl,--wrap=mrb_obj_alloc");
   append_range(Arguments, Target.linkArguments());

@@ -214,6 +214,7 @@ Prediction Inference::evaluateLiteral(const Instruction &I, Registers &R) {
     return container(type::Array, All);
   }
   case Opcode::ArrayCopy:
+  case Opcode::ArraySplat:
     return container(type::Array, elements(R[I.A]));
   case Opcode::Hash:
     return container(type::Hash, Union(I.A + 1, I.B, 2), Union(I.A, I.B, 2));

@@ -84,9 +84,7 @@ hf_site Descriptors::describe(const Site &Where) {
           symbolIndex(Where.Name),
           Where.Base,
           Where.Argc,
-          Where.Flags,
-          Where.Expect,
-          Operand};
+          Where.Flags, Where.Expect, Operand, Where.Lookup};
 }
 
 hf_site Descriptors::siteAt(uint32_t Index) const {
@@ -121,18 +119,9 @@ uint32_t Descriptors::addCheck(const Node &Check) {
                      : isUniversal(Where) ? Class->Inputs[0]->origin()->Id
                                           : -1;
   uint32_t &Index = (IsFixedClass ? ProgramChecks : FunctionChecks)[{
-      Where.Name, Where.Expect, Where.Operand, Where.OperandName, Receiver}];
+      Where.Name, Where.Expect, Where.Operand, Where.OperandName, Where.Lookup, Receiver}];
   if (!Index)
-    Index = append(hf_site{{},
-                           allocateCache(sizeof(hf_cache)),
-                           symbolIndex(Where.Name),
-                           0,
-                           0,
-                           0,
-                           Where.Expect,
-                           Where.OperandName.empty()
-                               ? Where.Operand
-                               : symbolIndex(Where.OperandName)});
+    Index = addCall(Where, /*HasCache=*/true);
   Guards[&Where] = siteAt(Index).cache;
   return Index;
 }
@@ -191,7 +180,7 @@ ExitDescriptor Descriptors::addExit(const FrameState &State) {
     };
     if (Value->Operation == Op::Symbol)
       return Encode(symbolIndex(Value->Name), HF_OPERAND_SYMBOL);
-    if (Value->isConstant() && isUInt<32 - HF_OPERAND_SHIFT>(Value->Number))
+    if (Value->isConstant() && Value->Ty != type::Float && isUInt<32 - HF_OPERAND_SHIFT>(Value->Number))
       return Encode(Value->Number, HF_OPERAND_WORD);
     if (Value->isVirtual())
       return Encode(find_if(State.Objects,

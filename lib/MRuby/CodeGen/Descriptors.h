@@ -61,7 +61,7 @@ public:
 private:
   /// Checks with the same key share a site, which lets LLVM merge them.
   using CheckKey =
-      std::tuple<llvm::StringRef, unsigned, unsigned, llvm::StringRef, int64_t>;
+      std::tuple<llvm::StringRef, unsigned, unsigned, llvm::StringRef, hf_lookup, int64_t>;
 
   template <typename T> uint32_t append(const T &Descriptor);
   void addSymbol(llvm::StringRef Name);

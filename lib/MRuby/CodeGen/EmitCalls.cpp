@@ -233,6 +233,8 @@ void Emitter::writeCallInfo(Value *CallInfo, unsigned Argc, const Site *Guard,
   B.store(Load(B.getPtrTy(), offsetof(hf_cache, as.method.owner)), CallInfo,
           Facts.CallInfoClass, Tag);
   B.store(Stack, CallInfo, Facts.CallInfoStack, Tag);
+  if (Facts.CallInfoBlock)
+    B.store(Constant::getNullValue(B.getPtrTy()), CallInfo, Facts.CallInfoBlock, Tag);
 }
 
 /// Only a function that makes calls from inlined frames has a use for it.

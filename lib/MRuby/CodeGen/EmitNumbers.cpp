@@ -72,16 +72,16 @@ Value *Emitter::floatToInt(const Node &N) {
   return B.CreateShl(Result, 1);
 }
 
-/// The VM boxes every result, which costs it the bits of the tag.
+/// The VM boxes every result, which may cost it the bits of the tag.
 Value *Emitter::dropLowBits(Value *Float) {
-  return unbox(B.CreateBitCast(Float, B.getInt64Ty()), type::Float);
+  return Facts.HasExactFloats ? Float : unbox(B.CreateBitCast(Float, B.getInt64Ty()), type::Float);
 }
 
 Value *Emitter::floatBinary(const Node &N) {
   Value *Left = get(N.Inputs[0], type::Float),
         *Right = get(N.Inputs[1], type::Float);
   auto Operator = llvm::Instruction::BinaryOps(N.Number);
-  if (Operator != llvm::Instruction::FDiv)
+  if (Operator != llvm::Instruction::FDiv || Facts.HasExactFloats)
     return dropLowBits(B.CreateBinOp(Operator, Left, Right));
   // The VM's own NaN for 0/0 has the other sign than the processor's.
   Value *Zero = ConstantFP::getZero(B.getDoubleTy());

@@ -1,14 +1,14 @@
 //===- EmitObjects.cpp - Reading, writing and making objects --------------===//
 
+#include "IR/Contract.h"
 #include "MRuby/CodeGen/Emitter.h"
 
 using namespace llvm;
 
 namespace holdfast::mruby {
 
-Value *Emitter::variableAddress(const Node &N, Value *Table) {
-  auto *Address = cast<CallInst>(B.findVariable(
-      Unit, Table, Tables.slotCache(N.Name), Tables.symbolIndex(N.Name)));
+Value *Emitter::variableAddress(const Node &N, Value *Holder, Value *Table) {
+  auto *Address = cast<CallInst>(B.findVariable(Unit, Holder, Table, Tables.slotCache(N.Name), Tables.symbolIndex(N.Name)));
   Address->addDereferenceableRetAttr(sizeof(uint64_t));
   Address->addRetAttr(Attribute::getWithAlignment(B.getContext(), Align(8)));
   return Address;
@@ -18,7 +18,7 @@ void Emitter::storeInto(Value *Address, const Node *Stored, Value *Holder,
                         MDNode *Tag) {
   Value *Boxed = boxed(Stored);
   B.store(Boxed, Address, 0, Tag);
-  if (Holder && (Stored->Ty & type::Heap))
+  if (Holder && (Stored->Ty & (Facts.HasExactFloats ? type::Heap | type::Float : type::Heap)))
     B.writeBarrier(Unit, Holder, Boxed);
 }
 
@@ -83,17 +83,13 @@ std::pair<Value *, Value *> Emitter::stringBounds(Value *String) {
   MDNode *Tag = B.tag(Region::Strings);
   Value *Header = B.header(String, Tag);
   Value *IsEmbedded = B.hasFlags(Header, Facts.FlagStringEmbedded);
-  unsigned Shift = countr_zero(Facts.FlagStringLength);
-  Value *Short =
-      B.CreateAnd(B.CreateLShr(Header, ObjectBuilder::FlagShift + Shift),
-                  Facts.FlagStringLength >> Shift);
   Value *Bytes =
       B.CreateSelect(IsEmbedded,
                      B.CreateAddrSpaceCast(
                          B.offset(String, Facts.StringEmbedded), B.getPtrTy()),
                      B.load(B.getPtrTy(), String, Facts.StringBytes, Tag));
   return {Bytes, B.CreateSelect(
-                     IsEmbedded, B.CreateZExt(Short, B.getInt64Ty()),
+                     IsEmbedded, B.field(Header, Facts.FlagStringLength),
                      B.load(B.getInt64Ty(), String, Facts.StringLength, Tag))};
 }
 
@@ -129,11 +125,10 @@ Value *Emitter::newObject(const Node &N) {
                            {Unit, descriptor(Index), get(N.Inputs[0])}, Tag);
   if (!Shape.argc)
     return Object;
-  Value *Slots =
-      B.load(B.getPtrTy(), B.load(B.getPtrTy(), Object, Facts.ObjectIvars, Tag),
-             Facts.TableValues, Tag);
+  Value *Ivars = B.load(B.getPtrTy(), Object, Facts.ObjectIvars, Tag);
+  Value *Slots = Facts.HasShapes ? B.offset(Ivars, sizeof(void *)) : B.load(B.getPtrTy(), Ivars, Facts.TableValues, Tag);
   for (auto [Field, Name] : enumerate(N.Where->Names)) {
-    Value *Slot = B.load(
+    Value *Slot = Facts.HasShapes ? cast<Value>(B.getInt32(Field)) : B.load(
         B.getInt32Ty(), Unit,
         Shape.cache + sizeof(uint32_t) * (1 + Shape.operand + Field), Tag);
     B.store(boxed(N.Inputs[1 + Field]),
@@ -198,10 +193,9 @@ Value *Emitter::emitAccess(const Node &N) {
     storeInto(UpvarAddress(), In[1], get(In[0]), Upvar());
     return nullptr;
   case Op::IvarAddress:
-    return variableAddress(N, B.ivarTable(Unit, boxed(In[0])));
+    return variableAddress(N, boxed(In[0]), B.ivarTable(Unit, boxed(In[0])));
   case Op::GlobalAddress:
-    return variableAddress(
-        N, B.load(B.getPtrTy(), State, Facts.StateGlobals, Definitions));
+    return variableAddress(N, createBox(B, B.getInt64(word::Undefined)), B.load(B.getPtrTy(), State, Facts.StateGlobals, Definitions));
   case Op::IsMissing:
     return B.CreateICmpEQ(get(In[0]),
                           B.offset(Unit, offsetof(hf_unit, missing)));

@@ -5,6 +5,7 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/MDBuilder.h"
 #include "llvm/IR/Module.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace llvm;
 
@@ -57,6 +58,9 @@ llvm::Type *Emitter::representation(Type Ty) const {
 }
 
 Value *Emitter::word(const Node *N) {
+  if (N->Ty == type::Float)
+    return Facts.HasExactFloats ? B.wordOf(boxed(N))
+                                : B.CreateOr(B.CreateBitCast(get(N), B.getInt64Ty()), word::FloatTag);
   if (N->isConstant())
     return B.getInt64(N->Number);
   if (N->Operation == Op::Symbol)
@@ -65,8 +69,6 @@ Value *Emitter::word(const Node *N) {
   Value *Held = Values[N->Id];
   if (N->Ty == type::Int)
     return B.CreateOr(Held, word::IntTag);
-  if (N->Ty == type::Float)
-    return B.CreateOr(B.CreateBitCast(Held, B.getInt64Ty()), word::FloatTag);
   if (isBoolean(N->Ty))
     return B.CreateSelect(Held, B.getInt64(word::True),
                           B.getInt64(word::False));
@@ -83,10 +85,12 @@ Value *Emitter::unbox(Value *Word, Type Ty) {
 }
 
 Value *Emitter::get(const Node *N, Type As) {
-  Value *Held = Values[N->Id];
+  Value *Held = N->isConstant() && N->Ty == type::Float ? ConstantFP::get(B.getDoubleTy(), bit_cast<double>(N->Number)) : Values[N->Id];
   llvm::Type *Wanted = representation(As);
   if (Held && (!N->Ty || Held->getType() == Wanted))
     return Held;
+  if (Facts.HasExactFloats && (N->Ty == type::Float || As == type::Float))
+    return As == type::Float ? B.unboxFloat(boxed(N)) : B.boxFloat(Unit, Held);
   if (Wanted != B.Reference)
     return unbox(word(N), As);
   return N->Ty == type::Nil ? Constant::getNullValue(Wanted)
@@ -117,6 +121,14 @@ Value *Emitter::hasType(const Node *N, Type Ty) {
 }
 
 Value *Emitter::same(const Node *Left, const Node *Right) {
+  // Every NaN has the one word.
+  if (Facts.HasExactFloats && Left->Ty == type::Float && Right->Ty == type::Float) {
+    auto Bits = [&](const Node *N) {
+      return B.CreateSelect(B.CreateFCmpUNO(get(N), get(N)), B.getInt64(~0ULL), B.CreateBitCast(get(N), B.getInt64Ty()));
+    };
+    Value *First = Bits(Left);
+    return B.CreateICmpEQ(First, Bits(Right));
+  }
   if ((Left->Ty && Left->is(type::Immediate)) ||
       (Right->Ty && Right->is(type::Immediate)))
     return B.CreateICmpEQ(word(Left), word(Right));
@@ -139,6 +151,7 @@ BasicBlock *Emitter::exitTo(const FrameState &Frames) {
   IRBuilderBase::InsertPointGuard Restore(B);
   Exit = B.newBlock("exit");
   B.SetInsertPoint(Exit);
+  SaveAndRestore Cold(B.SavesSpace, true);
   ExitDescriptor Described = Tables.addExit(Frames);
   callVariadic("holdfast_exit", Described.Index, Described.Values);
   B.CreateRet(createBox(B, B.getInt64(word::Undefined)));
@@ -280,6 +293,7 @@ void Emitter::emit() {
   for (const Block *Each : G.Order)
     emitBlock(*Each);
 
+  B.SavesSpace = false;
   for (const Block *Each : G.Order)
     for (const Node *Phi : Each->Phis)
       for (auto [Input, From] : zip_equal(Phi->Inputs, Each->Predecessors)) {

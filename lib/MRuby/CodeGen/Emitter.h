@@ -83,7 +83,7 @@ private:
 
   // EmitObjects.cpp.
   Value *emitAccess(const Node &N);
-  Value *variableAddress(const Node &N, Value *Table);
+  Value *variableAddress(const Node &N, Value *Holder, Value *Table);
   void storeInto(Value *Address, const Node *Stored, Value *Holder,
                  llvm::MDNode *Tag);
   Value *arrayGet(const Node &N);

@@ -85,6 +85,12 @@ public:
   Value *isHeap(Value *V);
   Value *header(Value *Object, llvm::MDNode *Tag);
   Value *hasFlags(Value *Header, uint32_t Flags);
+  /// The number that some of a header's bits hold.
+  Value *field(Value *Header, uint32_t Mask);
+
+  // Where Floats are exact.
+  Value *boxFloat(Value *Unit, Value *Float);
+  Value *unboxFloat(Value *V);
 
   // The questions that any value can be asked.
   Value *hasLayout(Value *V, uint32_t LayoutSet);
@@ -93,7 +99,8 @@ public:
   Value *arrayLength(Value *V);
   Value *arrayElements(Value *V);
   Value *ivarTable(Value *Unit, Value *V);
-  Value *findVariable(Value *Unit, Value *Table, int32_t Cache, uint32_t Name);
+  /// \p Holder is undef for the table of globals.
+  Value *findVariable(Value *Unit, Value *Holder, Value *Table, int32_t Cache, uint32_t Name);
   Value *checkMethod(Value *Unit, Value *Where, uint32_t Cache, Value *Class,
                      bool IsFixedClass);
   Value *lookUpConstant(Value *Unit, Value *Where, uint32_t Cache,
@@ -101,10 +108,7 @@ public:
 
   void writeBarrier(Value *Unit, Value *Holder, Value *Stored);
 
-  /// The flags' place in an object's header word.
-  static constexpr unsigned FlagShift = 11;
-
-private:
+  private:
   Value *ask(const llvm::Twine &Name, llvm::Type *Result,
              llvm::ArrayRef<Value *> Arguments, std::optional<Region> Reads,
              llvm::function_ref<Value *(llvm::ArrayRef<Value *>)> Define);

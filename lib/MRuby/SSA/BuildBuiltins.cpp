@@ -115,11 +115,11 @@ Node *Builder::numericBuiltin(Attempts &Ways, hf_builtin Which, Node *Self,
                       type::Int, {Self, Argument}, HF_EXIT_OVERFLOW);
   case HF_BUILTIN_INTEGER_COMPARE: {
     Node *AtLeast = add(Op::Select, type::Int,
-                        {compareInts(CmpInst::ICMP_SGT, Self, Argument),
+                        {compareAsMethod(CmpInst::ICMP_SGT, Self, Argument),
                          integer(1), integer(0)});
     return add(
         Op::Select, type::Int,
-        {compareInts(CmpInst::ICMP_SLT, Self, Argument), integer(-1), AtLeast});
+        {compareAsMethod(CmpInst::ICMP_SLT, Self, Argument), integer(-1), AtLeast});
   }
   case HF_BUILTIN_INTEGER_TO_F:
     // Adding a zero drops the bits that a Float lacks.
@@ -241,10 +241,10 @@ Node *Builder::containerBuiltin(Attempts &Ways, hf_builtin Which,
       return nil();
     Node *Below =
         add(Op::Select, type::Bool,
-            {IsExclusive(), compareInts(CmpInst::ICMP_SLT, Argument, End),
-             compareInts(CmpInst::ICMP_SLE, Argument, End)});
+            {IsExclusive(), compareAsMethod(CmpInst::ICMP_SLT, Argument, End),
+                       compareAsMethod(CmpInst::ICMP_SLE, Argument, End)});
     return add(Op::Select, type::Bool,
-               {compareInts(CmpInst::ICMP_SGE, Argument, Begin), Below,
+               {compareAsMethod(CmpInst::ICMP_SGE, Argument, Begin), Below,
                 boolean(false)});
   }
   }
@@ -269,7 +269,7 @@ Node *Builder::isA(Attempts &Ways, Node *Value, Node *Module) {
       {type::Hash, Facts.StateHashClass}};
   for (auto [Kind, Offset] : Known) {
     if (Class != Model.core(type::className(Kind)) ||
-        (Kind == type::Int && (Value->Ty & type::Object)))
+        ((Kind == type::Int || (Kind == type::Float && Facts.HasExactFloats)) && (Value->Ty & type::Object)))
       continue;
     require(Ways,
             add(Op::Same, type::Bool,
@@ -294,7 +294,7 @@ Node *Builder::blockGiven() {
       Sig.blockRegister() >= Outer.Body->Source.NumLocals)
     return nullptr;
   // Without keywords in the call, the VM takes their empty Hash for the block.
-  if (Sig.Keywords && (!Outer.Caller || Outer.Argc == Sig.positional()))
+  if (Sig.Keywords && !Facts.CountsEmptyKeywords && (!Outer.Caller || Outer.Argc == Sig.positional()))
     return Outer.Caller ? boolean(true) : nullptr;
   return hasType(read(Outer, Sig.blockRegister()), type::Any & ~type::Nil);
 }

@@ -11,7 +11,7 @@ void Builder::sendInstruction(const Instruction &I) {
   Call C{"[]=", Top->F.Base + I.A, 2};
   if (I.Op == Opcode::SetIndex) {
     slot(C.block()) = nil();
-    return send(C);
+    return Facts.IndexesExactClasses ? setIndex(C) : send(C);
   }
 
   CallLayout Layout(I);
@@ -61,7 +61,7 @@ void Builder::spreadArguments(Call &C) {
   Node *Block = slot(C.block()), *Keywords = slot(C.keywords());
   if (const VirtualObject *Hash =
           C.HasKeywords ? virtualOf(Keywords, HF_VIRTUAL_HASH) : nullptr)
-    C.HasKeywords = !Hash->Names.empty();
+    C.HasKeywords = !Hash->Names.empty() || (Facts.CountsEmptyKeywords && C.Count != PackedCount);
   const VirtualObject *Array =
       C.Count == PackedCount ? virtualOf(slot(C.Base + 1), HF_VIRTUAL_ARRAY)
                              : nullptr;
@@ -337,6 +337,9 @@ void Builder::sendGenerically(const Call &C) {
 }
 
 bool Builder::isProtected() const {
+  // A block that has been allocated may return to here from under any call.
+  if (Facts.ReturnCrossesC && HasEnvironment && G.Body->HasBlockReturn && !G.Resumes)
+    return true;
   for (const Activation *A = Top; A; A = A->Caller)
     if (A->F.Body && A->F.Body->Source.findHandler(*A->At))
       return true;

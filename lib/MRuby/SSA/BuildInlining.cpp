@@ -30,7 +30,9 @@ bool Builder::canBind(const Call &C, const Code &Callee, bool IsStrict) {
   Signature Sig = Callee.Source.signature();
   if (C.Count == PackedCount || !hasFunction(Callee, false) || Callee.IsOpen)
     return false;
-  if (C.HasKeywords && !virtualOf(slot(C.keywords()), HF_VIRTUAL_HASH))
+  const VirtualObject *Keywords = virtualOf(slot(C.keywords()), HF_VIRTUAL_HASH);
+  if ((C.HasKeywords && (!Keywords || Keywords->Names.empty())) ||
+      (Sig.RefusesBlock && !slot(C.block())->is(type::Nil)))
     return false;
   unsigned Count = C.Count + (C.HasKeywords && !Sig.Keywords);
   if (IsStrict)
@@ -122,7 +124,9 @@ unsigned Builder::place(const Call &C, const Code &Callee, unsigned First,
   if (Sig.Rest)
     Registers[1 + Sig.Required + Sig.Optional] =
         makeArray(ArrayRef(Arguments).slice(Front, Rest));
-  if (Sig.Keywords) {
+  if (Sig.Keywords && C.HasKeywords && Facts.SharesKeywords) {
+    Registers[Sig.keywordRegister()] = slot(C.keywords());
+  } else if (Sig.Keywords) {
     // The callee takes keywords out of a copy.
     VirtualObject Keywords{nullptr, HF_VIRTUAL_HASH};
     if (C.HasKeywords)
@@ -163,7 +167,7 @@ void Builder::inlineFrame(const Call &C, Frame Callee, const Node *Closure) {
                  : isInLoop() || passesObjects(C) ? GrownInLoop : GrownMethod;
   Limit += G.Nodes.size();
   Callee.Argc =
-      Call{{}, 0, Sig.positional(), C.HasKeywords && Sig.Keywords}.argc();
+      Call{{}, 0, Sig.positional(), Sig.Keywords && (C.HasKeywords || Facts.CountsEmptyKeywords)}.argc();
   unsigned Optionals = bind(C, Body, Body.Kind != Code::Block);
   if (!S)
     return;
@@ -205,7 +209,8 @@ bool Builder::callClosure(const Call &C) {
        Body.Source.Instructions.size() > AlwaysSmall))
     return false;
 
-  guard(checkMethod(classOf(Closure), C.Name, HF_EXPECT_CALL), HF_EXIT_METHOD);
+  if (Top->At->Form != Form::Yield)
+    guard(checkMethod(classOf(Closure), C.Name, HF_EXPECT_CALL), HF_EXIT_METHOD);
   Frame Inlined{&Body, HF_FRAME_BLOCK};
   Inlined.Home = Home;
   inlineFrame(C, Inlined, Closure);

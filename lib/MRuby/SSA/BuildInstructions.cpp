@@ -162,6 +162,11 @@ Node *Builder::evaluate(const Instruction &I) {
     return concatArrays(read(I.A), makeArray(Registers(I.A + 1, I.B)));
   case Opcode::ArrayCopy:
     return operate(HF_OP_ARRAY_COPY, type::Array, read(I.A));
+  case Opcode::ArraySplat:
+    return concatArrays(nil(), read(I.A));
+  case Opcode::MatchError:
+    guard(hasType(read(I.A), type::Any & ~type::Falsy), HF_EXIT_ERROR);
+    return nullptr;
   case Opcode::ArrayGet:
     return destructure(read(I.B), I.C);
   case Opcode::String:

@@ -73,6 +73,8 @@ void Builder::writeIvar(Node *Object, StringRef Name, Node *Value,
                         bool MayAdd) {
   if (VirtualObject *Known = virtualOf(Object, HF_VIRTUAL_OBJECT)) {
     size_t Index = find(Known->Names, Name) - Known->Names.begin();
+    if (Index == Facts.MostVirtualIvars)
+      return writeIvar(real(Object), Name, Value, true);
     if (Index == Known->Names.size()) {
       Known->Names.push_back(Name);
       Known->Fields.emplace_back();

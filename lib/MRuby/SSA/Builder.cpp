@@ -62,7 +62,7 @@ Node *Builder::runtime(RuntimeFunction Function, Type Ty,
 }
 
 Node *Builder::constant(Type Ty, uint64_t Word) {
-  Node *&Known = Constants[Word];
+  Node *&Known = Constants[{Ty, Word}];
   return Known ? Known : Known = create(Op::Constant, Ty, {}, Word);
 }
 
@@ -76,8 +76,7 @@ Node *Builder::integer(int64_t Value) {
 }
 
 Node *Builder::floating(double Value) {
-  return constant(type::Float, (bit_cast<uint64_t>(Value) & ~word::FloatMask) |
-                                   word::FloatTag);
+  return constant(type::Float, bit_cast<uint64_t>(Value) & ~(Facts.HasExactFloats ? 0 : uint64_t{word::FloatMask}));
 }
 
 Node *Builder::symbol(StringRef Name) {
@@ -132,8 +131,11 @@ Node *Builder::refine(Node *Value, Type Ty) {
 
 Site &Builder::site(StringRef Name) {
   const Frame &F = Top->F;
-  return G.Sites.emplace_back(
-      Site{&F, F.Body ? F.Body->addressOf(Top->At->Next) : 0, Name});
+  const Instruction *I = Top->At;
+  Site &Where = G.Sites.emplace_back(Site{&F, F.Body ? F.Body->addressOf(I->Next) : 0, Name});
+  if (F.Body && (I->Op == Opcode::Send || I->Op == Opcode::SendBlock) && Name == F.Body->Source.Symbols[I->B])
+    Where.Lookup = I->Form == Form::Yield ? HF_LOOKUP_YIELD : Facts.HasVisibility ? HF_LOOKUP_PUBLIC : HF_LOOKUP_ANY;
+  return Where;
 }
 
 void Builder::remark(const Twine &Text) {
@@ -173,9 +175,13 @@ Type Builder::guess(const Node *Value) const {
   Prediction Hint = hint(Value);
   if (Hint.IsUnknown)
     return Value->Ty;
-  bool HasInstances =
-      any_of(Hint.Things, [](const Thing *T) { return T->Class; });
-  return Hint.Kinds | (HasInstances ? type::Object : type::None);
+  for (const Thing *T : Hint.Things)
+    if (T->Class) {
+      // An instance of a subclass of Array or the like has that layout.
+      bool IsSpecial = is_contained({"Array", "Hash", "String", "Range", "Proc"}, T->Class->coreAncestor().Name);
+      Hint.Kinds |= IsSpecial ? Value->Ty & type::Heap : type::Object;
+    }
+  return Hint.Kinds;
 }
 
 Block *Builder::newBlock() {

@@ -256,6 +256,10 @@ private:
   void equalityWays(Attempts &Ways, const Call &C);
   Node *same(Node *Left, Node *Right);
   void index(const Instruction &I);
+  void setIndex(const Call &C);
+  Node *requireArray(Attempts &Ways, Node *Value);
+  /// As Integer#<=> compares.
+  Node *compareAsMethod(unsigned Predicate, Node *Left, Node *Right);
 
   // BuildCalls.cpp: choosing how to make a call, and real calls.
   void sendInstruction(const Instruction &I);
@@ -318,7 +322,7 @@ private:
   /// when assigned; and those that one can assign, which are always loaded.
   llvm::BitVector Stored, Shared;
   bool HasEnvironment = false;
-  std::map<uint64_t, Node *> Constants;
+  std::map<std::pair<Type, uint64_t>, Node *> Constants;
   /// Where each virtual closure was made, and how often it has been inlined.
   llvm::DenseMap<const Node *, std::pair<Place, unsigned>> Closures;
   /// The call that made each inlined frame, and its closure if it is a block.

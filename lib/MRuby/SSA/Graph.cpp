@@ -31,7 +31,7 @@ static void printOperand(raw_ostream &OS, const Node &N) {
   else if (N.Ty == type::Int)
     OS << (N.Number >> 1);
   else if (N.Ty == type::Float)
-    OS << bit_cast<double>(N.Number & ~word::FloatMask);
+    OS << bit_cast<double>(N.Number);
   else
     OS << (N.Ty == type::Nil ? "nil" : N.Ty == type::True ? "true" : "false");
 }

@@ -84,6 +84,7 @@ struct Site {
   uint32_t PC;
   llvm::StringRef Name = {};
   unsigned Base = 0, Argc = 0, Flags = 0, Expect = 0, Operand = 0;
+  hf_lookup Lookup = HF_LOOKUP_ANY;
   /// Replaces Operand.
   llvm::StringRef OperandName = {};
   /// A direct call's callee and the guard that admitted it, or a block's code.
