@@ -9,8 +9,8 @@ void hf_make_room(mrb_state *mrb, ptrdiff_t frames, ptrdiff_t registers,
   struct mrb_context *context = mrb->c;
   while (context->ci + frames >= context->ciend) {
     const ptrdiff_t depth = context->ci - context->cibase;
-    const ptrdiff_t size = context->ciend - context->cibase - 1;
-    if (size > MRB_CALL_LEVEL_MAX && may_overflow)
+    const ptrdiff_t size = context->ciend - context->cibase - !HF_DOUBLES_CALLINFOS;
+    if (size + HF_DOUBLES_CALLINFOS > MRB_CALL_LEVEL_MAX && may_overflow)
       mrb_exc_raise(mrb, mrb_obj_value(mrb->stack_err));
     context->cibase =
         mrb_realloc(mrb, context->cibase, sizeof(mrb_callinfo) * size * 2);

@@ -114,7 +114,8 @@ static int adopt(mrb_state *mrb, struct RBasic *object, void *data) {
 void hf_make_core_adoptable(mrb_state *mrb) {
   static const mrb_code code[] = {OP_ENTER, 4, 0, 0, OP_LOADSELF, 3, OP_MOVE, 4, 1, OP_EQ, 3, OP_JMPIF, 3, 0, 4,
                                   OP_LOADT, 3, OP_RETURN, 3, OP_LOADF, 3, OP_RETURN, 3};
-  static const mrb_irep irep = {.nlocals = 3, .nregs = 6, .flags = MRB_IREP_STATIC, .iseq = code, .ilen = sizeof code};
+  static const mrb_sym unnamed[2];
+  static const mrb_irep irep = {.lv = unnamed, .nlocals = 3, .nregs = 6, .flags = MRB_IREP_STATIC, .iseq = code, .ilen = sizeof code};
   struct RClass *owner = mrb_class_real(mrb->object_class->super);
   const mrb_sym name = mrb_intern_lit(mrb, "!=");
   mrb_method_t method = mrb_method_search_vm(mrb, &owner, name);

@@ -318,7 +318,7 @@ static mrb_value invoke_send(hf_state *state, const hf_target *target,
   if (!named || !(named->proc || named->function))
     return invoke_reflective(state, target, self, r1, r2, r3);
 
-  if (packed && RARRAY_LEN(r1) > 1) {
+  if (packed && (RARRAY_LEN(r1) > 1 || ci->nk)) {
     const int arena = mrb_gc_arena_save(mrb);
     ci->stack[1] = mrb_ary_subseq(mrb, r1, 1, RARRAY_LEN(r1) - 1);
     mrb_gc_arena_restore(mrb, arena);

@@ -232,6 +232,9 @@ static hf_state *open_state(mrb_state *mrb, const hf_program *core,
   mrb_state *fresh = mrb_open();
   if (!fresh)
     mrb_exc_raise(mrb, mrb_obj_value(mrb->nomem_err));
+  /* Loading collects, which would clear the messages of these. */
+  mrb_gc_protect(mrb, mrb_obj_value(mrb->stack_err));
+  mrb_gc_protect(mrb, mrb_obj_value(mrb->nomem_err));
   hf_state *state = new_state(mrb);
   hf_survey_library(state, fresh, hosted);
   mrb_close(fresh);

@@ -39,6 +39,8 @@
 /* Integer#<=> does not go through Float. */
 #define HF_COMPARES_INTEGERS_EXACTLY HF_SINCE(3, 4)
 #define HF_NAMES_RECEIVER_OF_SUPER HF_SINCE(3, 4)
+/* The callinfos double exactly, and so overflow at MRB_CALL_LEVEL_MAX. */
+#define HF_DOUBLES_CALLINFOS HF_SINCE(3, 4)
 
 /* Plain objects have shapes, and tables of variables are sorted. */
 #define HF_HAS_SHAPES HF_SINCE(4, 0)

@@ -65,7 +65,9 @@ void Builder::spreadArguments(Call &C) {
   const VirtualObject *Array =
       C.Count == PackedCount ? virtualOf(slot(C.Base + 1), HF_VIRTUAL_ARRAY)
                              : nullptr;
-  if (Array && Array->Fields.size() < PackedCount - 1) {
+  // Keywords that turn out to be empty would then count as an argument.
+  bool MayCountEmpty = Facts.CountsEmptyKeywords && C.HasKeywords && !Keywords->isVirtual();
+  if (Array && Array->Fields.size() < PackedCount - 1 && !MayCountEmpty) {
     C.Count = Array->Fields.size();
     for (auto [Index, Element] : enumerate(Array->Fields))
       slot(C.Base + 1 + Index) = Element;
