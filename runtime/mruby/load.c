@@ -195,6 +195,8 @@ static hf_state *new_state(mrb_state *mrb) {
   mrb_define_method_id(mrb, class_, stub_name(mrb, true), hf_enter_loop,
                        MRB_ARGS_ANY());
   MRB_SET_INSTANCE_TT(class_, MRB_TT_DATA);
+  /* ObjectSpace may yield the object, which must then act like any other. */
+  class_->super = mrb->object_class;
   struct RData *object = mrb_data_object_alloc(mrb, class_, NULL, NULL);
   hf_state *state = mrb_calloc(mrb, 1, sizeof *state);
   state->mrb = mrb;
@@ -238,6 +240,11 @@ static hf_state *open_state(mrb_state *mrb, const hf_program *core,
   hf_state *state = new_state(mrb);
   hf_survey_library(state, fresh, hosted);
   mrb_close(fresh);
+  /* Compiled code takes it that the table of globals exists. */
+  if (!mrb->globals) {
+    mrb_gv_set(mrb, stub_name(mrb, false), mrb_nil_value());
+    mrb_gv_remove(mrb, stub_name(mrb, false));
+  }
   watch_removals(state);
   hf_make_core_adoptable(mrb);
   state->yield = (hf_target){.shortcut_argc = -1, .owner = mrb->proc_class, .proc = state->proc_call};

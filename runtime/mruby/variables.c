@@ -35,6 +35,12 @@ bool holdfast_add_ivar(hf_unit *unit, uint32_t name, mrb_value object, mrb_value
   return true;
 }
 
+void holdfast_add_global(hf_unit *unit, uint32_t name, mrb_value value) {
+  const hf_pause pause = hf_pause_collector(unit->mrb);
+  mrb_gv_set(unit->mrb, hf_symbol(unit, name), value);
+  hf_resume_collector(unit->mrb, pause);
+}
+
 static const mrb_value *own_constant(const struct RClass *class_, mrb_sym name) {
   if (HF_SHARES_MODULE_TABLES && class_ && class_->tt == MRB_TT_ICLASS)
     class_ = class_->c;

@@ -125,7 +125,8 @@ static void open(Code &C) {
 /// A frame is open if it sends a name that may mean eval or binding. A name
 /// that the program only builds at run time is not seen.
 void Program::findOpenFrames() {
-  StringSet<> Always{"eval", "binding"};
+  // Counting objects is a way of looking at local variables too.
+  StringSet<> Always{"eval", "binding", "count_objects", "each_object"};
   StringSet<> WithArguments{"instance_eval", "class_eval", "module_eval"};
   auto IsEval = [&](StringRef Name) {
     return Always.count(Name) || WithArguments.count(Name);

@@ -184,7 +184,7 @@ Value *Emitter::callRuntime(const Node &N) {
     }
 
   llvm::Type *Result = Returns == "b"   ? cast<llvm::Type>(B.getInt1Ty())
-                       : Returns == "a" ? B.getPtrTy()
+                       : Returns == "-" ? B.getVoidTy() : Returns == "a" ? B.getPtrTy()
                                         : B.Reference;
   auto Leaf = [&](MDNode *Touches) {
     return B.callLeaf(Info.Symbol, Result, Arguments, Touches);

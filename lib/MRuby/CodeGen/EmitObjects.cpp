@@ -195,7 +195,7 @@ Value *Emitter::emitAccess(const Node &N) {
   case Op::IvarAddress:
     return variableAddress(N, boxed(In[0]), B.ivarTable(Unit, boxed(In[0])));
   case Op::GlobalAddress:
-    return variableAddress(N, createBox(B, B.getInt64(word::Undefined)), B.load(B.getPtrTy(), State, Facts.StateGlobals, Definitions));
+    return variableAddress(N, createBox(B, B.getInt64(word::Undefined)), B.load(B.getPtrTy(), State, Facts.StateGlobals, B.tag(Region::Tables)));
   case Op::IsMissing:
     return B.CreateICmpEQ(get(In[0]),
                           B.offset(Unit, offsetof(hf_unit, missing)));
