@@ -1,8 +1,10 @@
 //===- rite-fuzzer.cpp - A libFuzzer harness for the bytecode reader ------===//
 //
-//   ninja -C build rite-fuzzer && build/bin/rite-fuzzer FOLDER_OF_MRB_FILES
-//
 // Each release must refuse the input, or else accept it again with its stubs.
+//
+//   cmake -G Ninja -B build-fuzz -DHOLDFAST_FUZZ=ON
+//   ninja -C build-fuzz rite-fuzzer && cd build-fuzz && mkdir corpus
+//   bin/rite-fuzzer -max_total_time=600 corpus ../test/MRuby/Versions/Inputs
 //
 //===----------------------------------------------------------------------===//
 

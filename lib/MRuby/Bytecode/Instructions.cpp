@@ -2,6 +2,7 @@
 
 #include "MRuby/Bytecode/Irep.h"
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/Sequence.h"
 
 using namespace llvm;
 

@@ -169,6 +169,9 @@ void SectionReader::readLines(Irep &Code, size_t FileCount) {
         return A.PC < B.PC;
       }))
     fail("a line table is out of order");
+  // Stubs will be put there.
+  erase_if(Code.Lines,
+           [&](const LineEntry &Line) { return Line.PC >= Code.Bytes.size(); });
   for (const std::unique_ptr<Irep> &Child : Code.Children)
     readLines(*Child, FileCount);
 }
