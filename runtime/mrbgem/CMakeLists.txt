@@ -1,0 +1,6 @@
+# The gem finds mruby-aot from its own place, in the build tree as when installed.
+set(gem ${PROJECT_BINARY_DIR}/share/holdfast/mruby-holdfast)
+foreach(name IN ITEMS mrbgem.rake native_gems.rb loader.c.erb)
+  configure_file(${name} ${gem}/${name} COPYONLY)
+endforeach()
+install(DIRECTORY ${gem} DESTINATION share/holdfast)

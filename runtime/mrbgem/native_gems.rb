@@ -1,0 +1,167 @@
+# Has mruby's own build compile the Ruby of chosen gems with mruby-aot.
+#
+# Each gem's generated gem_init.c loads the gem's bytecode. For a chosen gem,
+# that call is renamed to one that loads native code, so the order in which gems
+# start does not change.
+#
+# mruby-aot must be shown a library, and the native code belongs in that very
+# library. So just before libmruby.a is made, its objects are archived once
+# without the chosen gems' start-up or that of any gem after them. This is what
+# a state holds when the first native code is loaded into it.
+
+require "erb"
+require "fileutils"
+require "shellwords"
+
+module Holdfast
+  class NativeGems
+    # Tells mruby-aot that a library has a runtime of its own.
+    MARK = "MRB_USE_HOLDFAST".freeze
+
+    # Added to the C compiler of every build and every gem.
+    module Compiler
+      def run(outfile, infile, defines = [], *rest)
+        renames = NativeGems.of(build)&.defines_for(outfile)
+        super(outfile, infile, [*defines, *renames], *rest)
+      end
+    end
+
+    # Added to the archiver of every build.
+    module Archiver
+      def run(outfile, objects)
+        native = NativeGems.of(build) if outfile == build.libmruby_static
+        super(outfile, [*objects, *native&.compile(objects)])
+      end
+    end
+
+    @builds = {}
+
+    def self.of(build)
+      @builds[build.name]
+    end
+
+    def self.attach(spec)
+      if spec.build.is_a?(MRuby::CrossBuild)
+        fail "mruby-holdfast: '#{spec.build.name}' is a cross build, " \
+             "and mruby-aot has to run the library that it compiles for"
+      end
+      MRuby::Command::Compiler.prepend(Compiler)
+      MRuby::Command::Archiver.prepend(Archiver)
+      spec.build.defines << MARK
+      @builds[spec.build.name] = new(spec)
+    end
+
+    def initialize(spec)
+      @spec = spec
+      @build = spec.build
+    end
+
+    # What to define when compiling an object.
+    def defines_for(object)
+      gem = chosen.find { |each| start_object(each) == object }
+      return [] unless gem
+
+      %w[proc irep].map { |form| "mrb_load_#{form}=#{entry(gem)}_#{form}" }
+    end
+
+    # Returns the object that holds all the native code, and its runtime.
+    def compile(objects)
+      FileUtils.mkdir_p(path("."))
+      config = describe_library(objects)
+      libraries = chosen.map { |gem| compile_gem(gem, config) }
+      template = ERB.new(File.read("#{__dir__}/loader.c.erb"), trim_mode: "-")
+      File.write(path("loader.c"), template.result_with_hash(
+        entries: chosen.map { |gem| entry(gem) }))
+      @build.cc.run(path("loader.o"), path("loader.c"))
+      run("ld", "-r", "-o", path("holdfast.o"), path("loader.o"), *libraries)
+      path("holdfast.o")
+    end
+
+    private
+
+    # In the order in which they start.
+    def chosen
+      names = Array(@spec.native_gems)
+      fail "mruby-holdfast: native_gems names no gem" if names.empty?
+
+      names.each do |name|
+        gem = @build.gems.find { |each| each.name == name }
+        fail "mruby-holdfast: the build has no gem '#{name}'" unless gem
+        fail "mruby-holdfast: '#{name}' has no Ruby" if gem.rbfiles.empty?
+      end
+      @build.gems.select { |gem| names.include?(gem.name) }
+    end
+
+    def path(name)
+      File.join(@spec.build_dir, name)
+    end
+
+    def entry(gem)
+      "load_native_#{gem.funcname}"
+    end
+
+    def start_object(gem)
+      @build.objfile("#{gem.build_dir}/gem_init")
+    end
+
+    def run(*command, environment: {})
+      return if system(environment, *command)
+
+      fail "mruby-holdfast: '#{command.first}' " +
+           (File.executable?(command.first) ? "failed" : "could not be run")
+    end
+
+    # Like the build, this makes one binary of a gem's files, with lines only if
+    # they were asked for. What mruby-aot prepares goes with `rake clean`.
+    def compile_gem(gem, config)
+      bytecode = path("#{gem.funcname}.mrb")
+      library = path("#{gem.funcname}.a")
+      _pp "AOT", gem.name, library.relative_path
+      lines = @build.mrbc.compile_options.split & ["-g"]
+      run(@build.mrbcfile, *lines, "-o", bytecode, *gem.rbfiles)
+      run(@spec.mruby_aot, *@spec.mruby_aot_flags, "--mruby-config", config,
+          "-B", entry(gem), "-o", library, bytecode,
+          environment: { "XDG_CACHE_HOME" => path("cache") })
+      library
+    end
+
+    # Returns an mruby-config for the library as far as the first chosen gem.
+    def describe_library(objects)
+      first = chosen.first
+      later = @build.gems.drop_while { |gem| gem != first }
+      archive = path("libearlier.a")
+      FileUtils.rm_f(archive)
+      @build.archiver.run(archive,
+                          objects - later.map { |gem| start_object(gem) })
+      File.write(path("later.c"),
+                 later.product(%w[init final]).map do |gem, step|
+                   "void GENERATED_TMP_mrb_#{gem.funcname}_gem_#{step}" \
+                     "(void *mrb) {}\n"
+                 end.join)
+      FileUtils.ln_sf(@build.mrbcfile, path("mrbc"))
+      write_config("--cflags" => compile_flags, "--libmruby-path" => [archive],
+                   "--libs" => [path("later.c"), archive, *link_flags])
+    end
+
+    def compile_flags
+      @build.cc.all_flags.shellsplit - ["-D#{MARK}"]
+    end
+
+    def link_flags
+      linker = @build.linker
+      gems = @build.gems.reject(&:bin?).map(&:linker)
+      [linker.all_flags(gems.map(&:library_paths), gems.map(&:flags)),
+       [linker, *gems].map(&:flags_before_libraries),
+       linker.library_flags(gems.map(&:libraries))].join(" ").shellsplit
+    end
+
+    def write_config(answers)
+      cases = answers.map do |option, words|
+        "#{option}) printf '%s\\n' #{words.join(' ').shellescape} ;;\n"
+      end
+      File.write(path("mruby-config"),
+                 "#!/bin/sh\ncase $1 in\n#{cases.join}esac\n", perm: 0o755)
+      path("mruby-config")
+    end
+  end
+end
