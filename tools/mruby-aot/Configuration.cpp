@@ -99,10 +99,12 @@ Expected<Configuration> Configuration::read(StringRef Script) {
   if (Error E = findMrbc(*Found).moveInto(Result.Mrbc))
     return E;
 
+  // This says the same, without needing a 32-bit C library's headers.
+  replace(Result.Compile, std::string("-m32"), std::string("-DMRB_32BIT"));
   // The rest suit the compiler that built mruby, which need not be Clang.
   erase_if(Result.Compile, [](StringRef Flag) {
     return none_of(ArrayRef<StringRef>{"-D", "-U", "-I", "-isystem", "-include",
-                                       "-m32", "-fsanitize"},
+                                       "-fsanitize"},
                    [&](StringRef Kept) { return Flag.starts_with(Kept); });
   });
   // Debian's names folders that existed only while it was being built.

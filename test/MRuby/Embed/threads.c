@@ -7,7 +7,7 @@
 // CHECK: {{^}}0 wrong answers
 
 // The code is position-independent.
-// RUN: cc -shared -Wl,-z,text -u load_shop %t.a %{libmruby} -o %t.so
+// RUN: cc -shared -Wl,-z,text -u load_shop %t.a -o %t.so
 
 #include "Inputs/host.h"
 #include <mruby/variable.h>
