@@ -48,6 +48,8 @@ struct Procedure {
   unsigned VariableCount = 0;
   llvm::SmallVector<Variable *, 4> Parameters;
   Expr *Body = nullptr;
+  /// Whether it is the top level or a part of it, and so runs once.
+  bool IsTopLevel = false;
 
   /// Found by the optimiser: whether it may have callers that do not know it,
   /// and what it returns.
@@ -131,6 +133,12 @@ struct Program {
   std::deque<Variable> Variables;
   std::deque<Procedure> Procedures;
   std::deque<Expr> Exprs;
+
+  Expr *make(Expr::ExprKind Kind, Position Where,
+             llvm::ArrayRef<Expr *> Operands = {}) {
+    return &Exprs.emplace_back(
+        Expr{Kind, Where, llvm::SmallVector<Expr *, 2>(Operands), {}});
+  }
 };
 
 } // namespace holdfast::mini

@@ -10,6 +10,7 @@ add_holdfast_library(HoldfastMini
   Primitives.cpp
   Resolver.cpp
   Source.cpp
+  TopLevel.cpp
   Types.cpp
   ValueBuilder.cpp
   LINK HoldfastIR MiniCore)

@@ -22,6 +22,11 @@ using namespace llvm;
 namespace holdfast::mini {
 namespace {
 
+/// LLVM's optimiser takes more than linear time, so it skips a longer function.
+constexpr unsigned MaxOptimizedInstructions = 20000;
+/// A record with more fields is allocated before they are evaluated.
+constexpr size_t MaxPendingFields = 32;
+
 /// The module's functions and data.
 class ModuleGen {
 public:
@@ -120,8 +125,11 @@ public:
   void emit() {
     B.SetInsertPoint(&F->getEntryBlock());
     const Signature &Sig = Plan.getSignature(&Proc);
-    if (!Plan.getCaptures(Proc).empty())
+    if (Plan.needsClosure(Proc))
       unpackClosure(F->getArg(0));
+    size_t Register = Sig.TakesClosure + Proc.Parameters.size();
+    for (const Variable *Var : Plan.getLifted(Proc))
+      hold(*Var, B.convert(F->getArg(Register++), getHeldType(*Var)));
 
     SmallVector<Value *> Arguments;
     for (auto [I, Parameter] : enumerate(Proc.Parameters)) {
@@ -136,6 +144,12 @@ public:
 
     DominatorTree Dominators(*F);
     PromoteMemToReg(Allocas, Dominators);
+
+    bool IsHuge = F->getInstructionCount() > MaxOptimizedInstructions;
+    if (IsHuge)
+      F->addFnAttr(Attribute::OptimizeNone);
+    if (IsHuge || Proc.IsTopLevel)
+      F->addFnAttr(Attribute::NoInline);
   }
 
 private:
@@ -165,9 +179,8 @@ private:
     return B.getRepresentation(Var.Types);
   }
 
-  /// What a local or a capture holds for \p Var: its cell, or else its value.
   Type *getHeldType(const Variable &Var) {
-    return Plan.needsCell(Var) ? B.ReferenceTy : getValueType(Var);
+    return B.getRepresentation(Plan.getHeldTypes(Var));
   }
 
   void hold(const Variable &Var, Value *Held) {
@@ -249,10 +262,10 @@ private:
   //===--------------------------------------------------------------------===//
 
   Value *emitClosure(const Procedure &Inner) {
-    ArrayRef<const Variable *> Captures = Plan.getCaptures(Inner);
-    if (Captures.empty())
+    if (!Plan.needsClosure(Inner))
       return Unit.getStaticClosure(Inner);
 
+    ArrayRef<const Variable *> Captures = Plan.getCaptures(Inner);
     Value *Closure = B.allocate(ClosureTag, FirstCaptureField + Captures.size(),
                                 Inner.Parameters.size());
     B.store(Region::Capture, Unit.getFunction(Inner),
@@ -284,6 +297,9 @@ private:
   CallInst *emitCall(const Expr &E) {
     const Procedure *Known = E.getKnownCallee();
     SmallVector<Operand> Operands = emitOperands(E);
+    if (Known)
+      for (const Variable *Var : Plan.getLifted(*Known))
+        Operands.push_back({getHeld(*Var), Plan.getHeldTypes(*Var)});
     ArrayRef<Operand> Arguments = ArrayRef(Operands).drop_front();
     Value *Code =
         Known ? Unit.getFunction(*Known)
@@ -294,7 +310,7 @@ private:
     SmallVector<Value *> Registers;
     for (llvm::Type *Register : Type->params())
       Registers.push_back(PoisonValue::get(Register));
-    if (!Known || !Plan.getCaptures(*Known).empty())
+    if (!Known || Plan.needsClosure(*Known))
       Registers[0] = B.toReference(Operands[0].V);
     for (auto [I, Argument] : enumerate(Arguments)) {
       if (I < Sig.Arguments.size()) {
@@ -348,6 +364,8 @@ private:
       return {B.convert(emitCall(E), B.getRepresentation(Types)), Types};
     }
     case Expr::Operation:
+      if (E.Op == Primitive::Record && E.Operands.size() > MaxPendingFields)
+        return emitWideRecord(E);
       return emitPrimitive(B, E.Op, emitOperands(E), E.Where);
     case Expr::Cond:
     case Expr::Or:
@@ -360,6 +378,20 @@ private:
       break;
     }
     llvm_unreachable("a jump stands in a tail position");
+  }
+
+  /// Stores each field as it comes, so that few values are live at a time.
+  Operand emitWideRecord(const Expr &E) {
+    Operand Length = B.getConstant(makeInteger(E.Operands.size()));
+    Operand Record = emitPrimitive(B, Primitive::MakeRecord,
+                                   {Length, B.getConstant(Nil)}, E.Where);
+    for (auto [I, Field] : enumerate(E.Operands)) {
+      Value *V = emitValue(*Field).V;
+      Value *Address = B.getFieldAddress(Record.V, RecordTag, I);
+      B.store(Region::Field, B.toReference(V), Address);
+      B.noteStore(V, Address);
+    }
+    return Record;
   }
 
   /// Emits all but the last operand of a Block, and returns that.
@@ -498,7 +530,6 @@ Function *ModuleGen::emitStart(Function *TopLevel) {
     Unused.push_back(PoisonValue::get(Parameter.getType()));
   CallInst *Result = B.CreateCall(TopLevel, Unused);
   Result->setCallingConv(CallingConv::GRAAL);
-  TopLevel->addFnAttr(Attribute::NoInline);
 
   B.saveAllocationPointer();
   B.callRuntime("mini_exit", B.getVoidTy(), B.toReference(Result));

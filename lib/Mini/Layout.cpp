@@ -12,6 +12,7 @@ Layout::Layout(const Program &Prog) {
   TailCallers.insert(nullptr);
   visitFunction(*Prog.Main);
   dropStaticCaptures();
+  liftCaptures();
   chooseSignatures();
 }
 
@@ -94,6 +95,20 @@ void Layout::dropStaticCaptures() {
     });
 }
 
+/// A procedure needs no closure if every caller has its captures at hand, and
+/// can pass them in registers.
+void Layout::liftCaptures() {
+  for (const Procedure *Proc : FunctionOrder) {
+    const Variable *Self = getSelf(*Proc);
+    size_t Count = Proc->Parameters.size() + getCaptures(*Proc).size();
+    if (!Self || Proc->Escapes || Captured.contains(Self) ||
+        Count >= Signature::MaxRegisters)
+      continue;
+    Lifted.insert(Proc);
+    MaxArguments = std::max(MaxArguments, Count);
+  }
+}
+
 void Layout::chooseSignatures() {
   Signature &Unknown = Signatures[TailCallers.getLeaderValue(nullptr)];
   Unknown.TakesClosure = true;
@@ -102,12 +117,17 @@ void Layout::chooseSignatures() {
 
   for (const Procedure *Proc : FunctionOrder) {
     Signature &Shared = Signatures[TailCallers.getLeaderValue(Proc)];
-    Shared.TakesClosure |= !getCaptures(*Proc).empty();
+    Shared.TakesClosure |= needsClosure(*Proc);
     Shared.Result = Shared.Result | Proc->ResultTypes;
-    if (Shared.Arguments.size() < Proc->Parameters.size())
-      Shared.Arguments.resize(Proc->Parameters.size(), TypeSet::None);
-    for (auto [Types, Parameter] : zip(Shared.Arguments, Proc->Parameters))
-      Types = Types | Parameter->Types;
+    SmallVector<TypeSet> Own;
+    for (const Variable *Parameter : Proc->Parameters)
+      Own.push_back(Parameter->Types);
+    for (const Variable *Var : getLifted(*Proc))
+      Own.push_back(getHeldTypes(*Var));
+    if (Shared.Arguments.size() < Own.size())
+      Shared.Arguments.resize(Own.size(), TypeSet::None);
+    for (auto [Types, More] : zip(Shared.Arguments, Own))
+      Types = Types | More;
   }
   for (Signature &Shared : make_second_range(Signatures))
     Shared.Arguments.truncate(

@@ -27,10 +27,18 @@ class Layout {
 public:
   explicit Layout(const Program &Prog);
 
-  /// The variables that a closure of \p Proc holds. If there are none, its one
-  /// closure is static data.
+  /// The variables that \p Proc takes from the functions around it.
   llvm::ArrayRef<const Variable *> getCaptures(const Procedure &Proc) const {
     return Functions.at(&Proc).Captures.getArrayRef();
+  }
+  /// The captures that \p Proc's callers pass after its arguments: all or none.
+  llvm::ArrayRef<const Variable *> getLifted(const Procedure &Proc) const {
+    return getCaptures(Proc).take_front(Lifted.contains(&Proc) ? SIZE_MAX : 0);
+  }
+  /// Whether \p Proc finds its captures in a closure on the heap. If not, its
+  /// one closure is static data.
+  bool needsClosure(const Procedure &Proc) const {
+    return !getCaptures(Proc).empty() && !Lifted.contains(&Proc);
   }
   /// The variable by which \p Proc names its own closure, if any.
   const Variable *getSelf(const Procedure &Proc) const {
@@ -39,10 +47,14 @@ public:
 
   /// Whether \p Var names a static closure, and so needs no storage.
   bool isStatic(const Variable &Var) const {
-    return Var.isProcedureName() && getCaptures(*Var.Known).empty();
+    return Var.isProcedureName() && !needsClosure(*Var.Known);
   }
   bool needsCell(const Variable &Var) const {
     return Var.isMutable() && Captured.contains(&Var);
+  }
+  /// What a local or a capture holds for \p Var: its cell, or else its value.
+  TypeSet getHeldTypes(const Variable &Var) const {
+    return needsCell(Var) ? TypeSet::Record : Var.Types;
   }
 
   /// The top-level variables that need storage are numbered from 0.
@@ -69,6 +81,7 @@ private:
   void visitFunction(const Procedure &Proc);
   void noteUse(const Variable &Var, const Procedure &In);
   void dropStaticCaptures();
+  void liftCaptures();
   void chooseSignatures();
 
   /// The procedures that become functions: Main, and every Lambda's.
@@ -77,6 +90,7 @@ private:
   /// The function that binds each variable, in its own text or in a Loop's.
   llvm::DenseMap<const Variable *, const Procedure *> Owners;
   llvm::DenseSet<const Variable *> Captured;
+  llvm::DenseSet<const Procedure *> Lifted;
   llvm::DenseMap<const Variable *, unsigned> Globals;
 
   /// LLVM guarantees a tail call only between equal signatures, so functions

@@ -36,6 +36,10 @@ inline void optimize(Program &Prog) {
   inferTypes(Prog);
 }
 
+/// Moves the steps of a long top level into procedures. This comes last, and
+/// is needed without optimisation too.
+void splitTopLevel(Program &Prog);
+
 } // namespace holdfast::mini
 
 #endif

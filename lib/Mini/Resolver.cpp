@@ -28,6 +28,7 @@ public:
 
   void resolveProgram(Forms TopLevel) {
     Current = Result.Main = &Result.Procedures.emplace_back();
+    Current->IsTopLevel = true;
     if (TopLevel.empty())
       error({1, 1}, "the program is empty");
     else
@@ -58,8 +59,7 @@ private:
 
   Expr *make(Expr::ExprKind Kind, Position Where,
              ArrayRef<Expr *> Operands = {}) {
-    return &Result.Exprs.emplace_back(
-        Expr{Kind, Where, SmallVector<Expr *, 2>(Operands), {}});
+    return Result.make(Kind, Where, Operands);
   }
 
   Expr *makeConstant(Position Where, Word Value) {
@@ -346,7 +346,9 @@ private:
     for (auto [Item, Name] : zip(Items, Defined))
       Steps.push_back(Name ? resolveDefinition(Item, Names.lookup(Name->Text))
                            : resolveExpr(Item));
-    return makeBlock(Items[0].Where, Steps);
+    // Main's body is always the Block of the top-level forms, even of one.
+    return IsTopLevel ? make(Expr::Block, Items[0].Where, Steps)
+                      : makeBlock(Items[0].Where, Steps);
   }
 
   // The let family.

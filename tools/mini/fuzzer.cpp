@@ -30,6 +30,7 @@ extern "C" int LLVMFuzzerTestOneInput(const char *Data, size_t Size) {
   if (auto Prog = expectedToOptional(mini::resolve(File))) {
     checkIR(**Prog, /*Fast=*/false);
     mini::optimize(**Prog);
+    mini::splitTopLevel(**Prog);
     checkIR(**Prog, /*Fast=*/true);
   }
   return 0;

@@ -83,6 +83,7 @@ Error compile(mini::Program &Prog, const CommandLine &Flags,
   bool Fast = Options.OptLevel > 0;
   if (Fast)
     mini::optimize(Prog);
+  mini::splitTopLevel(Prog);
   mini::generateIR(Prog,
                    Flags.GC == Lowering::Statepoint ? Strategy::Statepoint
                                                     : Strategy::Shadow,

@@ -1,11 +1,12 @@
 """Runs mini programs, interpreted and compiled, and checks what they do.
 
   check.py cases SCRATCH PATH...
-  check.py random SCRATCH FIRST_SEED COUNT
+  check.py random SCRATCH FIRST_SEED COUNT [MODES_EACH]
 
 A case prints its .out file, or fails if its first line says "status N: TEXT".
 It runs under GC stress, except in large/, where that line may say "Run with
 NAME=VALUE". Every compiled mode must do exactly what the interpreter does.
+To save time, random programs may each take only the next few modes in turn.
 """
 
 import re
@@ -13,7 +14,7 @@ import resource
 import shutil
 import subprocess
 import sys
-from itertools import product
+from itertools import cycle, islice, product
 from pathlib import Path
 
 from generator import generate
@@ -52,11 +53,11 @@ def get_compiled_outcome(interpreted):
     return status, output, errors
 
 
-def check_modes(source, interpreted, scratch, settings):
+def check_modes(source, interpreted, scratch, settings, modes=MODES):
     expected = get_compiled_outcome(interpreted)
     code = scratch / "program.o"
     seen = set()
-    for mode in MODES:
+    for mode in modes:
         outcome = run("mini", "compile", *mode, source, "-o", code)
         if outcome[0] == 0:
             if code.read_bytes() in seen:
@@ -83,7 +84,7 @@ def check_case(source, scratch):
     check_modes(source, interpreted, scratch, settings)
 
 
-def check_random(seeds, scratch):
+def check_random(seeds, scratch, modes):
     source = scratch / f"seed-{seeds[0]}.lang"
     source.write_text("".join(generate(seed, faulty=seed == seeds[-1])
                               for seed in seeds))
@@ -94,22 +95,27 @@ def check_random(seeds, scratch):
         line = re.match(r".*?:(\d+):\d+: error", errors)
         if status != 70 or not line or int(line[1]) <= clean:
             sys.exit(f"{source} in the interpreter gives\n  {errors}")
-    check_modes(source, interpreted, scratch, STRESS)
+    check_modes(source, interpreted, scratch, STRESS, modes)
     source.unlink()
+
+
+def check_seeds(scratch, first, count, modes_each=len(MODES)):
+    seeds = range(first, first + count)
+    turns = cycle(MODES)
+    for start in range(0, count, PROGRAMS_PER_FILE):
+        check_random(seeds[start:start + PROGRAMS_PER_FILE], scratch,
+                     list(islice(turns, modes_each)))
+    print(f"{count} programs agree")
 
 
 def main(kind, scratch, *arguments):
     scratch = Path(scratch)
     scratch.mkdir(parents=True, exist_ok=True)
-    if kind == "cases":
+    if kind == "random":
+        check_seeds(scratch, *map(int, arguments))
+    else:
         for source in arguments:
             check_case(Path(source), scratch)
-        return
-    first, count = map(int, arguments)
-    seeds = range(first, first + count)
-    for start in range(0, count, PROGRAMS_PER_FILE):
-        check_random(seeds[start:start + PROGRAMS_PER_FILE], scratch)
-    print(f"{count} programs agree in {len(MODES)} modes")
 
 
 if __name__ == "__main__":
