@@ -17,7 +17,7 @@ namespace holdfast {
 
 /// Up to this many homes, a safepoint empties all the dead ones. Beyond it the
 /// code would grow quadratically, so those that are empty already are skipped.
-static constexpr unsigned MaxHomesClearedBlindly = 128;
+static constexpr unsigned MaxHomesClearedBlindly = 32;
 
 /// The first instruction at which \p V is available and the frame is pushed.
 static Instruction *getStorePoint(Value *V, Instruction *FrameStart) {

@@ -10,6 +10,7 @@
 #include "llvm/IR/Verifier.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Passes/PassBuilder.h"
+#include "llvm/Passes/StandardInstrumentations.h"
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/Target/TargetMachine.h"
 #include "llvm/TargetParser/Host.h"
@@ -114,7 +115,10 @@ Error runPipeline(Module &M, TargetMachine &Machine, StringRef Pipeline) {
   PipelineTuningOptions Tuning;
   // Vectors of references cost more to root than they save.
   Tuning.SLPVectorization = false;
-  PassBuilder PB(&Machine, Tuning);
+  PassInstrumentationCallbacks Callbacks;
+  OptNoneInstrumentation SkipOptNone(/*DebugLogging=*/false);
+  SkipOptNone.registerCallbacks(Callbacks);
+  PassBuilder PB(&Machine, Tuning, std::nullopt, &Callbacks);
   registerPasses(PB);
 
   LoopAnalysisManager Loops;
