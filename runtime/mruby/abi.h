@@ -48,9 +48,9 @@ enum hf_frame_kind { HF_FRAME_METHOD, HF_FRAME_BLOCK, HF_FRAME_NEW };
 typedef struct {
   hf_point caller;
   uint32_t kind;
-  uint32_t base;  /* Registers above the native function's. */
-  uint32_t argc;  /* The callinfo's n | nk << 4. */
-  uint32_t code;  /* What a block runs. */
+  uint32_t base; /* Registers above the native function's. */
+  uint32_t argc; /* The callinfo's n | nk << 4. */
+  uint32_t code; /* What a block runs. */
   /* Offset of the hf_cache whose guard admitted this method, or the method that
    * a block was written in; 0 for a block of the native function itself. */
   uint32_t guard;

@@ -6,6 +6,7 @@
 
 #include "runtime.h"
 
+#include <malloc.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 
@@ -14,6 +15,8 @@ enum {
   LARGEST = 384,
   CHUNK = 1 << 13,
   CHUNKS = 1 << 20,
+  SLACK = 1 << 18,
+  SLACK_PER_OBJECT = 128,
 };
 
 typedef struct block {
@@ -24,6 +27,8 @@ typedef struct {
   block *free[LARGEST / GRAIN + 1];
   char *start;
   size_t chunks_used;
+  mrb_gc *gc;             /* Null while the state is being opened. */
+  size_t large_bytes;     /* Taken since they last made a collection due. */
   uint8_t grains[CHUNKS]; /* The size of each chunk's blocks. */
 } pool;
 
@@ -58,9 +63,24 @@ __attribute__((noinline)) static void *take_from_new_chunk(pool *p,
   return chunk;
 }
 
+/* The collector counts objects, of which compiled code makes fewer than the VM.
+ * So that large buffers do not pile up in between, they count too. */
+__attribute__((noinline)) static void *take_large(pool *p, void *memory,
+                                                  size_t size) {
+  const size_t before = memory ? malloc_usable_size(memory) : 0;
+  p->large_bytes += size > before ? size - before : 0;
+  if (p->gc && p->large_bytes > SLACK + p->gc->live * SLACK_PER_OBJECT) {
+    p->large_bytes = 0;
+    /* A step at the next allocation, and old objects in the cycle after. */
+    p->gc->threshold = p->gc->threshold != 0;
+    p->gc->HF_OLD_THRESHOLD = 0;
+  }
+  return realloc(memory, size);
+}
+
 static inline void *take(pool *p, size_t size) {
   if (size > LARGEST)
-    return malloc(size);
+    return take_large(p, NULL, size);
   const size_t grains = (size + GRAIN - 1) / GRAIN;
   block *taken = p->free[grains];
   if (!taken)
@@ -98,33 +118,42 @@ static inline void *reallocate(pool *p, void *memory, size_t size) {
     return size ? take(p, size) : NULL;
   const size_t chunk = ((uintptr_t)memory - (uintptr_t)p->start) / CHUNK;
   if (chunk >= CHUNKS)
-    return use_malloc(memory, size);
+    return size ? take_large(p, memory, size) : use_malloc(memory, 0);
   if (size)
     return resize(p, memory, p->grains[chunk], size);
   give_back(p, memory, p->grains[chunk]);
   return NULL;
 }
 
+static mrb_state *watch(pool *p, mrb_state *mrb) {
+  if (p && mrb)
+    p->gc = &mrb->gc;
+  return mrb;
+}
+
 #if HF_HAS_GLOBAL_ALLOCATOR
 static pool *the_pool;
 
-/* An executable is linked with --wrap, so the library's allocations come here. */
+/* An executable is linked with --wrap, so the library's allocations come here.
+ */
 void *__wrap_mrb_basic_alloc_func(void *memory, size_t size) {
-  return the_pool ? reallocate(the_pool, memory, size) : use_malloc(memory, size);
+  return the_pool ? reallocate(the_pool, memory, size)
+                  : use_malloc(memory, size);
 }
 
 mrb_state *hf_open_pooled(void) {
   the_pool = new_pool();
-  return mrb_open();
+  return watch(the_pool, mrb_open());
 }
 #else
-static void *pooled_allocf(mrb_state *mrb, void *memory, size_t size, void *data) {
+static void *pooled_allocf(mrb_state *mrb, void *memory, size_t size,
+                           void *data) {
   (void)mrb;
   return reallocate(data, memory, size);
 }
 
 mrb_state *hf_open_pooled(void) {
   pool *made = new_pool();
-  return made ? mrb_open_allocf(pooled_allocf, made) : mrb_open();
+  return watch(made, made ? mrb_open_allocf(pooled_allocf, made) : mrb_open());
 }
 #endif

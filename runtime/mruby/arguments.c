@@ -22,16 +22,19 @@ static parameters decode(uint32_t signature) {
 }
 
 /* Null if a collection is due. */
-static inline struct RArray *copy_values(hf_state *state, const mrb_value *values, mrb_int length) {
+static inline struct RArray *
+copy_values(hf_state *state, const mrb_value *values, mrb_int length) {
   struct RArray *array = holdfast_new_array(state->core, length);
   for (mrb_int i = 0; array && i < length; ++i)
     ARY_PTR(array)[i] = values[i];
   return array;
 }
 
-static mrb_value new_array(hf_state *state, const mrb_value *values, mrb_int length) {
+static mrb_value new_array(hf_state *state, const mrb_value *values,
+                           mrb_int length) {
   struct RArray *array = copy_values(state, values, length);
-  return array ? mrb_obj_value(array) : mrb_ary_new_from_values(state->mrb, length, values);
+  return array ? mrb_obj_value(array)
+               : mrb_ary_new_from_values(state->mrb, length, values);
 }
 
 static mrb_int clamp(mrb_int value, mrb_int limit) {
@@ -54,8 +57,8 @@ static int place(hf_state *state, const parameters *p, const mrb_value *argv,
 }
 
 /* Arranges the registers of the top frame, and returns how many optional
- * parameters got an argument. If it is left to the VM, as an error is, it changes nothing and
- * returns -1. */
+ * parameters got an argument. If it is left to the VM, as an error is, it
+ * changes nothing and returns -1. */
 int hf_arrange_arguments(hf_state *state, uint32_t signature, bool strict) {
   mrb_state *mrb = state->mrb;
   mrb_callinfo *ci = mrb->c->ci;
@@ -64,8 +67,10 @@ int hf_arrange_arguments(hf_state *state, uint32_t signature, bool strict) {
   const int last = hf_block_register(ci);
   const mrb_value block = registers[last];
   /* The library's iterators gather what they are given, and nothing else. */
-  struct RArray *rest = (signature & ~MRB_ARGS_BLOCK()) == MRB_ARGS_REST() && !ci->nk && ci->n != HF_PACKED
-                            ? copy_values(state, registers + 1, ci->n) : NULL;
+  struct RArray *rest = (signature & ~MRB_ARGS_BLOCK()) == MRB_ARGS_REST() &&
+                                !ci->nk && ci->n != HF_PACKED
+                            ? copy_values(state, registers + 1, ci->n)
+                            : NULL;
   if (rest) {
     registers[1] = mrb_obj_value(rest);
     registers[2] = block;
@@ -81,8 +86,10 @@ int hf_arrange_arguments(hf_state *state, uint32_t signature, bool strict) {
   mrb_int argc =
       (packed ? RARRAY_LEN(registers[1]) : ci->n) + keywords_are_positional;
   const uint32_t plain = MRB_ARGS_REQ(p.required) | MRB_ARGS_BLOCK();
-  const bool counts_empty = HF_COUNTS_EMPTY_KEYWORDS && strict && !(signature & ~plain) && !packed;
-  if ((counts_empty && ci->nk && !has_keywords) || ((signature & REFUSES_BLOCK) && !mrb_nil_p(block)))
+  const bool counts_empty =
+      HF_COUNTS_EMPTY_KEYWORDS && strict && !(signature & ~plain) && !packed;
+  if ((counts_empty && ci->nk && !has_keywords) ||
+      ((signature & REFUSES_BLOCK) && !mrb_nil_p(block)))
     return -1;
   if (strict &&
       (argc < p.required + p.post || (!p.rest && argc > p.positional)))
@@ -111,7 +118,8 @@ int hf_arrange_arguments(hf_state *state, uint32_t signature, bool strict) {
     registers[1 + p.positional] = keywords;
   registers[1 + p.positional + p.keywords] = block;
   ci->n = p.positional;
-  ci->nk = p.keywords && (has_keywords || HF_COUNTS_EMPTY_KEYWORDS) ? HF_PACKED : 0;
+  ci->nk =
+      p.keywords && (has_keywords || HF_COUNTS_EMPTY_KEYWORDS) ? HF_PACKED : 0;
   mrb_gc_arena_restore(mrb, arena);
   return optionals;
 }

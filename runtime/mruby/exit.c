@@ -132,8 +132,8 @@ static mrb_callinfo *push_frames(hf_unit *unit, const hf_exit *exit) {
 /* Finds the native function's callinfo below a call that has exited. */
 static mrb_callinfo *find_frames(hf_unit *unit, const hf_exit *exit) {
   mrb_state *mrb = unit->mrb;
-  mrb_callinfo *root = mrb->c->cibase + unit->state->pending.depth - 1 -
-                       exit->at.depth;
+  mrb_callinfo *root =
+      mrb->c->cibase + unit->state->pending.depth - 1 - exit->at.depth;
   hf_make_room(mrb, 0, root->stack + exit->extent - mrb->c->ci->stack, false);
   return root;
 }
@@ -164,8 +164,7 @@ mrb_value holdfast_exit(hf_unit *unit, const hf_exit *exit, ...) {
                        mrb->c->ci->stack[exit->result]);
   if (state->counting_exits && pending->reasons != HF_EXIT_CALL &&
       !pending->unwind_depth)
-    hf_count_exit(unit, exit, root + exit->at.depth,
-                  pending->reasons);
+    hf_count_exit(unit, exit, root + exit->at.depth, pending->reasons);
   pending->reasons = HF_EXIT_CALL;
   return HF_EXITED;
 }

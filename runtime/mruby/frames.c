@@ -9,7 +9,8 @@ void hf_make_room(mrb_state *mrb, ptrdiff_t frames, ptrdiff_t registers,
   struct mrb_context *context = mrb->c;
   while (context->ci + frames >= context->ciend) {
     const ptrdiff_t depth = context->ci - context->cibase;
-    const ptrdiff_t size = context->ciend - context->cibase - !HF_DOUBLES_CALLINFOS;
+    const ptrdiff_t size =
+        context->ciend - context->cibase - !HF_DOUBLES_CALLINFOS;
     if (size + HF_DOUBLES_CALLINFOS > MRB_CALL_LEVEL_MAX && may_overflow)
       mrb_exc_raise(mrb, mrb_obj_value(mrb->stack_err));
     context->cibase =
@@ -34,9 +35,10 @@ HF_RARE void holdfast_make_room(hf_unit *unit, const hf_site *site) {
 }
 
 /* Fills the callinfos above `root` for the frames inlined at a point, and sets
- * their pcs. There must be room. The frame `written` and its callers are skipped,
- * and a caller always comes earlier in the table. */
-void hf_write_frames(hf_unit *unit, const hf_point *at, mrb_callinfo *root, uint32_t written) {
+ * their pcs. There must be room. The frame `written` and its callers are
+ * skipped, and a caller always comes earlier in the table. */
+void hf_write_frames(hf_unit *unit, const hf_point *at, mrb_callinfo *root,
+                     uint32_t written) {
   mrb_value *const stack = root->stack;
   for (;;) {
     mrb_callinfo *ci = root + at->depth;

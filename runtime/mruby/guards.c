@@ -33,7 +33,8 @@ static bool admit_method(hf_state *state, hf_cache *cache,
   }
   cache->as.method.block_mid = hf_block_mid(target->proc, target->mid);
   return cache->as.method.proc == target->proc &&
-         cache->as.method.owner == target->owner && cache->as.method.mid == target->mid;
+         cache->as.method.owner == target->owner &&
+         cache->as.method.mid == target->mid;
 }
 
 /* Whether `value == other` is false whenever the two words differ. Symbol's ==

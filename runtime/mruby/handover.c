@@ -19,9 +19,11 @@ static void resume_vm(mrb_state *mrb, ptrdiff_t result_register) {
   ci->pc = NULL;
 }
 
-/* Gives the VM the result of the top frame's C function. Unless that has switched
- * frames itself, the VM would take its caller for the frame that ran the stub. */
-static mrb_value give_result(mrb_state *mrb, const struct mrb_context *context, mrb_value result) {
+/* Gives the VM the result of the top frame's C function. Unless that has
+ * switched frames itself, the VM would take its caller for the frame that ran
+ * the stub. */
+static mrb_value give_result(mrb_state *mrb, const struct mrb_context *context,
+                             mrb_value result) {
   mrb_callinfo *ci = mrb->c->ci;
   if (mrb->c == context && !mrb->exc && ci->u.target_class) {
     const ptrdiff_t result_register = ci->stack - ci[-1].stack;
@@ -41,7 +43,8 @@ static mrb_value finish_exit(hf_state *state) {
     mrb->c = pending->context;
   switch (pending->action) {
   case HF_CALL:
-    return give_result(mrb, context, pending->function(mrb, mrb->c->ci->stack[0]));
+    return give_result(mrb, context,
+                       pending->function(mrb, mrb->c->ci->stack[0]));
   case HF_RESULT:
     return give_result(mrb, context, pending->value);
   case HF_THROW:
@@ -60,7 +63,7 @@ static mrb_value enter(mrb_state *mrb, mrb_value self, bool at_loop) {
   hf_state *state = DATA_PTR(self);
   mrb_callinfo *ci = mrb->c->ci - 1;
   const hf_irep *native = ci->proc ? hf_native_irep(ci->proc) : NULL;
-  #ifdef MRB_USE_DEBUG_HOOK
+#ifdef MRB_USE_DEBUG_HOOK
   /* A debugger sees every instruction. */
   if (mrb->code_fetch_hook)
     return mrb_nil_value();
@@ -105,13 +108,16 @@ mrb_value hf_hand_over(hf_state *state, enum hf_handover action,
 static const mrb_callinfo *return_target(const struct mrb_context *context) {
   const struct RProc *method = context->ci->proc;
   const struct REnv *home = NULL;
-  for (; method->upper && !MRB_PROC_SCOPE_P(method) && !MRB_PROC_STRICT_P(method); method = method->upper)
+  for (;
+       method->upper && !MRB_PROC_SCOPE_P(method) && !MRB_PROC_STRICT_P(method);
+       method = method->upper)
     home = MRB_PROC_ENV(method);
   const struct REnv *env = MRB_PROC_ENV(method);
   if (env && (!MRB_ENV_ONSTACK_P(env) || (env->cxt && env->cxt != context)))
     return NULL;
   for (const mrb_callinfo *ci = context->ci; ci > context->cibase; --ci)
-    if (HF_RETURNS_BY_ENVIRONMENT ? home && ci->u.env == home : ci->proc == method)
+    if (HF_RETURNS_BY_ENVIRONMENT ? home && ci->u.env == home
+                                  : ci->proc == method)
       return ci;
   return NULL;
 }

@@ -1,5 +1,5 @@
-/* Hashes whose keys are Integers, Symbols or Strings, which are compared without
- * running Ruby.
+/* Hashes whose keys are Integers, Symbols or Strings, which are compared
+ * without running Ruby.
  *
  * A Hash keeps its entries in order in one array. A large one adds an index of
  * packed bit fields, searched by quadratic probing. */
@@ -20,21 +20,27 @@ static inline hf_hash_entry *entries_of(const struct RHash *hash) {
 
 static inline bool is_same_key(mrb_value key, mrb_value held) {
   return key.w == held.w ||
-         (!mrb_immediate_p(key) && holdfast_string_equals(held, RSTRING_PTR(key), RSTRING_LEN(key)));
+         (!mrb_immediate_p(key) &&
+          holdfast_string_equals(held, RSTRING_PTR(key), RSTRING_LEN(key)));
 }
 
-static hf_hash_entry *search_index(const struct RHash *hash, uint32_t code, mrb_value key) {
+static hf_hash_entry *search_index(const struct RHash *hash, uint32_t code,
+                                   mrb_value key) {
   const uint32_t bits = hash->flags & MRB_HASH_IB_BIT_MASK;
   const uint32_t empty = (1U << bits) - 1, deleted = empty - 1;
   const uint32_t *words = hash->hsh.ht->index;
-  for (uint32_t step = 0, bucket = code & empty;; bucket = (bucket + ++step) & empty) {
+  for (uint32_t step = 0, bucket = code & empty;;
+       bucket = (bucket + ++step) & empty) {
     /* Fields run from a word's high bits, and on into the next word. */
-    const uint64_t last_bit = (uint64_t)bits * (bucket + 1) - 1, word = last_bit / 32;
-    const uint64_t both = (uint64_t)words[word ? word - 1 : 0] << 32 | words[word];
+    const uint64_t last_bit = (uint64_t)bits * (bucket + 1) - 1,
+                   word = last_bit / 32;
+    const uint64_t both =
+        (uint64_t)words[word ? word - 1 : 0] << 32 | words[word];
     const uint32_t position = (both >> (31 - last_bit % 32)) & empty;
     if (position == empty)
       return NULL;
-    if (position != deleted && is_same_key(key, hash->hsh.ht->entries[position].key))
+    if (position != deleted &&
+        is_same_key(key, hash->hsh.ht->entries[position].key))
       return &hash->hsh.ht->entries[position];
   }
 }
@@ -53,7 +59,8 @@ find_in_large(hf_state *state, const struct RHash *hash, mrb_value key) {
   return found;
 }
 
-static inline hf_hash_entry *find_entry(hf_state *state, const struct RHash *hash, mrb_value key) {
+static inline hf_hash_entry *
+find_entry(hf_state *state, const struct RHash *hash, mrb_value key) {
   if (!is_small(hash))
     return find_in_large(state, hash, key);
   hf_hash_entry *entry = hash->hsh.ea;
@@ -72,21 +79,27 @@ mrb_value holdfast_hash_lookup(hf_unit *unit, mrb_value hash, mrb_value key) {
   if (entry)
     return entry->value;
   if (MRB_RHASH_PROCDEFAULT_P(hash) ||
-      hf_find_target(state, mrb_basic_ptr(hash)->c, state->hash_default)->function !=
-          state->builtins[HF_BUILTIN_HASH_DEFAULT])
+      hf_find_target(state, mrb_basic_ptr(hash)->c, state->hash_default)
+              ->function != state->builtins[HF_BUILTIN_HASH_DEFAULT])
     return mrb_undef_value();
-  return MRB_RHASH_DEFAULT_P(hash) ? mrb_iv_get(unit->mrb, hash, state->default_value) : mrb_nil_value();
+  return MRB_RHASH_DEFAULT_P(hash)
+             ? mrb_iv_get(unit->mrb, hash, state->default_value)
+             : mrb_nil_value();
 }
 
 /* Hash#key?, or undef. */
 mrb_value holdfast_hash_contains(hf_unit *unit, mrb_value hash, mrb_value key) {
-  return is_plain_key(key) ? mrb_bool_value(find_entry(unit->state, mrb_hash_ptr(hash), key) != NULL)
-                           : mrb_undef_value();
+  return is_plain_key(key)
+             ? mrb_bool_value(
+                   find_entry(unit->state, mrb_hash_ptr(hash), key) != NULL)
+             : mrb_undef_value();
 }
 
 /* The value of a keyword argument, or undef. */
 mrb_value holdfast_find_keyword(hf_unit *unit, mrb_value hash, mrb_value key) {
-  const hf_hash_entry *entry = mrb_hash_p(hash) ? find_entry(unit->state, mrb_hash_ptr(hash), key) : NULL;
+  const hf_hash_entry *entry =
+      mrb_hash_p(hash) ? find_entry(unit->state, mrb_hash_ptr(hash), key)
+                       : NULL;
   return entry ? entry->value : mrb_undef_value();
 }
 
@@ -95,7 +108,8 @@ bool holdfast_no_keywords(mrb_value hash) {
 }
 
 /* Hash#[]=. Returns false if it could raise or run Ruby, or should collect. */
-bool hf_hash_store(hf_state *state, mrb_value hash, mrb_value key, mrb_value value) {
+bool hf_hash_store(hf_state *state, mrb_value hash, mrb_value key,
+                   mrb_value value) {
   struct RHash *table = mrb_hash_ptr(hash);
   if (mrb_frozen_p(table) || !is_plain_key(key))
     return false;
@@ -123,7 +137,8 @@ struct RArray *hf_hash_column(hf_state *state, mrb_value hash, bool values) {
   if (!column)
     return NULL;
   const hf_hash_entry *entry = entries_of(table);
-  for (mrb_value *next = ARY_PTR(column), *end = next + table->size; next != end; ++entry)
+  for (mrb_value *next = ARY_PTR(column), *end = next + table->size;
+       next != end; ++entry)
     if (!mrb_undef_p(entry->key))
       *next++ = values ? entry->value : entry->key;
   return column;

@@ -109,18 +109,27 @@ static int adopt(mrb_state *mrb, struct RBasic *object, void *data) {
   return MRB_EACH_OBJ_OK;
 }
 
-/* A BasicObject#!= in read-only memory could not be pointed at a twin, so it gets
- * an ordinary proc that does the same. */
+/* A BasicObject#!= in read-only memory could not be pointed at a twin, so it
+ * gets an ordinary proc that does the same. */
 void hf_make_core_adoptable(mrb_state *mrb) {
-  static const mrb_code code[] = {OP_ENTER, 4, 0, 0, OP_LOADSELF, 3, OP_MOVE, 4, 1, OP_EQ, 3, OP_JMPIF, 3, 0, 4,
-                                  OP_LOADT, 3, OP_RETURN, 3, OP_LOADF, 3, OP_RETURN, 3};
+  static const mrb_code code[] = {
+      OP_ENTER,  4,        0,     0,         OP_LOADSELF, 3,        OP_MOVE,
+      4,         1,        OP_EQ, 3,         OP_JMPIF,    3,        0,
+      4,         OP_LOADT, 3,     OP_RETURN, 3,           OP_LOADF, 3,
+      OP_RETURN, 3};
   static const mrb_sym unnamed[2];
-  static const mrb_irep irep = {.lv = unnamed, .nlocals = 3, .nregs = 6, .flags = MRB_IREP_STATIC, .iseq = code, .ilen = sizeof code};
+  static const mrb_irep irep = {.lv = unnamed,
+                                .nlocals = 3,
+                                .nregs = 6,
+                                .flags = MRB_IREP_STATIC,
+                                .iseq = code,
+                                .ilen = sizeof code};
   struct RClass *owner = mrb_class_real(mrb->object_class->super);
   const mrb_sym name = mrb_intern_lit(mrb, "!=");
   mrb_method_t method = mrb_method_search_vm(mrb, &owner, name);
   const struct RProc *original = hf_describe_method(method, name).proc;
-  if (!original || original->HF_COLOUR != MRB_GC_RED || MRB_PROC_CFUNC_P(original))
+  if (!original || original->HF_COLOUR != MRB_GC_RED ||
+      MRB_PROC_CFUNC_P(original))
     return;
   struct RProc *proc = mrb_proc_new(mrb, &irep);
   proc->flags = MRB_PROC_STRICT | MRB_PROC_SCOPE;

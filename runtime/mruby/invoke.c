@@ -61,10 +61,13 @@ static mrb_value invoke_native(hf_state *state, const hf_target *target,
   if (given == native->plain_argc)
     return native->function(state->mrb, native->unit, self, r1, r2, r3);
 
-  /* Optional parameters, few enough for the block to stay in a machine register. */
+  /* Optional parameters, few enough for the block to stay in a machine
+   * register. */
   const hf_code *code = native->code;
-  const int required = MRB_ASPEC_REQ(code->signature), all = required + MRB_ASPEC_OPT(code->signature);
-  if ((code->signature & ~(MRB_ARGS_ARG(~0, ~0) | MRB_ARGS_BLOCK())) || given < required || given > all || all >= HF_REGISTER_ARGUMENTS)
+  const int required = MRB_ASPEC_REQ(code->signature),
+            all = required + MRB_ASPEC_OPT(code->signature);
+  if ((code->signature & ~(MRB_ARGS_ARG(~0, ~0) | MRB_ARGS_BLOCK())) ||
+      given < required || given > all || all >= HF_REGISTER_ARGUMENTS)
     return invoke_bytecode(state, target, self, r1, r2, r3);
   mrb_value registers[] = {r1, r2, r3};
   const mrb_value block = registers[given];
@@ -72,8 +75,10 @@ static mrb_value invoke_native(hf_state *state, const hf_target *target,
     registers[i] = mrb_nil_value();
   registers[all] = block;
   ci->n = all;
-  ci->pc = native->irep.iseq + code->entry_pc + (given - required) * code->entry_stride;
-  return native->function(state->mrb, native->unit, self, registers[0], registers[1], registers[2]);
+  ci->pc = native->irep.iseq + code->entry_pc +
+           (given - required) * code->entry_stride;
+  return native->function(state->mrb, native->unit, self, registers[0],
+                          registers[1], registers[2]);
 }
 
 /* A C function has done more than return a value. */
@@ -123,7 +128,8 @@ static inline mrb_value call_function(hf_state *state, mrb_func_t function,
   return result;
 }
 
-static inline void check_arity(mrb_state *mrb, mrb_callinfo *ci, mrb_aspec arity) {
+static inline void check_arity(mrb_state *mrb, mrb_callinfo *ci,
+                               mrb_aspec arity) {
   if (arity == MRB_ARGS_ANY())
     return;
   mrb_int argc = ci->n == HF_PACKED ? RARRAY_LEN(ci->stack[1]) : ci->n;
@@ -132,7 +138,8 @@ static inline void check_arity(mrb_state *mrb, mrb_callinfo *ci, mrb_aspec arity
     argc += !mrb_hash_p(keywords) || !mrb_hash_empty_p(mrb, keywords);
   }
   const int least = MRB_ASPEC_REQ(arity) + MRB_ASPEC_POST(arity);
-  const int most = MRB_ASPEC_REST(arity) ? -1 : least + (int)MRB_ASPEC_OPT(arity);
+  const int most =
+      MRB_ASPEC_REST(arity) ? -1 : least + (int)MRB_ASPEC_OPT(arity);
   if (HF_UNLIKELY(argc < least || (most >= 0 && argc > most))) {
     ci->pc = NULL;
     mrb_argnum_error(mrb, argc, least, most);
@@ -168,21 +175,30 @@ static mrb_value invoke_evaluating(hf_state *state, const hf_target *target,
       state, target, self, r1, r2, r3);
 }
 
-/* What Symbol#to_proc makes sends its symbol, and has no line in a backtrace. So
- * the method can take its callinfo. Returns null if it would not be that plain. */
-static const hf_target *target_of_symbol(hf_state *state, const mrb_callinfo *ci, mrb_value symbol, mrb_value receiver) {
+/* What Symbol#to_proc makes sends its symbol, and has no line in a backtrace.
+ * So the method can take its callinfo. Returns null if it would not be that
+ * plain. */
+static const hf_target *target_of_symbol(hf_state *state,
+                                         const mrb_callinfo *ci,
+                                         mrb_value symbol, mrb_value receiver) {
   struct RClass *class_ = hf_class_of(state->core, receiver);
-  if (argc_of(ci) < 1 || argc_of(ci) >= HF_REGISTER_ARGUMENTS || !mrb_symbol_p(symbol) ||
-      hf_find_target(state, class_, state->send)->function != state->builtins[HF_BUILTIN_SEND])
+  if (argc_of(ci) < 1 || argc_of(ci) >= HF_REGISTER_ARGUMENTS ||
+      !mrb_symbol_p(symbol) ||
+      hf_find_target(state, class_, state->send)->function !=
+          state->builtins[HF_BUILTIN_SEND])
     return NULL;
   const hf_target *named = hf_find_target(state, class_, mrb_symbol(symbol));
   return named->native || named->quiet ? named : NULL;
 }
 
 /* Has the callinfo call another method instead. */
-static mrb_value invoke_named(hf_state *state, const hf_target *named, mrb_value self, mrb_value r1, mrb_value r2, mrb_value r3) {
+static mrb_value invoke_named(hf_state *state, const hf_target *named,
+                              mrb_value self, mrb_value r1, mrb_value r2,
+                              mrb_value r3) {
   mrb_callinfo *ci = state->mrb->c->ci;
-  if (named->shortcut_argc == argc_of(ci) && mrb_nil_p(ci->n == 0 ? r1 : ci->n == 1 ? r2 : r3)) {
+  if (named->shortcut_argc == argc_of(ci) && mrb_nil_p(ci->n == 0   ? r1
+                                                       : ci->n == 1 ? r2
+                                                                    : r3)) {
     const mrb_value result = named->shortcut(state, named, self, r1, r2);
     if (!mrb_undef_p(result))
       return result;
@@ -206,7 +222,9 @@ static mrb_value invoke_proc(hf_state *state, const hf_target *target,
     return hf_hand_over(state, HF_RESUME, HF_EXIT_BYTECODE);
   }
   const struct REnv *env = proc->e.env;
-  const hf_target *named = native == state->symbol_lambda ? target_of_symbol(state, ci, env->stack[0], r1) : NULL;
+  const hf_target *named = native == state->symbol_lambda
+                               ? target_of_symbol(state, ci, env->stack[0], r1)
+                               : NULL;
   if (named) {
     --ci->n;
     return invoke_named(state, named, r1, r2, r3, mrb_nil_value());
@@ -219,7 +237,8 @@ static mrb_value invoke_proc(hf_state *state, const hf_target *target,
     return native->function(state->mrb, native->unit, self, r1, r2, r3);
 
   const int wanted = native->plain_argc, given = argc_of(ci);
-  if (wanted < 0 || wanted >= HF_REGISTER_ARGUMENTS || given >= HF_REGISTER_ARGUMENTS || MRB_PROC_STRICT_P(proc))
+  if (wanted < 0 || wanted >= HF_REGISTER_ARGUMENTS ||
+      given >= HF_REGISTER_ARGUMENTS || MRB_PROC_STRICT_P(proc))
     return invoke_bytecode(state, target, self, r1, r2, r3);
 
   /* A block drops or makes up arguments, and spreads a lone Array. */
@@ -234,7 +253,8 @@ static mrb_value invoke_proc(hf_state *state, const hf_target *target,
   }
   registers[wanted] = block;
   ci->n = wanted;
-  return native->function(state->mrb, native->unit, self, registers[0], registers[1], registers[2]);
+  return native->function(state->mrb, native->unit, self, registers[0],
+                          registers[1], registers[2]);
 }
 
 /* Class#new, without the Array and Hash in which it would pack arguments. */
@@ -289,11 +309,15 @@ static mrb_value invoke_new(hf_state *state, const hf_target *target,
 }
 
 /* A Struct's `new`, when its initialize is the library's. */
-static mrb_value invoke_struct_new(hf_state *state, const hf_target *target, mrb_value self, mrb_value r1, mrb_value r2, mrb_value r3) {
+static mrb_value invoke_struct_new(hf_state *state, const hf_target *target,
+                                   mrb_value self, mrb_value r1, mrb_value r2,
+                                   mrb_value r3) {
   const mrb_callinfo *ci = store_registers(state, self, r1, r2, r3);
   const mrb_value members = mrb_iv_get(state->mrb, self, state->members);
   const mrb_int size = mrb_array_p(members) ? RARRAY_LEN(members) : -1;
-  struct RArray *record = argc_of(ci) < HF_PACKED && ci->n <= size ? holdfast_new_array(state->core, size) : NULL;
+  struct RArray *record = argc_of(ci) < HF_PACKED && ci->n <= size
+                              ? holdfast_new_array(state->core, size)
+                              : NULL;
   if (!record)
     return call_function(state, target->function, self, true);
   record->tt = MRB_TT_STRUCT;
@@ -327,25 +351,37 @@ static mrb_value invoke_send(hf_state *state, const hf_target *target,
       ci->stack[i] = ci->stack[i + 1];
     ci->n = packed ? 0 : ci->n - 1;
   }
-  return invoke_named(state, named, self, ci->stack[1], ci->stack[2], ci->stack[3]);
+  return invoke_named(state, named, self, ci->stack[1], ci->stack[2],
+                      ci->stack[3]);
 }
 
 /* The program's own method_missing, or null. */
-const hf_target *hf_find_method_missing(hf_state *state, struct RClass *class_) {
-  const hf_target *handler = hf_find_target(state, class_, state->method_missing);
-  return handler->invoke == hf_invoke_missing || handler->function == state->builtins[HF_BUILTIN_METHOD_MISSING] ? NULL : handler;
+const hf_target *hf_find_method_missing(hf_state *state,
+                                        struct RClass *class_) {
+  const hf_target *handler =
+      hf_find_target(state, class_, state->method_missing);
+  return handler->invoke == hf_invoke_missing ||
+                 handler->function == state->builtins[HF_BUILTIN_METHOD_MISSING]
+             ? NULL
+             : handler;
 }
 
 static mrb_value pack_arguments(mrb_state *mrb, const mrb_callinfo *ci) {
-  return ci->n == HF_PACKED ? ci->stack[1] : mrb_ary_new_from_values(mrb, ci->n, ci->stack + 1);
+  return ci->n == HF_PACKED
+             ? ci->stack[1]
+             : mrb_ary_new_from_values(mrb, ci->n, ci->stack + 1);
 }
 
 /* A method that is not public has been sent to an explicit receiver. */
-mrb_value hf_invoke_hidden(hf_state *state, const hf_target *target, mrb_value self, mrb_value r1, mrb_value r2, mrb_value r3) {
+mrb_value hf_invoke_hidden(hf_state *state, const hf_target *target,
+                           mrb_value self, mrb_value r1, mrb_value r2,
+                           mrb_value r3) {
   mrb_callinfo *ci = store_registers(state, self, r1, r2, r3);
   ci->pc = NULL;
-  mrb_no_method_error(state->mrb, target->name, pack_arguments(state->mrb, ci), "%s method '%n' called for %T",
-                      hf_visibility_name(target->visibility), target->name, self);
+  mrb_no_method_error(state->mrb, target->name, pack_arguments(state->mrb, ci),
+                      "%s method '%n' called for %T",
+                      hf_visibility_name(target->visibility), target->name,
+                      self);
 }
 
 mrb_value hf_invoke_missing(hf_state *state, const hf_target *target,
@@ -357,14 +393,18 @@ mrb_value hf_invoke_missing(hf_state *state, const hf_target *target,
   const int last = hf_block_register(ci);
   const mrb_value keywords = ci->stack[last - 1], block = ci->stack[last];
   const mrb_value arguments = pack_arguments(mrb, ci);
-  const hf_target *handler = hf_find_method_missing(state, target->receiver_class);
+  const hf_target *handler =
+      hf_find_method_missing(state, target->receiver_class);
   if (!handler) {
     mrb_gc_protect(mrb, self);
     mrb_gc_protect(mrb, arguments);
     --mrb->c->ci;
     if (target->is_super)
       mrb_no_method_error(mrb, target->mid, arguments,
-                          HF_NAMES_RECEIVER_OF_SUPER ? "no superclass method '%n' for %T" : "no superclass method '%n'", target->mid, self);
+                          HF_NAMES_RECEIVER_OF_SUPER
+                              ? "no superclass method '%n' for %T"
+                              : "no superclass method '%n'",
+                          target->mid, self);
     mrb_method_missing(mrb, target->mid, self, arguments);
   }
   mrb_ary_unshift(mrb, arguments, mrb_symbol_value(target->mid));
@@ -373,31 +413,39 @@ mrb_value hf_invoke_missing(hf_state *state, const hf_target *target,
   ci->stack[2] = keywords;
   ci->stack[hf_block_register(ci)] = block;
   mrb_gc_arena_restore(mrb, arena);
-  return invoke_named(state, handler, self, ci->stack[1], ci->stack[2], ci->stack[3]);
+  return invoke_named(state, handler, self, ci->stack[1], ci->stack[2],
+                      ci->stack[3]);
 }
 
 /* The class that this is the singleton class of, or null. */
-static struct RClass *attached_class(hf_state *state, struct RClass *metaclass) {
-  const mrb_value attached = mrb_obj_iv_get(state->mrb, (struct RObject *)metaclass, state->attached);
-  return metaclass->tt == MRB_TT_SCLASS && mrb_class_p(attached) ? mrb_class_ptr(attached) : NULL;
+static struct RClass *attached_class(hf_state *state,
+                                     struct RClass *metaclass) {
+  const mrb_value attached =
+      mrb_obj_iv_get(state->mrb, (struct RObject *)metaclass, state->attached);
+  return metaclass->tt == MRB_TT_SCLASS && mrb_class_p(attached)
+             ? mrb_class_ptr(attached)
+             : NULL;
 }
 
 static bool makes_plain_structs(hf_state *state, const hf_target *target) {
   struct RClass *class_ = attached_class(state, target->receiver_class);
-  return class_ && target->function == state->builtins[HF_BUILTIN_INSTANCE_NEW] &&
+  return class_ &&
+         target->function == state->builtins[HF_BUILTIN_INSTANCE_NEW] &&
          MRB_INSTANCE_TT(class_) == MRB_TT_STRUCT &&
-         hf_find_target(state, class_, state->initialize)->function == state->builtins[HF_BUILTIN_STRUCT_INITIALIZE];
+         hf_find_target(state, class_, state->initialize)->function ==
+             state->builtins[HF_BUILTIN_STRUCT_INITIALIZE];
 }
 
 /* Finds what Class#new will do for a metaclass, unless allocate is not the
  * usual one or would raise. */
 static bool prepare_new(hf_state *state, hf_target *target) {
   struct RClass *class_ = attached_class(state, target->receiver_class);
-  if (!class_ || hf_find_target(state, target->receiver_class, state->allocate)->function !=
-          state->builtins[HF_BUILTIN_ALLOCATE])
+  if (!class_ || hf_find_target(state, target->receiver_class, state->allocate)
+                         ->function != state->builtins[HF_BUILTIN_ALLOCATE])
     return false;
   const enum mrb_vtype type = MRB_INSTANCE_TT(class_);
-  if ((type && type <= MRB_TT_CPTR) || class_ == state->mrb->nil_class || class_ == state->mrb->false_class)
+  if ((type && type <= MRB_TT_CPTR) || class_ == state->mrb->nil_class ||
+      class_ == state->mrb->false_class)
     return false;
 #ifdef MRB_UNDEF_ALLOCATOR_P
   if (MRB_UNDEF_ALLOCATOR_P(class_))

@@ -21,9 +21,11 @@ static const method_name reflective_names[] = {
     {"Kernel", "__method__"},   {"Module.", "nesting"},
     {"Module.", "constants"},   {"Method", "call"},
     {"Fiber", "resume"},        {"UnboundMethod", "bind_call"},
-    {"Fiber", "transfer"},      {"Fiber.", "yield"}, {"Kernel", "__callee__"}, {"Kernel", "public_send"},
+    {"Fiber", "transfer"},      {"Fiber.", "yield"},
+    {"Kernel", "__callee__"},   {"Kernel", "public_send"},
 #if HF_HAS_VISIBILITY
-    {"Module", "private"}, {"Module", "protected"}, {"Module", "public"},
+    {"Module", "private"},      {"Module", "protected"},
+    {"Module", "public"},
 #endif
 };
 
@@ -48,8 +50,13 @@ static const method_name defining_names[] = {
     {"Module", "prepend_features"},
     {"Module", "extend_object"},
     {"Module", "initialize"},
-    {"Module", "include"}, {"Module", "prepend"}, {"Module", "attr_accessor"}, {"Data.", "define"},
-    {"Module", "initialize_copy"}, {"Module", "dup"}, {"Kernel", "singleton_class"},
+    {"Module", "include"},
+    {"Module", "prepend"},
+    {"Module", "attr_accessor"},
+    {"Data.", "define"},
+    {"Module", "initialize_copy"},
+    {"Module", "dup"},
+    {"Kernel", "singleton_class"},
     {"Class", "initialize"},
     {"Class.", "new"},
     {"Struct.", "new"},
@@ -156,13 +163,15 @@ void hf_survey_library(hf_state *state, mrb_state *fresh, bool hosted) {
     const mrb_func_t function = find_method(fresh, builtin_names[i]).function;
     state->builtins[i] = function ? function : absent;
   }
-  state->attr_reader = state->attr_writer = state->member_reader = state->member_writer = absent;
+  state->attr_reader = state->attr_writer = state->member_reader =
+      state->member_writer = absent;
   state->class_new = find_proc(fresh, (method_name){"Class", "new"});
   state->proc_call = find_proc(fresh, (method_name){"Proc", "call"});
   const struct RProc *equal =
       find_proc(fresh, (method_name){"Comparable", "=="});
   state->comparable_equal = hf_irep_hash(fresh, equal->body.irep);
-  state->symbol_to_proc = hf_irep_hash(fresh, find_proc(fresh, (method_name){"Symbol", "to_proc"})->body.irep);
+  state->symbol_to_proc = hf_irep_hash(
+      fresh, find_proc(fresh, (method_name){"Symbol", "to_proc"})->body.irep);
   add_named(state, fresh, &state->reflective, reflective_names,
             COUNT(reflective_names));
   add_named(state, fresh, &state->evaluating, evaluating_names,

@@ -247,17 +247,20 @@ static hf_state *open_state(mrb_state *mrb, const hf_program *core,
   }
   watch_removals(state);
   hf_make_core_adoptable(mrb);
-  state->yield = (hf_target){.shortcut_argc = -1, .owner = mrb->proc_class, .proc = state->proc_call};
+  state->yield = (hf_target){
+      .shortcut_argc = -1, .owner = mrb->proc_class, .proc = state->proc_call};
   hf_choose_invoker(state, &state->yield);
   /* Native code leaves dead registers as it finds them, and they are marked. */
-  for (mrb_value *unused = mrb->c->ci->stack + mrb_ci_nregs(mrb->c->ci); unused < mrb->c->stend; ++unused)
+  for (mrb_value *unused = mrb->c->ci->stack + mrb_ci_nregs(mrb->c->ci);
+       unused < mrb->c->stend; ++unused)
     *unused = mrb_nil_value();
 
   state->core = add_unit(state, core);
   mrb_irep *methods = read_file(state->core, 0);
   hf_adopt_core_methods(mrb, methods);
   for (int i = 0; i < methods->rlen; ++i)
-    if (((const hf_irep *)methods->reps[i])->code->hash == state->symbol_to_proc)
+    if (((const hf_irep *)methods->reps[i])->code->hash ==
+        state->symbol_to_proc)
       state->symbol_lambda = (const hf_irep *)methods->reps[i]->reps[0];
   mrb_irep_decref(mrb, methods);
   return state;

@@ -40,22 +40,35 @@ static hf_target *allocate_target(hf_state *state) {
 }
 
 /* Looks a target's name up, and fills it in if the answer is new. */
-__attribute__((noinline)) static void resolve(hf_state *state, hf_target *target) {
+__attribute__((noinline)) static void resolve(hf_state *state,
+                                              hf_target *target) {
   mrb_state *mrb = state->mrb;
   struct RClass *owner = target->receiver_class;
-  const hf_method found = hf_describe_method(mrb_method_search_vm(mrb, &owner, target->name), target->name);
-  const bool is_same = target->invoke && found.proc == target->proc && found.function == target->function &&
+  const hf_method found = hf_describe_method(
+      mrb_method_search_vm(mrb, &owner, target->name), target->name);
+  const bool is_same = target->invoke && found.proc == target->proc &&
+                       found.function == target->function &&
                        found.mid == target->mid && owner == target->owner;
   target->epoch = state->epoch;
   target->visibility = found.visibility;
   /* What `new` does depends on other methods. */
-  if (is_same && found.proc != state->class_new && found.function != state->builtins[HF_BUILTIN_INSTANCE_NEW])
+  if (is_same && found.proc != state->class_new &&
+      found.function != state->builtins[HF_BUILTIN_INSTANCE_NEW])
     return;
   if (!is_same) {
-    *target = (hf_target){.receiver_class = target->receiver_class, .name = target->name, .mid = found.mid,
-                          .shortcut_argc = -1, .owner = owner, .proc = found.proc, .function = found.function,
-                          .native = found.proc ? hf_native_irep(found.proc) : NULL, .arity = found.arity,
-                          .visibility = found.visibility, .epoch = state->epoch, .next = target->next};
+    *target =
+        (hf_target){.receiver_class = target->receiver_class,
+                    .name = target->name,
+                    .mid = found.mid,
+                    .shortcut_argc = -1,
+                    .owner = owner,
+                    .proc = found.proc,
+                    .function = found.function,
+                    .native = found.proc ? hf_native_irep(found.proc) : NULL,
+                    .arity = found.arity,
+                    .visibility = found.visibility,
+                    .epoch = state->epoch,
+                    .next = target->next};
     hf_pin(mrb, state->target_pins, target->receiver_class);
     hf_pin(mrb, state->target_pins, target->proc);
     hf_choose_shortcut(state, target);
@@ -67,13 +80,17 @@ __attribute__((noinline)) static void resolve(hf_state *state, hf_target *target
   hf_choose_invoker(state, target);
 }
 
-const hf_target *hf_find_target(hf_state *state, struct RClass *receiver_class, mrb_sym name) {
-  hf_target **bucket = bucket_for(state, receiver_class, name), *target = *bucket;
-  while (target && (target->receiver_class != receiver_class || target->name != name))
+const hf_target *hf_find_target(hf_state *state, struct RClass *receiver_class,
+                                mrb_sym name) {
+  hf_target **bucket = bucket_for(state, receiver_class, name),
+            *target = *bucket;
+  while (target &&
+         (target->receiver_class != receiver_class || target->name != name))
     target = target->next;
   if (HF_UNLIKELY(!target)) {
     target = allocate_target(state);
-    *target = (hf_target){.receiver_class = receiver_class, .name = name, .next = *bucket};
+    *target = (hf_target){
+        .receiver_class = receiver_class, .name = name, .next = *bucket};
     resolve(state, *bucket = target);
   } else if (HF_CLEARS_CACHE_BY_NAME && target->epoch != state->epoch) {
     resolve(state, target);
@@ -89,18 +106,29 @@ void hf_arm(hf_state *state, hf_cache *cache) {
   state->armed_methods = cache;
 }
 
-/* The first classes that a send sees keep their ways. If the send is an error for
- * want of a public method, the target is built in `bad`. */
-const hf_target *hf_fill_cache(hf_unit *unit, const hf_site *site, struct RClass *receiver_class, hf_target *bad) {
+/* The first classes that a send sees keep their ways. If the send is an error
+ * for want of a public method, the target is built in `bad`. */
+const hf_target *hf_fill_cache(hf_unit *unit, const hf_site *site,
+                               struct RClass *receiver_class, hf_target *bad) {
   hf_state *state = unit->state;
   const mrb_sym name = mrb_symbol(hf_symbols(unit)[site->name]);
-  const bool yields = site->lookup == HF_LOOKUP_YIELD && MRB_INSTANCE_TT(mrb_class_real(receiver_class)) == MRB_TT_PROC;
-  const hf_target *target = yields ? &state->yield : hf_find_target(state, receiver_class, name);
+  const bool yields =
+      site->lookup == HF_LOOKUP_YIELD &&
+      MRB_INSTANCE_TT(mrb_class_real(receiver_class)) == MRB_TT_PROC;
+  const hf_target *target =
+      yields ? &state->yield : hf_find_target(state, receiver_class, name);
   if (HF_HAS_VISIBILITY && site->lookup == HF_LOOKUP_PUBLIC) {
-    const hf_target *called = target->invoke == hf_invoke_missing ? hf_find_method_missing(state, receiver_class) : target;
+    const hf_target *called =
+        target->invoke == hf_invoke_missing
+            ? hf_find_method_missing(state, receiver_class)
+            : target;
     if (called && called->visibility) {
-      *bad = (hf_target){.name = name, .mid = called->name, .shortcut_argc = -1, .invoke = hf_invoke_hidden,
-                         .owner = called->owner, .visibility = called->visibility};
+      *bad = (hf_target){.name = name,
+                         .mid = called->name,
+                         .shortcut_argc = -1,
+                         .invoke = hf_invoke_hidden,
+                         .owner = called->owner,
+                         .visibility = called->visibility};
       return bad;
     }
   }

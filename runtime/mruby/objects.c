@@ -28,8 +28,10 @@ static inline void *take_cell(hf_state *state, enum mrb_vtype type,
     hf_retire_page(gc);
   ++gc->live;
   state->may_allocate = false;
-  *cell = (hf_free_cell){
-      .c = class_, .tt = type, .HF_COLOUR = gc->current_white_part, .flags = type == MRB_TT_OBJECT ? HF_SHAPED : flags};
+  *cell = (hf_free_cell){.c = class_,
+                         .tt = type,
+                         .HF_COLOUR = gc->current_white_part,
+                         .flags = type == MRB_TT_OBJECT ? HF_SHAPED : flags};
   return cell;
 }
 
@@ -100,7 +102,8 @@ struct RString *hf_new_buffer(hf_state *state, mrb_int length) {
   return string;
 }
 
-struct RString *holdfast_new_string(hf_unit *unit, const char *bytes, int64_t length) {
+struct RString *holdfast_new_string(hf_unit *unit, const char *bytes,
+                                    int64_t length) {
   struct RString *string = hf_new_buffer(unit->state, length);
   if (string && length == 1)
     *RSTR_EMBED_PTR(string) = *bytes;
@@ -143,11 +146,13 @@ struct RHash *holdfast_new_hash(hf_unit *unit, const hf_site *site) {
 
 /* Has mruby assign a site's ivars in order. The cache then holds the shape; or
  * else a mark, the table's keys, and each ivar's slot. */
-__attribute__((noinline)) static void learn_layout(hf_unit *unit, const hf_site *site, uint32_t *layout) {
+__attribute__((noinline)) static void
+learn_layout(hf_unit *unit, const hf_site *site, uint32_t *layout) {
   mrb_state *mrb = unit->mrb;
   const uint32_t *names = unit->table + site->name;
   const hf_pause pause = hf_pause_collector(mrb);
-  struct RObject *sample = (struct RObject *)mrb_obj_alloc(mrb, MRB_TT_OBJECT, mrb->object_class);
+  struct RObject *sample =
+      (struct RObject *)mrb_obj_alloc(mrb, MRB_TT_OBJECT, mrb->object_class);
   for (uint32_t i = 0; i < site->argc; ++i)
     mrb_obj_iv_set(mrb, sample, hf_symbol(unit, names[i]), mrb_nil_value());
   hf_resume_collector(mrb, pause);
@@ -162,18 +167,24 @@ __attribute__((noinline)) static void learn_layout(hf_unit *unit, const hf_site 
   layout[0] = true;
   memcpy(layout + 1, hf_table_keys(table), sizeof(mrb_sym) * site->operand);
   for (uint32_t i = 0; i < site->argc; ++i)
-    layout[1 + site->operand + i] = hf_table_find(table, hf_symbol(unit, names[i]));
+    layout[1 + site->operand + i] =
+        hf_table_find(table, hf_symbol(unit, names[i]));
 }
 
-static inline void *new_shaped(hf_state *state, const hf_site *site, const uint32_t *layout) {
-  hf_shaped *shaped = hf_try_reallocate(state, NULL, sizeof *shaped + sizeof(mrb_value) * site->argc);
+static inline void *new_shaped(hf_state *state, const hf_site *site,
+                               const uint32_t *layout) {
+  hf_shaped *shaped = hf_try_reallocate(
+      state, NULL, sizeof *shaped + sizeof(mrb_value) * site->argc);
   return shaped ? memcpy(shaped, layout, sizeof *shaped) : NULL;
 }
 
-static inline hf_table *new_table(hf_state *state, const hf_site *site, const uint32_t *layout) {
+static inline hf_table *new_table(hf_state *state, const hf_site *site,
+                                  const uint32_t *layout) {
   const uint32_t capacity = site->operand;
-  mrb_value *values = hf_try_reallocate(state, NULL, capacity * (sizeof(mrb_value) + sizeof(mrb_sym)));
-  hf_table *table = values ? hf_try_reallocate(state, NULL, sizeof *table) : NULL;
+  mrb_value *values = hf_try_reallocate(
+      state, NULL, capacity * (sizeof(mrb_value) + sizeof(mrb_sym)));
+  hf_table *table =
+      values ? hf_try_reallocate(state, NULL, sizeof *table) : NULL;
   if (!table) {
     mrb_free(state->mrb, values);
     state->failed_allocations += values != NULL;
@@ -187,7 +198,8 @@ static inline hf_table *new_table(hf_state *state, const hf_site *site, const ui
 
 /* An object with site->argc ivars; if they are in a table, its capacity is
  * site->operand. The caller must store their values at once. */
-struct RObject *holdfast_new_object(hf_unit *unit, const hf_site *site, struct RClass *class_) {
+struct RObject *holdfast_new_object(hf_unit *unit, const hf_site *site,
+                                    struct RClass *class_) {
   hf_state *state = unit->state;
   uint32_t *layout = hf_cache_at(unit, site->cache);
   if (HF_UNLIKELY(site->argc && !(layout[0] | layout[1])))
@@ -195,7 +207,8 @@ struct RObject *holdfast_new_object(hf_unit *unit, const hf_site *site, struct R
   if (!can_allocate(state))
     return NULL;
   hf_table *ivars = NULL;
-  if (site->argc && !(ivars = HF_HAS_SHAPES ? new_shaped(state, site, layout) : new_table(state, site, layout)))
+  if (site->argc && !(ivars = HF_HAS_SHAPES ? new_shaped(state, site, layout)
+                                            : new_table(state, site, layout)))
     return NULL;
   struct RObject *object = take_cell(state, MRB_TT_OBJECT, class_, 0);
   *hf_ivars(object) = ivars;
@@ -212,7 +225,7 @@ struct REnv *holdfast_new_env(hf_unit *unit) {
   env = take_cell(unit->state, MRB_TT_ENV, ci->u.target_class, 0);
   MRB_ENV_SET_LEN(env, ci->proc->body.irep->nlocals);
   MRB_ENV_SET_BIDX(env, hf_block_register(ci));
-  #ifdef MRB_ENV_COPY_FLAGS_FROM_CI
+#ifdef MRB_ENV_COPY_FLAGS_FROM_CI
   MRB_ENV_COPY_FLAGS_FROM_CI(env, ci);
 #endif
   env->mid = hf_block_mid(ci->proc, ci->mid);
@@ -276,7 +289,9 @@ bool holdfast_array_store(hf_unit *unit, struct RArray *array, int64_t index,
   const mrb_int length = ARY_LEN(array);
   if (index < 0)
     index += length;
-  if (index < 0 || index >= (MRB_ARY_LENGTH_MAX ? MRB_ARY_LENGTH_MAX : INT32_MAX) || mrb_frozen_p(array))
+  if (index < 0 ||
+      index >= (MRB_ARY_LENGTH_MAX ? MRB_ARY_LENGTH_MAX : INT32_MAX) ||
+      mrb_frozen_p(array))
     return false;
   if ((ARY_SHARED_P(array) || index >= ARY_CAPA(array)) &&
       !reserve_elements(unit->state, array, index + 1))

@@ -32,7 +32,9 @@ static mrb_value integer_arithmetic(mrb_state *mrb, enum hf_operation operation,
   if (!overflowed)
     return mrb_int_value(mrb, result);
 #ifdef MRB_USE_BIGINT
-  return (operation == HF_OP_ADD ? mrb_bint_add_ii : operation == HF_OP_SUBTRACT ? mrb_bint_sub_ii : mrb_bint_mul_ii)(mrb, x, y);
+  return (operation == HF_OP_ADD        ? mrb_bint_add_ii
+          : operation == HF_OP_SUBTRACT ? mrb_bint_sub_ii
+                                        : mrb_bint_mul_ii)(mrb, x, y);
 #else
   mrb_raise(mrb, E_RANGE_ERROR, "integer overflow");
 #endif
@@ -194,7 +196,8 @@ mrb_value holdfast_operate(hf_unit *unit, const hf_site *site, mrb_value a,
 mrb_value holdfast_operator(hf_unit *unit, const hf_site *site, mrb_value a,
                             mrb_value b) {
   const mrb_value nil = mrb_nil_value();
-  if (site->expect == HF_OP_EQUAL && (a.w == b.w || (HF_COMPARES_SYMBOLS_ITSELF && mrb_symbol_p(a))))
+  if (site->expect == HF_OP_EQUAL &&
+      (a.w == b.w || (HF_COMPARES_SYMBOLS_ITSELF && mrb_symbol_p(a))))
     return mrb_bool_value(a.w == b.w);
   if (site->expect == HF_OP_ADD && mrb_string_p(a) && mrb_string_p(b)) {
     struct RString *sum = hf_join_strings(unit, a, b);
@@ -225,20 +228,26 @@ static mrb_value string_index(hf_unit *unit, const hf_site *site,
 static bool is_core_container(const hf_unit *unit, mrb_value value) {
   const mrb_state *mrb = unit->mrb;
   const struct RClass *class_ = hf_class_of(unit, value);
-  return class_ == mrb->array_class || class_ == mrb->hash_class || class_ == mrb->string_class;
+  return class_ == mrb->array_class || class_ == mrb->hash_class ||
+         class_ == mrb->string_class;
 }
 
 /* OP_SETIDX, where that is more than a send. */
-mrb_value holdfast_set_index(hf_unit *unit, const hf_site *site, mrb_value receiver, mrb_value index, mrb_value value) {
+mrb_value holdfast_set_index(hf_unit *unit, const hf_site *site,
+                             mrb_value receiver, mrb_value index,
+                             mrb_value value) {
   const bool is_core = is_core_container(unit, receiver);
   if (is_core && mrb_array_p(receiver) && mrb_integer_p(index))
-    return holdfast_array_store(unit, mrb_ary_ptr(receiver), mrb_integer(index), value)
-               ? value : operate(unit, site, HF_OP_ARRAY_SET, receiver, index, value);
+    return holdfast_array_store(unit, mrb_ary_ptr(receiver), mrb_integer(index),
+                                value)
+               ? value
+               : operate(unit, site, HF_OP_ARRAY_SET, receiver, index, value);
   if (!is_core || !mrb_hash_p(receiver))
     return holdfast_send(unit, site, receiver, index, value, mrb_nil_value());
   if (hf_hash_store(unit->state, receiver, index, value))
     return value;
-  const mrb_value result = operate(unit, site, HF_OP_HASH_SET, receiver, index, value);
+  const mrb_value result =
+      operate(unit, site, HF_OP_HASH_SET, receiver, index, value);
   return mrb_undef_p(result) ? result : value;
 }
 

@@ -47,9 +47,11 @@ static inline const hf_irep *hf_native_irep(const struct RProc *proc) {
              : NULL;
 }
 
-/* The same for a proc that was made as a block, and so has a self of its own. */
+/* The same for a proc that was made as a block, and so has a self of its own.
+ */
 static inline const hf_irep *hf_native_block(const struct RProc *proc) {
-  return MRB_PROC_ENV_P(proc) && proc->e.env->stack ? hf_native_irep(proc) : NULL;
+  return MRB_PROC_ENV_P(proc) && proc->e.env->stack ? hf_native_irep(proc)
+                                                    : NULL;
 }
 
 /* Runs a target on mrb->c->ci, which has been pushed for it. */
@@ -68,25 +70,25 @@ enum { HF_NONE_OR_ONE = -2 };
 struct hf_target {
   struct RClass *receiver_class;
   mrb_sym name;
-  mrb_sym mid; /* An alias may run under its first name. */
+  mrb_sym mid;       /* An alias may run under its first name. */
   int shortcut_argc; /* -1 if there is no shortcut. */
-  int native_argc; /* The count that `native` takes as it is, or -1. */
+  int native_argc;   /* The count that `native` takes as it is, or -1. */
   hf_shortcut shortcut;
   hf_invoker invoke;
   struct RClass *owner;
   const struct RProc *proc;
   mrb_func_t function;
   const hf_irep *native;
-  const hf_target *initialize;  /* For Class#new. */
+  const hf_target *initialize; /* For Class#new. */
   uint32_t variable; /* An accessor's ivar, or the index of its member. */
   mrb_aspec arity;
   uint32_t visibility;
-  uint64_t epoch; /* When it was last known to be right. */
+  uint64_t epoch;               /* When it was last known to be right. */
   enum mrb_vtype instance_type; /* What Class#new makes. */
   bool is_proc_call;
-  bool is_member;               /* A Struct's accessor. */
-  bool is_super;                /* Of a missing method. */
-  bool quiet; /* It defines no constant or method unless it calls Ruby. */
+  bool is_member; /* A Struct's accessor. */
+  bool is_super;  /* Of a missing method. */
+  bool quiet;     /* It defines no constant or method unless it calls Ruby. */
   hf_target *next;
 };
 
@@ -150,11 +152,12 @@ struct hf_state {
   mrb_func_t attr_reader, attr_writer, member_reader, member_writer;
   const struct RProc *class_new, *proc_call;
   uint32_t comparable_equal, symbol_to_proc; /* The hashes of their code. */
-  const hf_irep *symbol_lambda; /* What Symbol#to_proc makes. */
+  const hf_irep *symbol_lambda;              /* What Symbol#to_proc makes. */
   hf_function_set reflective, evaluating, defining;
   /* The library's own functions, where a host may have added others. */
   hf_function_set library;
-  mrb_sym allocate, attached, initialize, method_missing, equal, compare, hash_default, default_value, members, send;
+  mrb_sym allocate, attached, initialize, method_missing, equal, compare,
+      hash_default, default_value, members, send;
 };
 
 static inline mrb_value *hf_symbols(hf_unit *unit) {
@@ -201,11 +204,13 @@ bool hf_finish_unwinding(hf_state *state, ptrdiff_t depth);
 /* frames.c */
 void hf_make_room(mrb_state *mrb, ptrdiff_t frames, ptrdiff_t registers,
                   bool may_overflow);
-void hf_write_frames(hf_unit *unit, const hf_point *at, mrb_callinfo *root, uint32_t written);
+void hf_write_frames(hf_unit *unit, const hf_point *at, mrb_callinfo *root,
+                     uint32_t written);
 
-/* Readies the callinfos of the running function for a call from a point. Once it
- * returns, the point's frame must be made the unit's written_frame. */
-static inline void hf_prepare_frames(hf_unit *unit, const hf_point *at, mrb_callinfo *root) {
+/* Readies the callinfos of the running function for a call from a point. Once
+ * it returns, the point's frame must be made the unit's written_frame. */
+static inline void hf_prepare_frames(hf_unit *unit, const hf_point *at,
+                                     mrb_callinfo *root) {
   if (at->frame && at->frame != unit->written_frame)
     hf_write_frames(unit, at, root, unit->written_frame);
   else
@@ -231,7 +236,8 @@ void hf_notice_definitions(hf_state *state);
 
 /* Called wherever code that is not ours may have defined something. */
 static inline void hf_synchronize(hf_state *state) {
-  if (HF_CLEARS_CACHE_BY_NAME || state->armed_constants || !hf_canary_alive(state->canary))
+  if (HF_CLEARS_CACHE_BY_NAME || state->armed_constants ||
+      !hf_canary_alive(state->canary))
     hf_notice_definitions(state);
 }
 
@@ -244,7 +250,9 @@ bool hf_set_contains(const hf_function_set *set, mrb_func_t function);
 mrb_value hf_invoke_missing(hf_state *state, const hf_target *target,
                             mrb_value self, mrb_value r1, mrb_value r2,
                             mrb_value r3);
-mrb_value hf_invoke_hidden(hf_state *state, const hf_target *target, mrb_value self, mrb_value r1, mrb_value r2, mrb_value r3);
+mrb_value hf_invoke_hidden(hf_state *state, const hf_target *target,
+                           mrb_value self, mrb_value r1, mrb_value r2,
+                           mrb_value r3);
 const hf_target *hf_find_method_missing(hf_state *state, struct RClass *class_);
 void hf_choose_invoker(hf_state *state, hf_target *target);
 
@@ -257,11 +265,13 @@ void hf_choose_shortcut(hf_state *state, hf_target *target);
 mrb_value holdfast_hash_lookup(hf_unit *unit, mrb_value hash, mrb_value key);
 mrb_value holdfast_hash_contains(hf_unit *unit, mrb_value hash, mrb_value key);
 bool holdfast_no_keywords(mrb_value hash);
-bool hf_hash_store(hf_state *state, mrb_value hash, mrb_value key, mrb_value value);
+bool hf_hash_store(hf_state *state, mrb_value hash, mrb_value key,
+                   mrb_value value);
 struct RArray *hf_hash_column(hf_state *state, mrb_value hash, bool values);
 
 /* strings.c */
-bool holdfast_string_equals(mrb_value string, const char *bytes, int64_t length);
+bool holdfast_string_equals(mrb_value string, const char *bytes,
+                            int64_t length);
 struct RString *hf_join_strings(hf_unit *unit, mrb_value left, mrb_value right);
 
 /* send.c */
@@ -278,7 +288,8 @@ const hf_target *hf_find_super(hf_unit *unit, const hf_site *site,
 bool holdfast_is_a(const struct RClass *class_, struct RClass *module);
 
 /* variables.c */
-void hf_add_ivar(mrb_state *mrb, mrb_value object, mrb_sym name, mrb_value value);
+void hf_add_ivar(mrb_state *mrb, mrb_value object, mrb_sym name,
+                 mrb_value value);
 
 /* objects.c */
 struct RBasic *hf_try_allocate(hf_state *state, enum mrb_vtype type,

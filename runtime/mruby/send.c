@@ -84,7 +84,8 @@ call_with_care(hf_unit *unit, const hf_site *site, const hf_target *target,
   return result;
 }
 
-__attribute__((noinline)) static mrb_value finish_exited_call(hf_unit *unit, const hf_site *site) {
+__attribute__((noinline)) static mrb_value
+finish_exited_call(hf_unit *unit, const hf_site *site) {
   hf_state *state = unit->state;
   if (!hf_finish_unwinding(state, state->pending.depth))
     return HF_EXITED;
@@ -93,7 +94,8 @@ __attribute__((noinline)) static mrb_value finish_exited_call(hf_unit *unit, con
   return state->pending.value;
 }
 
-static inline mrb_value finish_call(hf_unit *unit, const hf_site *site, mrb_value result) {
+static inline mrb_value finish_call(hf_unit *unit, const hf_site *site,
+                                    mrb_value result) {
   if (HF_UNLIKELY(mrb_undef_p(result)))
     return finish_exited_call(unit, site);
   unit->mrb->c->ci -= site->at.depth + 1;
@@ -112,30 +114,35 @@ __attribute__((always_inline)) static inline mrb_value
 call(hf_unit *unit, const hf_site *site, const hf_target *target,
      mrb_value self, mrb_value r1, mrb_value r2, mrb_value r3) {
   if (has_shortcut(site, target)) {
-    const mrb_value result = target->shortcut(unit->state, target, self, r1, r2);
+    const mrb_value result =
+        target->shortcut(unit->state, target, self, r1, r2);
     if (!mrb_undef_p(result))
       return result;
   }
   if (site->flags)
-    return call_with_care(unit, site, target, (const mrb_value[]){self, r1, r2, r3});
+    return call_with_care(unit, site, target,
+                          (const mrb_value[]){self, r1, r2, r3});
   push_call(unit, site, target, site->at.depth);
-  return finish_call(unit, site, target->invoke(unit->state, target, self, r1, r2, r3));
+  return finish_call(unit, site,
+                     target->invoke(unit->state, target, self, r1, r2, r3));
 }
 
 __attribute__((noinline)) static mrb_value
-send_slowly(hf_unit *unit, const hf_site *site, mrb_value self, mrb_value r1, mrb_value r2, mrb_value r3) {
+send_slowly(hf_unit *unit, const hf_site *site, mrb_value self, mrb_value r1,
+            mrb_value r2, mrb_value r3) {
   const hf_cache *cache = hf_cache_at(unit, site->cache);
   struct RClass *class_ = hf_class_of(unit, self);
   hf_target bad;
-  const hf_target *target = class_ == cache->classes[0]   ? cache->as.targets[0]
-                            : class_ == cache->classes[1] ? cache->as.targets[1]
-                                                          : hf_fill_cache(unit, site, class_, &bad);
+  const hf_target *target = class_ == cache->classes[0] ? cache->as.targets[0]
+                            : class_ == cache->classes[1]
+                                ? cache->as.targets[1]
+                                : hf_fill_cache(unit, site, class_, &bad);
   return call(unit, site, target, self, r1, r2, r3);
 }
 
 /* The registers after the block's are nil. What is done here keeps nothing but
- * the site across the call: compiled methods and blocks that take their arguments
- * as they are, when the frames are already written. */
+ * the site across the call: compiled methods and blocks that take their
+ * arguments as they are, when the frames are already written. */
 mrb_value holdfast_send(hf_unit *unit, const hf_site *site, mrb_value self,
                         mrb_value r1, mrb_value r2, mrb_value r3) {
   const hf_cache *cache = hf_cache_at(unit, site->cache);
@@ -152,7 +159,8 @@ mrb_value holdfast_send(hf_unit *unit, const hf_site *site, mrb_value self,
   mrb_sym mid = target->mid;
   if ((int)site->argc != target->native_argc) {
     proc = mrb_proc_ptr(self);
-    if (!target->is_proc_call || !(native = hf_native_block(proc)) || native->plain_argc != (int)site->argc)
+    if (!target->is_proc_call || !(native = hf_native_block(proc)) ||
+        native->plain_argc != (int)site->argc)
       return send_slowly(unit, site, self, r1, r2, r3);
     owner = proc->e.env->c;
     mid = proc->e.env->mid;
@@ -161,8 +169,10 @@ mrb_value holdfast_send(hf_unit *unit, const hf_site *site, mrb_value self,
   mrb_state *mrb = unit->mrb;
   mrb_callinfo *root = mrb->c->ci, *caller = root + site->at.depth;
   caller->pc = hf_pc(unit, site->at.pc);
-  hf_set_callinfo(mrb->c->ci = caller + 1, site->argc, mid, proc, root->stack + site->base, owner);
-  return finish_call(unit, site, native->function(mrb, native->unit, self, r1, r2, r3));
+  hf_set_callinfo(mrb->c->ci = caller + 1, site->argc, mid, proc,
+                  root->stack + site->base, owner);
+  return finish_call(unit, site,
+                     native->function(mrb, native->unit, self, r1, r2, r3));
 }
 
 /* The class above which `super` looks, or null if the receiver is not of it.
@@ -170,7 +180,8 @@ mrb_value holdfast_send(hf_unit *unit, const hf_site *site, mrb_value self,
 static const struct RClass *super_owner(const struct RProc *proc,
                                         struct RClass *found_in,
                                         const struct RClass *receiver_class) {
-  struct RClass *owner = HF_HAS_ALIAS_PROCS ? found_in : MRB_PROC_TARGET_CLASS(proc);
+  struct RClass *owner =
+      HF_HAS_ALIAS_PROCS ? found_in : MRB_PROC_TARGET_CLASS(proc);
   if ((owner->flags & MRB_FL_CLASS_IS_PREPENDED) ||
       owner->tt == MRB_TT_MODULE) {
     if (!found_in || found_in->tt != MRB_TT_ICLASS)
@@ -207,7 +218,9 @@ const hf_target *hf_find_super(hf_unit *unit, const hf_site *site,
     found_in = guard->as.method.owner;
     mid = guard->as.method.mid;
   }
-  mid = proc && (HF_HAS_ALIAS_PROCS ? found_in : MRB_PROC_TARGET_CLASS(proc)) ? hf_super_mid(proc, mid) : 0;
+  mid = proc && (HF_HAS_ALIAS_PROCS ? found_in : MRB_PROC_TARGET_CLASS(proc))
+            ? hf_super_mid(proc, mid)
+            : 0;
   const struct RClass *owner =
       mid ? super_owner(proc, found_in, receiver_class) : NULL;
   const hf_target *target = owner && owner->super

@@ -6,7 +6,8 @@
 #include <stdlib.h>
 
 SHORTCUT(read_attribute) {
-  const mrb_value *ivar = hf_has_ivars(self) ? hf_find_ivar(mrb_ptr(self), target->variable) : NULL;
+  const mrb_value *ivar =
+      hf_has_ivars(self) ? hf_find_ivar(mrb_ptr(self), target->variable) : NULL;
   return ivar ? *ivar : mrb_nil_value();
 }
 
@@ -152,15 +153,18 @@ SHORTCUT(case_equal) { return self.w == a.w ? mrb_true_value() : DECLINED; }
 SHORTCUT(respond_to) {
   if (!mrb_symbol_p(a))
     return DECLINED;
-  const hf_target *found = hf_find_target(state, hf_class_of(state->core, self), mrb_symbol(a));
-  return (found->proc || found->function) && !found->visibility ? mrb_true_value() : DECLINED;
+  const hf_target *found =
+      hf_find_target(state, hf_class_of(state->core, self), mrb_symbol(a));
+  return (found->proc || found->function) && !found->visibility
+             ? mrb_true_value()
+             : DECLINED;
 }
 
 SHORTCUT(range_include) {
   const struct RRange *range = mrb_range_raw_ptr(self);
   const mrb_int exact_as_float = (mrb_int)1 << 53;
-  if (!mrb_fixnum_p(a) || llabs(mrb_fixnum(a)) >= exact_as_float || !mrb_fixnum_p(range->beg) ||
-      !mrb_fixnum_p(range->end))
+  if (!mrb_fixnum_p(a) || llabs(mrb_fixnum(a)) >= exact_as_float ||
+      !mrb_fixnum_p(range->beg) || !mrb_fixnum_p(range->end))
     return DECLINED;
   return mrb_bool_value(mrb_fixnum(a) >= mrb_fixnum(range->beg) &&
                         mrb_fixnum(a) <= mrb_fixnum(range->end) - range->excl);
@@ -223,7 +227,8 @@ static void choose_accessor(const hf_state *state, hf_target *target) {
   target->shortcut_argc = writer;
 }
 
-static void choose_from(const hf_state *state, hf_target *target, const hf_shortcut_row *row) {
+static void choose_from(const hf_state *state, hf_target *target,
+                        const hf_shortcut_row *row) {
   for (; row->shortcut; ++row)
     if (target->function == state->builtins[row->builtin]) {
       target->shortcut = row->shortcut;

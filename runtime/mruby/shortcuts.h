@@ -10,8 +10,9 @@
 /* Not every shortcut needs every parameter. */
 #define HF_UNUSED __attribute__((unused))
 #define SHORTCUT(name)                                                         \
-  static mrb_value name(HF_UNUSED hf_state *state, HF_UNUSED const hf_target *target,              \
-                        HF_UNUSED mrb_value self, HF_UNUSED mrb_value a, HF_UNUSED mrb_value b)
+  static mrb_value name(                                                       \
+      HF_UNUSED hf_state *state, HF_UNUSED const hf_target *target,            \
+      HF_UNUSED mrb_value self, HF_UNUSED mrb_value a, HF_UNUSED mrb_value b)
 
 static inline mrb_value made(void *object) {
   return object ? mrb_obj_value(object) : DECLINED;
@@ -24,6 +25,7 @@ typedef struct {
   hf_shortcut shortcut;
 } hf_shortcut_row;
 
-extern const hf_shortcut_row hf_string_shortcuts[] __attribute__((visibility("hidden")));
+extern const hf_shortcut_row hf_string_shortcuts[]
+    __attribute__((visibility("hidden")));
 
 #endif

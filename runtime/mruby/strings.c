@@ -71,27 +71,37 @@ static mrb_value has_affix(mrb_value string, mrb_value affix, bool at_end) {
   if (!mrb_string_p(affix))
     return DECLINED;
   const mrb_int rest = RSTRING_LEN(string) - RSTRING_LEN(affix);
-  return mrb_bool_value(rest >= 0 && !memcmp(RSTRING_PTR(string) + (at_end ? rest : 0), RSTRING_PTR(affix), RSTRING_LEN(affix)));
+  return mrb_bool_value(rest >= 0 &&
+                        !memcmp(RSTRING_PTR(string) + (at_end ? rest : 0),
+                                RSTRING_PTR(affix), RSTRING_LEN(affix)));
 }
 
 SHORTCUT(string_starts_with) { return has_affix(self, a, false); }
 SHORTCUT(string_ends_with) { return has_affix(self, a, true); }
 
 SHORTCUT(string_include) {
-  return mrb_string_p(a) ? mrb_bool_value(mrb_str_index(state->mrb, self, RSTRING_PTR(a), RSTRING_LEN(a), 0) >= 0) : DECLINED;
+  return mrb_string_p(a)
+             ? mrb_bool_value(mrb_str_index(state->mrb, self, RSTRING_PTR(a),
+                                            RSTRING_LEN(a), 0) >= 0)
+             : DECLINED;
 }
 
 SHORTCUT(string_to_sym) {
-  const mrb_sym known = mrb_intern_check(state->mrb, RSTRING_PTR(self), RSTRING_LEN(self) & UINT8_MAX);
-  return known && RSTRING_LEN(self) <= UINT8_MAX ? mrb_symbol_value(known) : DECLINED;
+  const mrb_sym known = mrb_intern_check(state->mrb, RSTRING_PTR(self),
+                                         RSTRING_LEN(self) & UINT8_MAX);
+  return known && RSTRING_LEN(self) <= UINT8_MAX ? mrb_symbol_value(known)
+                                                 : DECLINED;
 }
 
 /* Null if a collection is due. */
-struct RString *hf_join_strings(hf_unit *unit, mrb_value left, mrb_value right) {
-  struct RString *sum = hf_new_buffer(unit->state, RSTRING_LEN(left) + RSTRING_LEN(right));
+struct RString *hf_join_strings(hf_unit *unit, mrb_value left,
+                                mrb_value right) {
+  struct RString *sum =
+      hf_new_buffer(unit->state, RSTRING_LEN(left) + RSTRING_LEN(right));
   if (sum) {
     memcpy(RSTR_PTR(sum), RSTRING_PTR(left), RSTRING_LEN(left));
-    memcpy(RSTR_PTR(sum) + RSTRING_LEN(left), RSTRING_PTR(right), RSTRING_LEN(right));
+    memcpy(RSTR_PTR(sum) + RSTRING_LEN(left), RSTRING_PTR(right),
+           RSTRING_LEN(right));
   }
   return sum;
 }
@@ -101,7 +111,8 @@ enum { SHORT_STRING = 1 << 10 };
 
 SHORTCUT(string_times) {
   const mrb_int length = RSTRING_LEN(self), count = mrb_fixnum(a);
-  if (!mrb_fixnum_p(a) || (uint64_t)count > SHORT_STRING || length > SHORT_STRING ||
+  if (!mrb_fixnum_p(a) || (uint64_t)count > SHORT_STRING ||
+      length > SHORT_STRING ||
       mrb_basic_ptr(self)->c != state->mrb->string_class)
     return DECLINED;
   struct RString *result = hf_new_buffer(state, length * count);
@@ -111,7 +122,8 @@ SHORTCUT(string_times) {
 }
 
 /* Joins an Array that holds only Strings. */
-static mrb_value join_with(hf_state *state, mrb_value array, const char *separator, mrb_int gap) {
+static mrb_value join_with(hf_state *state, mrb_value array,
+                           const char *separator, mrb_int gap) {
   const mrb_value *parts = RARRAY_PTR(array);
   const mrb_int count = RARRAY_LEN(array);
   mrb_int length = count ? (count - 1) * gap : 0;
@@ -125,7 +137,8 @@ static mrb_value join_with(hf_state *state, mrb_value array, const char *separat
   for (mrb_int i = 0; result && i < count; ++i) {
     if (i)
       end = (char *)memcpy(end, separator, gap) + gap;
-    end = (char *)memcpy(end, RSTRING_PTR(parts[i]), RSTRING_LEN(parts[i])) + RSTRING_LEN(parts[i]);
+    end = (char *)memcpy(end, RSTRING_PTR(parts[i]), RSTRING_LEN(parts[i])) +
+          RSTRING_LEN(parts[i]);
   }
   return made(result);
 }
@@ -133,7 +146,9 @@ static mrb_value join_with(hf_state *state, mrb_value array, const char *separat
 SHORTCUT(array_join) {
   if (mrb_nil_p(a))
     return join_with(state, self, "", 0);
-  return mrb_string_p(a) ? join_with(state, self, RSTRING_PTR(a), RSTRING_LEN(a)) : DECLINED;
+  return mrb_string_p(a)
+             ? join_with(state, self, RSTRING_PTR(a), RSTRING_LEN(a))
+             : DECLINED;
 }
 
 SHORTCUT(symbol_to_s) {
@@ -146,10 +161,13 @@ SHORTCUT(symbol_to_s) {
 /* A start and a length, both within the String. */
 SHORTCUT(string_slice) {
   const uint64_t start = mrb_fixnum(a), length = mrb_fixnum(b);
-  if (!mrb_fixnum_p(a) || !mrb_fixnum_p(b) || start > (uint64_t)RSTRING_LEN(self) ||
-      length > RSTRING_LEN(self) - start || length > SHORT_STRING || mrb_basic_ptr(self)->c != state->mrb->string_class)
+  if (!mrb_fixnum_p(a) || !mrb_fixnum_p(b) ||
+      start > (uint64_t)RSTRING_LEN(self) ||
+      length > RSTRING_LEN(self) - start || length > SHORT_STRING ||
+      mrb_basic_ptr(self)->c != state->mrb->string_class)
     return DECLINED;
-  return made(holdfast_new_string(state->core, RSTRING_PTR(self) + start, (int64_t)length));
+  return made(holdfast_new_string(state->core, RSTRING_PTR(self) + start,
+                                  (int64_t)length));
 }
 #endif
 

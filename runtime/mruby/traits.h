@@ -6,7 +6,8 @@
 
 #include <mruby/version.h>
 
-#define HF_SINCE(major, minor) (MRUBY_RELEASE_NO >= (major) * 10000 + (minor) * 100)
+#define HF_SINCE(major, minor)                                                 \
+  (MRUBY_RELEASE_NO >= (major) * 10000 + (minor) * 100)
 
 /* Its private functions are declared in <mruby/internal.h>. */
 #define HF_HAS_INTERNAL_HEADER HF_SINCE(3, 3)
@@ -52,7 +53,8 @@
 #define HF_SHARES_KEYWORDS HF_SINCE(4, 0)
 /* The VM checks every C function's count of arguments. */
 #define HF_CHECKS_ALL_ARITIES HF_SINCE(4, 0)
-/* One function allocates for every state, and there are no lists of gray objects. */
+/* One function allocates for every state, and there are no lists of gray
+ * objects. */
 #define HF_HAS_GLOBAL_ALLOCATOR HF_SINCE(4, 0)
 #define HF_HAS_GRAY_STACK HF_SINCE(4, 0)
 /* An irep that has been read is one block of memory with its tables. */

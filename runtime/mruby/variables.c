@@ -4,31 +4,39 @@
 
 /* Finds a variable whose cached slot was wrong. A table is told from a shape by
  * the holder, which is undef for the table of globals. */
-HF_RARE mrb_value *holdfast_find_variable(hf_unit *unit, uint32_t name, hf_slot_cache *cache, mrb_value holder) {
+HF_RARE mrb_value *holdfast_find_variable(hf_unit *unit, uint32_t name,
+                                          hf_slot_cache *cache,
+                                          mrb_value holder) {
   const mrb_sym symbol = hf_symbol(unit, name);
-  const struct RObject globals = {.tt = MRB_TT_MODULE, .iv = unit->mrb->globals};
-  const struct RBasic *object = mrb_undef_p(holder) ? (const struct RBasic *)&globals
-                                : hf_has_ivars(holder) ? mrb_ptr(holder) : NULL;
+  const struct RObject globals = {.tt = MRB_TT_MODULE,
+                                  .iv = unit->mrb->globals};
+  const struct RBasic *object = mrb_undef_p(holder)
+                                    ? (const struct RBasic *)&globals
+                                : hf_has_ivars(holder) ? mrb_ptr(holder)
+                                                       : NULL;
   mrb_value *found = object ? hf_find_ivar(object, symbol) : NULL;
   if (!found)
     return (mrb_value *)&unit->missing;
   const hf_table *table = *hf_ivars(object);
   const bool shaped = hf_is_shaped(object);
-  cache->slot = (uint32_t)(found - (shaped ? ((const hf_shaped *)table)->values : table->values));
+  cache->slot = (uint32_t)(found - (shaped ? ((const hf_shaped *)table)->values
+                                           : table->values));
   cache->symbol = shaped ? 0 : symbol;
   memcpy(&cache->layout, table, sizeof cache->layout);
   return found;
 }
 
 /* The object must be able to take it. */
-void hf_add_ivar(mrb_state *mrb, mrb_value object, mrb_sym name, mrb_value value) {
+void hf_add_ivar(mrb_state *mrb, mrb_value object, mrb_sym name,
+                 mrb_value value) {
   const hf_pause pause = hf_pause_collector(mrb);
   mrb_obj_iv_set(mrb, mrb_obj_ptr(object), name, value);
   hf_resume_collector(mrb, pause);
 }
 
 /* Returns false if the VM must do it. */
-bool holdfast_add_ivar(hf_unit *unit, uint32_t name, mrb_value object, mrb_value value) {
+bool holdfast_add_ivar(hf_unit *unit, uint32_t name, mrb_value object,
+                       mrb_value value) {
   if (!hf_has_ivars(object) || mrb_frozen_p(mrb_basic_ptr(object)))
     return false;
   hf_add_ivar(unit->mrb, object, hf_symbol(unit, name), value);
@@ -41,13 +49,15 @@ void holdfast_add_global(hf_unit *unit, uint32_t name, mrb_value value) {
   hf_resume_collector(unit->mrb, pause);
 }
 
-static const mrb_value *own_constant(const struct RClass *class_, mrb_sym name) {
+static const mrb_value *own_constant(const struct RClass *class_,
+                                     mrb_sym name) {
   if (HF_SHARES_MODULE_TABLES && class_ && class_->tt == MRB_TT_ICLASS)
     class_ = class_->c;
   return class_ ? hf_find_ivar((const struct RBasic *)class_, name) : NULL;
 }
 
-static const mrb_value *inherited_constant(const struct RClass *class_, const struct RClass *end,
+static const mrb_value *inherited_constant(const struct RClass *class_,
+                                           const struct RClass *end,
                                            mrb_sym name) {
   const mrb_value *found = NULL;
   for (; class_ && class_ != end && !found; class_ = class_->super)
@@ -61,7 +71,8 @@ static const mrb_value *constant_from(mrb_state *mrb, const struct RClass *base,
                                       const struct RClass *start,
                                       mrb_sym name) {
   if (HF_SCOPE_EXCLUDES_OBJECT && start == base)
-    return inherited_constant(start, start == mrb->object_class ? NULL : mrb->object_class, name);
+    return inherited_constant(
+        start, start == mrb->object_class ? NULL : mrb->object_class, name);
   const mrb_value *found = inherited_constant(start, NULL, name);
   return found || base->tt != MRB_TT_MODULE
              ? found
@@ -78,7 +89,9 @@ static const mrb_value *lexical_constant(hf_state *state, struct RClass *inner,
   const mrb_value *found = own_constant(inner, name);
   for (; outer && !found; outer = outer->upper) {
     const struct RClass *scope = MRB_PROC_TARGET_CLASS(outer);
-    found = own_constant(scope || !HF_SCOPE_EXCLUDES_OBJECT ? scope : state->mrb->object_class, name);
+    found = own_constant(
+        scope || !HF_SCOPE_EXCLUDES_OBJECT ? scope : state->mrb->object_class,
+        name);
   }
   if (!found && HF_SEARCHES_SINGLETON_ANCESTORS && inner->tt == MRB_TT_SCLASS)
     found = inherited_constant(inner->super, NULL, name);

@@ -32,7 +32,8 @@ mrb_value mrb_str_aref(mrb_state *, mrb_value, mrb_value, mrb_value);
 mrb_noreturn void mrb_method_missing(mrb_state *, mrb_sym, mrb_value,
                                      mrb_value);
 mrb_int mrb_ci_nregs(mrb_callinfo *);
-static inline mrb_value mrb_div_int_value(mrb_state *mrb, mrb_int x, mrb_int y) {
+static inline mrb_value mrb_div_int_value(mrb_state *mrb, mrb_int x,
+                                          mrb_int y) {
   return mrb_int_value(mrb, mrb_div_int(mrb, x, y));
 }
 #endif

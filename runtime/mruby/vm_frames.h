@@ -99,7 +99,9 @@ static inline void hf_set_block(mrb_callinfo *ci, const struct RProc *block) {
 }
 
 static inline struct RProc *hf_block_of(const mrb_callinfo *ci) {
-  return HF_CALLINFO_HAS_BLOCK ? *(struct RProc *const *)((const char *)ci + HF_BLOCK_OFFSET) : NULL;
+  return HF_CALLINFO_HAS_BLOCK
+             ? *(struct RProc *const *)((const char *)ci + HF_BLOCK_OFFSET)
+             : NULL;
 }
 
 /* The register of a call's block. */
@@ -126,7 +128,9 @@ static inline mrb_sym hf_block_mid(const struct RProc *proc, mrb_sym mid) {
 
 /* The name that `super` looks for. */
 static inline mrb_sym hf_super_mid(const struct RProc *proc, mrb_sym mid) {
-  return !HF_HAS_ALIAS_PROCS && MRB_PROC_ENV_P(proc) && proc->e.env->mid ? proc->e.env->mid : mid;
+  return !HF_HAS_ALIAS_PROCS && MRB_PROC_ENV_P(proc) && proc->e.env->mid
+             ? proc->e.env->mid
+             : mid;
 }
 
 /* Class#new ends with its send of initialize and a two-byte RETURN. */
@@ -136,8 +140,10 @@ hf_pc_after_initialize(const struct RProc *class_new) {
 }
 
 /* A block cannot break out of a call that has returned. */
-static inline void hf_orphan_block(struct RProc *proc, const mrb_callinfo *maker) {
-  if (proc && proc->tt == MRB_TT_PROC && !MRB_PROC_STRICT_P(proc) && MRB_PROC_ENV(proc) == hf_env_of(maker))
+static inline void hf_orphan_block(struct RProc *proc,
+                                   const mrb_callinfo *maker) {
+  if (proc && proc->tt == MRB_TT_PROC && !MRB_PROC_STRICT_P(proc) &&
+      MRB_PROC_ENV(proc) == hf_env_of(maker))
     proc->flags |= MRB_PROC_ORPHAN;
 }
 

@@ -5,8 +5,8 @@
 
 #include "vm.h"
 
-/* An object's header ends with a word: its type in a byte, 3 bits of colour, and
- * then its flags. */
+/* An object's header ends with a word: its type in a byte, 3 bits of colour,
+ * and then its flags. */
 #define HF_HEADER_WORD (sizeof(struct RBasic) - sizeof(void *))
 #if HF_HAS_FROZEN_FIELD
 #define HF_COLOUR gc_color
@@ -56,7 +56,8 @@ static inline int hf_table_find(const hf_table *table, mrb_sym symbol) {
     else
       high = middle;
   }
-  uint32_t slot = (symbol ^ (symbol << 2) ^ (symbol >> 2)) & (table->capacity - 1);
+  uint32_t slot =
+      (symbol ^ (symbol << 2) ^ (symbol >> 2)) & (table->capacity - 1);
   for (int left = table->capacity; left && keys[slot]; --left) {
     if (keys[slot] == symbol)
       return (int)slot;
@@ -100,11 +101,13 @@ static inline hf_table **hf_ivars(const void *object) {
 }
 
 /* Where an object that can have ivars keeps one, or null. */
-static inline mrb_value *hf_find_ivar(const struct RBasic *object, mrb_sym name) {
+static inline mrb_value *hf_find_ivar(const struct RBasic *object,
+                                      mrb_sym name) {
   hf_table *table = *hf_ivars(object);
   if (table && hf_is_shaped(object)) {
     hf_shaped *shaped = (hf_shaped *)table;
-    for (const hf_shape *shape = shaped->shape; shape->count; shape = shape->parent)
+    for (const hf_shape *shape = shaped->shape; shape->count;
+         shape = shape->parent)
       if (shape->last_name == name)
         return &shaped->values[shape->count - 1];
     return NULL;
@@ -124,10 +127,11 @@ struct hash_table {
 
 /* Of an Integer, a Symbol or a String. */
 static inline uint32_t hf_hash_code(mrb_state *mrb, mrb_value key) {
-  #if HF_EXPORTS_HASH_CODE
+#if HF_EXPORTS_HASH_CODE
   return mrb_obj_hash_code(mrb, key);
 #else
-  const uint32_t code = mrb_immediate_p(key) ? (uint32_t)mrb_fixnum(key) : mrb_str_hash(mrb, key);
+  const uint32_t code =
+      mrb_immediate_p(key) ? (uint32_t)mrb_fixnum(key) : mrb_str_hash(mrb, key);
   return code ^ (code << 2) ^ (code >> 2);
 #endif
 }
@@ -186,8 +190,8 @@ static inline void *hf_reallocate(mrb_state *mrb, void *memory, size_t size) {
 #endif
 }
 
-/* Between these two, mruby's functions allocate without collecting, and what they
- * make is left unrooted. */
+/* Between these two, mruby's functions allocate without collecting, and what
+ * they make is left unrooted. */
 typedef struct {
   int arena;
   bool was_disabled;
@@ -204,12 +208,13 @@ static inline void hf_resume_collector(mrb_state *mrb, hf_pause pause) {
   mrb_gc_arena_restore(mrb, pause.arena);
 }
 
-/* As in the VM, a container has the value marked. Anything else is scanned again,
- * so that what a variable holds only briefly does not grow old. */
+/* As in the VM, a container has the value marked. Anything else is scanned
+ * again, so that what a variable holds only briefly does not grow old. */
 static inline void hf_write_barrier(mrb_state *mrb, void *holder,
                                     mrb_value value) {
   struct RBasic *object = holder;
-  if (mrb_immediate_p(value) || object->HF_COLOUR != HF_BLACK || !(mrb_basic_ptr(value)->HF_COLOUR & HF_WHITE))
+  if (mrb_immediate_p(value) || object->HF_COLOUR != HF_BLACK ||
+      !(mrb_basic_ptr(value)->HF_COLOUR & HF_WHITE))
     return;
   if (object->tt == MRB_TT_ARRAY || object->tt == MRB_TT_HASH)
     mrb_field_write_barrier(mrb, object, mrb_basic_ptr(value));

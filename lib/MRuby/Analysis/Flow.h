@@ -30,7 +30,9 @@ public:
   /// The reachable blocks, in reverse post-order.
   llvm::ArrayRef<unsigned> order() const { return Order; }
   unsigned blockAt(uint32_t PC) const { return BlockOf[Source.indexAt(PC)]; }
-  bool isInLoop(const Instruction &I) const { return Blocks[BlockOf[&I - Source.Instructions.data()]].InLoop; }
+  bool isInLoop(const Instruction &I) const {
+    return Blocks[BlockOf[&I - Source.Instructions.data()]].InLoop;
+  }
   llvm::ArrayRef<Instruction> instructions(unsigned Index) const {
     return llvm::ArrayRef(Source.Instructions)
         .slice(Blocks[Index].Begin, Blocks[Index].End - Blocks[Index].Begin);

@@ -70,8 +70,7 @@ uint32_t Descriptors::frameIndex(const Frame &F) {
   if (uint32_t Known = Frames.lookup(&F))
     return Known;
   uint32_t Index = append(hf_frame{point(*F.Caller, F.CallerPC), F.Kind, F.Base,
-                                   F.Argc,
-                                   F.Body ? F.Body->Index : 0,
+                                   F.Argc, F.Body ? F.Body->Index : 0,
                                    guardCache(F.outermostHome().Guard)});
   return Frames[&F] = Index;
 }
@@ -84,7 +83,10 @@ hf_site Descriptors::describe(const Site &Where) {
           symbolIndex(Where.Name),
           Where.Base,
           Where.Argc,
-          Where.Flags, Where.Expect, Operand, Where.Lookup};
+          Where.Flags,
+          Where.Expect,
+          Operand,
+          Where.Lookup};
 }
 
 hf_site Descriptors::siteAt(uint32_t Index) const {
@@ -118,8 +120,11 @@ uint32_t Descriptors::addCheck(const Node &Check) {
   int64_t Receiver = IsFixedClass         ? Class->Number
                      : isUniversal(Where) ? Class->Inputs[0]->origin()->Id
                                           : -1;
-  uint32_t &Index = (IsFixedClass ? ProgramChecks : FunctionChecks)[{
-      Where.Name, Where.Expect, Where.Operand, Where.OperandName, Where.Lookup, Receiver}];
+  uint32_t &Index =
+      (IsFixedClass
+           ? ProgramChecks
+           : FunctionChecks)[{Where.Name, Where.Expect, Where.Operand,
+                              Where.OperandName, Where.Lookup, Receiver}];
   if (!Index)
     Index = addCall(Where, /*HasCache=*/true);
   Guards[&Where] = siteAt(Index).cache;
@@ -180,7 +185,8 @@ ExitDescriptor Descriptors::addExit(const FrameState &State) {
     };
     if (Value->Operation == Op::Symbol)
       return Encode(symbolIndex(Value->Name), HF_OPERAND_SYMBOL);
-    if (Value->isConstant() && Value->Ty != type::Float && isUInt<32 - HF_OPERAND_SHIFT>(Value->Number))
+    if (Value->isConstant() && Value->Ty != type::Float &&
+        isUInt<32 - HF_OPERAND_SHIFT>(Value->Number))
       return Encode(Value->Number, HF_OPERAND_WORD);
     if (Value->isVirtual())
       return Encode(find_if(State.Objects,
@@ -198,12 +204,9 @@ ExitDescriptor Descriptors::addExit(const FrameState &State) {
   unsigned Extent = 0;
   for (const Frame *F = State.In; F; F = F->Caller)
     Extent = std::max(Extent, F->end());
-  Result.Index = append(hf_exit{point(*State.In, State.PC),
-                                State.Reasons,
-                                0,
+  Result.Index = append(hf_exit{point(*State.In, State.PC), State.Reasons, 0,
                                 uint32_t(State.Objects.size()),
-                                uint32_t(State.Slots.size()),
-                                Extent,
+                                uint32_t(State.Slots.size()), Extent,
                                 State.ResultRegister});
   for (const auto &[Object, RunningAt] : State.Objects) {
     hf_virtual Header{Object.Kind, Object.Detail, 0, RunningAt,

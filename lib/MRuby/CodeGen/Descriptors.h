@@ -60,13 +60,15 @@ public:
 
 private:
   /// Checks with the same key share a site, which lets LLVM merge them.
-  using CheckKey =
-      std::tuple<llvm::StringRef, unsigned, unsigned, llvm::StringRef, hf_lookup, int64_t>;
+  using CheckKey = std::tuple<llvm::StringRef, unsigned, unsigned,
+                              llvm::StringRef, hf_lookup, int64_t>;
 
   template <typename T> uint32_t append(const T &Descriptor);
   void addSymbol(llvm::StringRef Name);
   uint32_t allocateCache(size_t Size);
-  hf_point point(const Frame &In, uint32_t PC) { return {PC, frameIndex(In), In.Depth}; }
+  hf_point point(const Frame &In, uint32_t PC) {
+    return {PC, frameIndex(In), In.Depth};
+  }
   hf_site describe(const Site &Where);
 
   std::vector<uint32_t> Table;

@@ -184,7 +184,8 @@ Value *Emitter::callRuntime(const Node &N) {
     }
 
   llvm::Type *Result = Returns == "b"   ? cast<llvm::Type>(B.getInt1Ty())
-                       : Returns == "-" ? B.getVoidTy() : Returns == "a" ? B.getPtrTy()
+                       : Returns == "-" ? B.getVoidTy()
+                       : Returns == "a" ? B.getPtrTy()
                                         : B.Reference;
   auto Leaf = [&](MDNode *Touches) {
     return B.callLeaf(Info.Symbol, Result, Arguments, Touches);
@@ -234,30 +235,39 @@ void Emitter::writeCallInfo(Value *CallInfo, unsigned Argc, const Site *Guard,
           Facts.CallInfoClass, Tag);
   B.store(Stack, CallInfo, Facts.CallInfoStack, Tag);
   if (Facts.CallInfoBlock)
-    B.store(Constant::getNullValue(B.getPtrTy()), CallInfo, Facts.CallInfoBlock, Tag);
+    B.store(Constant::getNullValue(B.getPtrTy()), CallInfo, Facts.CallInfoBlock,
+            Tag);
 }
 
 /// Only a function that makes calls from inlined frames has a use for it.
 void Emitter::setWrittenFrame(uint32_t Index) {
   const unsigned FramesOfOwnCall = 2;
   if (G.FramesNeeded > FramesOfOwnCall)
-    B.store(B.getInt32(Index), Unit, offsetof(hf_unit, written_frame), B.tag(Region::Frames));
+    B.store(B.getInt32(Index), Unit, offsetof(hf_unit, written_frame),
+            B.tag(Region::Frames));
 }
 
 /// Does the work of hf_prepare_frames.
 void Emitter::writeFrames(Value *Root, const Site &Where) {
   MDNode *Tag = B.tag(Region::Frames);
-  B.store(bytecode(Where.PC), Root, Facts.CallInfoSize * Where.In->Depth + Facts.CallInfoPC, Tag);
+  B.store(bytecode(Where.PC), Root,
+          Facts.CallInfoSize * Where.In->Depth + Facts.CallInfoPC, Tag);
   if (!Where.In->Caller)
     return;
-  B.usually([&](BasicBlock *Stale) {
-    Value *Written = B.load(B.getInt32Ty(), Unit, offsetof(hf_unit, written_frame), Tag);
-    B.expect(B.CreateICmpEQ(Written, B.getInt32(Tables.frameIndex(*Where.In))), Stale);
-    return nullptr;
-  }, [&] {
-    B.callLeaf("holdfast_write_frames", B.getVoidTy(), {Unit, descriptor(Tables.addCall(Where, false))}, Tag);
-    return nullptr;
-  });
+  B.usually(
+      [&](BasicBlock *Stale) {
+        Value *Written =
+            B.load(B.getInt32Ty(), Unit, offsetof(hf_unit, written_frame), Tag);
+        B.expect(
+            B.CreateICmpEQ(Written, B.getInt32(Tables.frameIndex(*Where.In))),
+            Stale);
+        return nullptr;
+      },
+      [&] {
+        B.callLeaf("holdfast_write_frames", B.getVoidTy(),
+                   {Unit, descriptor(Tables.addCall(Where, false))}, Tag);
+        return nullptr;
+      });
 }
 
 Value *Emitter::callDirectly(const Node &N) {

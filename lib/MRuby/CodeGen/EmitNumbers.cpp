@@ -74,7 +74,9 @@ Value *Emitter::floatToInt(const Node &N) {
 
 /// The VM boxes every result, which may cost it the bits of the tag.
 Value *Emitter::dropLowBits(Value *Float) {
-  return Facts.HasExactFloats ? Float : unbox(B.CreateBitCast(Float, B.getInt64Ty()), type::Float);
+  return Facts.HasExactFloats
+             ? Float
+             : unbox(B.CreateBitCast(Float, B.getInt64Ty()), type::Float);
 }
 
 Value *Emitter::floatBinary(const Node &N) {

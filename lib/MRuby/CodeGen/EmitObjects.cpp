@@ -8,7 +8,9 @@ using namespace llvm;
 namespace holdfast::mruby {
 
 Value *Emitter::variableAddress(const Node &N, Value *Holder, Value *Table) {
-  auto *Address = cast<CallInst>(B.findVariable(Unit, Holder, Table, Tables.slotCache(N.Name), Tables.symbolIndex(N.Name)));
+  auto *Address = cast<CallInst>(B.findVariable(Unit, Holder, Table,
+                                                Tables.slotCache(N.Name),
+                                                Tables.symbolIndex(N.Name)));
   Address->addDereferenceableRetAttr(sizeof(uint64_t));
   Address->addRetAttr(Attribute::getWithAlignment(B.getContext(), Align(8)));
   return Address;
@@ -18,7 +20,8 @@ void Emitter::storeInto(Value *Address, const Node *Stored, Value *Holder,
                         MDNode *Tag) {
   Value *Boxed = boxed(Stored);
   B.store(Boxed, Address, 0, Tag);
-  if (Holder && (Stored->Ty & (Facts.HasExactFloats ? type::Heap | type::Float : type::Heap)))
+  if (Holder && (Stored->Ty & (Facts.HasExactFloats ? type::Heap | type::Float
+                                                    : type::Heap)))
     B.writeBarrier(Unit, Holder, Boxed);
 }
 
@@ -126,11 +129,16 @@ Value *Emitter::newObject(const Node &N) {
   if (!Shape.argc)
     return Object;
   Value *Ivars = B.load(B.getPtrTy(), Object, Facts.ObjectIvars, Tag);
-  Value *Slots = Facts.HasShapes ? B.offset(Ivars, sizeof(void *)) : B.load(B.getPtrTy(), Ivars, Facts.TableValues, Tag);
+  Value *Slots = Facts.HasShapes
+                     ? B.offset(Ivars, sizeof(void *))
+                     : B.load(B.getPtrTy(), Ivars, Facts.TableValues, Tag);
   for (auto [Field, Name] : enumerate(N.Where->Names)) {
-    Value *Slot = Facts.HasShapes ? cast<Value>(B.getInt32(Field)) : B.load(
-        B.getInt32Ty(), Unit,
-        Shape.cache + sizeof(uint32_t) * (1 + Shape.operand + Field), Tag);
+    Value *Slot = Facts.HasShapes
+                      ? cast<Value>(B.getInt32(Field))
+                      : B.load(B.getInt32Ty(), Unit,
+                               Shape.cache + sizeof(uint32_t) *
+                                                 (1 + Shape.operand + Field),
+                               Tag);
     B.store(boxed(N.Inputs[1 + Field]),
             B.elementAt(Slots, B.CreateZExt(Slot, B.getInt64Ty())), 0,
             B.tag(Region::Variables, Name));
@@ -195,7 +203,9 @@ Value *Emitter::emitAccess(const Node &N) {
   case Op::IvarAddress:
     return variableAddress(N, boxed(In[0]), B.ivarTable(Unit, boxed(In[0])));
   case Op::GlobalAddress:
-    return variableAddress(N, createBox(B, B.getInt64(word::Undefined)), B.load(B.getPtrTy(), State, Facts.StateGlobals, B.tag(Region::Tables)));
+    return variableAddress(
+        N, createBox(B, B.getInt64(word::Undefined)),
+        B.load(B.getPtrTy(), State, Facts.StateGlobals, B.tag(Region::Tables)));
   case Op::IsMissing:
     return B.CreateICmpEQ(get(In[0]),
                           B.offset(Unit, offsetof(hf_unit, missing)));

@@ -59,8 +59,10 @@ llvm::Type *Emitter::representation(Type Ty) const {
 
 Value *Emitter::word(const Node *N) {
   if (N->Ty == type::Float)
-    return Facts.HasExactFloats ? B.wordOf(boxed(N))
-                                : B.CreateOr(B.CreateBitCast(get(N), B.getInt64Ty()), word::FloatTag);
+    return Facts.HasExactFloats
+               ? B.wordOf(boxed(N))
+               : B.CreateOr(B.CreateBitCast(get(N), B.getInt64Ty()),
+                            word::FloatTag);
   if (N->isConstant())
     return B.getInt64(N->Number);
   if (N->Operation == Op::Symbol)
@@ -85,7 +87,10 @@ Value *Emitter::unbox(Value *Word, Type Ty) {
 }
 
 Value *Emitter::get(const Node *N, Type As) {
-  Value *Held = N->isConstant() && N->Ty == type::Float ? ConstantFP::get(B.getDoubleTy(), bit_cast<double>(N->Number)) : Values[N->Id];
+  Value *Held =
+      N->isConstant() && N->Ty == type::Float
+          ? ConstantFP::get(B.getDoubleTy(), bit_cast<double>(N->Number))
+          : Values[N->Id];
   llvm::Type *Wanted = representation(As);
   if (Held && (!N->Ty || Held->getType() == Wanted))
     return Held;
@@ -122,9 +127,11 @@ Value *Emitter::hasType(const Node *N, Type Ty) {
 
 Value *Emitter::same(const Node *Left, const Node *Right) {
   // Every NaN has the one word.
-  if (Facts.HasExactFloats && Left->Ty == type::Float && Right->Ty == type::Float) {
+  if (Facts.HasExactFloats && Left->Ty == type::Float &&
+      Right->Ty == type::Float) {
     auto Bits = [&](const Node *N) {
-      return B.CreateSelect(B.CreateFCmpUNO(get(N), get(N)), B.getInt64(~0ULL), B.CreateBitCast(get(N), B.getInt64Ty()));
+      return B.CreateSelect(B.CreateFCmpUNO(get(N), get(N)), B.getInt64(~0ULL),
+                            B.CreateBitCast(get(N), B.getInt64Ty()));
     };
     Value *First = Bits(Left);
     return B.CreateICmpEQ(First, Bits(Right));

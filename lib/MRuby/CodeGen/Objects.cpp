@@ -252,7 +252,8 @@ Value *ObjectBuilder::hasFlags(Value *Header, uint32_t Flags) {
 }
 
 Value *ObjectBuilder::field(Value *Header, uint32_t Mask) {
-  return CreateZExt(CreateLShr(CreateAnd(Header, Mask), countr_zero(Mask)), getInt64Ty());
+  return CreateZExt(CreateLShr(CreateAnd(Header, Mask), countr_zero(Mask)),
+                    getInt64Ty());
 }
 
 namespace {
@@ -271,34 +272,62 @@ enum ExactFloat : uint64_t {
 } // namespace
 
 Value *ObjectBuilder::boxFloat(Value *Unit, Value *Float) {
-  return ask("box_float", Reference, {Unit, CreateBitCast(Float, getInt64Ty())}, std::nullopt, [&](ArrayRef<Value *> In) {
-    return usually([&](BasicBlock *Special) {
-      expect(CreateICmpULT(CreateSub(CreateShl(In[1], 1), getInt64(FirstPlain)), getInt64(PlainRange)), Special);
-      Value *Offset = CreateAdd(In[1], getInt64(ExponentOffset));
-      return createBox(*this, CreateIntrinsic(getInt64Ty(), Intrinsic::fshl, {Offset, Offset, getInt64(Rotation)}));
-    }, [&] {
-      return usually([&](BasicBlock *Other) {
-        expect(CreateIsNull(In[1]), Other);
-        return createBox(*this, getInt64(PositiveZero));
-      }, [&] { return callRare("holdfast_box_float", Reference, In, tag(Region::Allocator)); });
-    });
-  });
+  return ask("box_float", Reference, {Unit, CreateBitCast(Float, getInt64Ty())},
+             std::nullopt, [&](ArrayRef<Value *> In) {
+               return usually(
+                   [&](BasicBlock *Special) {
+                     expect(CreateICmpULT(CreateSub(CreateShl(In[1], 1),
+                                                    getInt64(FirstPlain)),
+                                          getInt64(PlainRange)),
+                            Special);
+                     Value *Offset = CreateAdd(In[1], getInt64(ExponentOffset));
+                     return createBox(
+                         *this,
+                         CreateIntrinsic(getInt64Ty(), Intrinsic::fshl,
+                                         {Offset, Offset, getInt64(Rotation)}));
+                   },
+                   [&] {
+                     return usually(
+                         [&](BasicBlock *Other) {
+                           expect(CreateIsNull(In[1]), Other);
+                           return createBox(*this, getInt64(PositiveZero));
+                         },
+                         [&] {
+                           return callRare("holdfast_box_float", Reference, In,
+                                           tag(Region::Allocator));
+                         });
+                   });
+             });
 }
 
 Value *ObjectBuilder::unboxFloat(Value *V) {
-  return ask("unbox_float", getDoubleTy(), V, std::nullopt, [&](ArrayRef<Value *> In) {
-    Value *Word = wordOf(In[0]);
-    return CreateBitCast(usually([&](BasicBlock *Special) {
-      expect(isImmediate(Word, type::Float), Special);
-      expect(CreateICmpUGT(Word, getInt64(LastSpecial)), Special);
-      return CreateSub(CreateIntrinsic(getInt64Ty(), Intrinsic::fshr, {Word, Word, getInt64(Rotation)}), getInt64(ExponentOffset));
-    }, [&] {
-      return usually([&](BasicBlock *Other) {
-        expect(CreateICmpEQ(Word, getInt64(PositiveZero)), Other);
-        return getInt64(0);
-      }, [&] { return callRare("holdfast_unbox_float", getInt64Ty(), In, tag(Region::Allocator)); });
-    }), getDoubleTy());
-  });
+  return ask(
+      "unbox_float", getDoubleTy(), V, std::nullopt, [&](ArrayRef<Value *> In) {
+        Value *Word = wordOf(In[0]);
+        return CreateBitCast(
+            usually(
+                [&](BasicBlock *Special) {
+                  expect(isImmediate(Word, type::Float), Special);
+                  expect(CreateICmpUGT(Word, getInt64(LastSpecial)), Special);
+                  return CreateSub(
+                      CreateIntrinsic(getInt64Ty(), Intrinsic::fshr,
+                                      {Word, Word, getInt64(Rotation)}),
+                      getInt64(ExponentOffset));
+                },
+                [&] {
+                  return usually(
+                      [&](BasicBlock *Other) {
+                        expect(CreateICmpEQ(Word, getInt64(PositiveZero)),
+                               Other);
+                        return getInt64(0);
+                      },
+                      [&] {
+                        return callRare("holdfast_unbox_float", getInt64Ty(),
+                                        In, tag(Region::Allocator));
+                      });
+                }),
+            getDoubleTy());
+      });
 }
 
 /// An object keeps its layout for as long as it lives.
@@ -357,21 +386,21 @@ Value *ObjectBuilder::classOf(Value *Unit, Value *V) {
 
 /// Every cell is as large as an Array's, so these may read any object.
 Value *ObjectBuilder::arrayLength(Value *V) {
-  return ask(
-      "array_length", getInt64Ty(), V, Region::ArrayBounds,
-      [&](ArrayRef<Value *> In) {
-        return ifHeap(
-            In[0],
-            [&] {
-              MDNode *Tag = tag(Region::ArrayBounds);
-              Value *Header = header(In[0], Tag);
-              return CreateSelect(
-                  hasFlags(Header, Facts.FlagArrayEmbedded),
-                  CreateSub(field(Header, Facts.FlagArrayEmbedded), getInt64(1)),
-                  load(getInt64Ty(), In[0], Facts.ArrayLength, Tag));
-            },
-            getInt64(0));
-      });
+  return ask("array_length", getInt64Ty(), V, Region::ArrayBounds,
+             [&](ArrayRef<Value *> In) {
+               return ifHeap(
+                   In[0],
+                   [&] {
+                     MDNode *Tag = tag(Region::ArrayBounds);
+                     Value *Header = header(In[0], Tag);
+                     return CreateSelect(
+                         hasFlags(Header, Facts.FlagArrayEmbedded),
+                         CreateSub(field(Header, Facts.FlagArrayEmbedded),
+                                   getInt64(1)),
+                         load(getInt64Ty(), In[0], Facts.ArrayLength, Tag));
+                   },
+                   getInt64(0));
+             });
 }
 
 Value *ObjectBuilder::arrayElements(Value *V) {
@@ -413,31 +442,54 @@ Value *ObjectBuilder::ivarTable(Value *Unit, Value *V) {
 }
 
 /// A table's key is checked where it last was. A shape vouches for every slot.
-Value *ObjectBuilder::findVariable(Value *Unit, Value *Holder, Value *Table, int32_t Cache, uint32_t Name) {
-  return ask("find_variable", getPtrTy(), {Unit, getInt32(Name), offset(Unit, Cache), Holder, Table},
-             Region::Tables, [&](ArrayRef<Value *> In) {
-    MDNode *Tag = tag(Region::Tables);
-    auto Cached = [&](llvm::Type *Ty, size_t Offset) { return load(Ty, In[2], Offset, Tag); };
-    Value *Slot = CreateZExt(Cached(getInt32Ty(), offsetof(hf_slot_cache, slot)), getInt64Ty());
-    Value *Key = Cached(getInt32Ty(), offsetof(hf_slot_cache, symbol));
-    auto InTable = [&](BasicBlock *Miss) {
-      Value *Values = load(getPtrTy(), In[4], Facts.TableValues, Tag);
-      Value *Capacity = CreateZExt(load(getInt32Ty(), In[4], Facts.TableCapacity, Tag), getInt64Ty());
-      if (!Facts.HasShapes)
-        expect(CreateICmpULT(Slot, Capacity), Miss);
-      expect(CreateICmpEQ(load(getInt32Ty(), CreateGEP(getInt32Ty(), elementAt(Values, Capacity), Slot), 0, Tag), Key), Miss);
-      return elementAt(Values, Slot);
-    };
-    return usually([&](BasicBlock *Miss) {
-      if (!Facts.HasShapes)
-        return InTable(Miss);
-      expect(CreateICmpEQ(load(getInt64Ty(), In[4], 0, Tag), Cached(getInt64Ty(), offsetof(hf_slot_cache, layout))), Miss);
-      return usually([&](BasicBlock *Unshaped) {
-        expect(CreateIsNull(Key), Unshaped);
-        return offset(elementAt(In[4], Slot), sizeof(void *));
-      }, [&] { return InTable(Miss); });
-    }, [&] { return callRare("holdfast_find_variable", getPtrTy(), In.drop_back(), tag(Region::Allocator)); });
-  });
+Value *ObjectBuilder::findVariable(Value *Unit, Value *Holder, Value *Table,
+                                   int32_t Cache, uint32_t Name) {
+  return ask(
+      "find_variable", getPtrTy(),
+      {Unit, getInt32(Name), offset(Unit, Cache), Holder, Table},
+      Region::Tables, [&](ArrayRef<Value *> In) {
+        MDNode *Tag = tag(Region::Tables);
+        auto Cached = [&](llvm::Type *Ty, size_t Offset) {
+          return load(Ty, In[2], Offset, Tag);
+        };
+        Value *Slot = CreateZExt(
+            Cached(getInt32Ty(), offsetof(hf_slot_cache, slot)), getInt64Ty());
+        Value *Key = Cached(getInt32Ty(), offsetof(hf_slot_cache, symbol));
+        auto InTable = [&](BasicBlock *Miss) {
+          Value *Values = load(getPtrTy(), In[4], Facts.TableValues, Tag);
+          Value *Capacity =
+              CreateZExt(load(getInt32Ty(), In[4], Facts.TableCapacity, Tag),
+                         getInt64Ty());
+          if (!Facts.HasShapes)
+            expect(CreateICmpULT(Slot, Capacity), Miss);
+          expect(CreateICmpEQ(load(getInt32Ty(),
+                                   CreateGEP(getInt32Ty(),
+                                             elementAt(Values, Capacity), Slot),
+                                   0, Tag),
+                              Key),
+                 Miss);
+          return elementAt(Values, Slot);
+        };
+        return usually(
+            [&](BasicBlock *Miss) {
+              if (!Facts.HasShapes)
+                return InTable(Miss);
+              expect(CreateICmpEQ(
+                         load(getInt64Ty(), In[4], 0, Tag),
+                         Cached(getInt64Ty(), offsetof(hf_slot_cache, layout))),
+                     Miss);
+              return usually(
+                  [&](BasicBlock *Unshaped) {
+                    expect(CreateIsNull(Key), Unshaped);
+                    return offset(elementAt(In[4], Slot), sizeof(void *));
+                  },
+                  [&] { return InTable(Miss); });
+            },
+            [&] {
+              return callRare("holdfast_find_variable", getPtrTy(),
+                              In.drop_back(), tag(Region::Allocator));
+            });
+      });
 }
 
 /// A cache that only ever sees one class needs only to be armed.
@@ -503,7 +555,8 @@ Value *ObjectBuilder::lookUpConstant(Value *Unit, Value *Where, uint32_t Cache,
 void ObjectBuilder::writeBarrier(Value *Unit, Value *Holder, Value *Stored) {
   MDNode *Tag = tag(Region::Colours);
   auto Colour = [&](Value *Object, uint32_t Mask) {
-    return CreateAnd(load(getInt8Ty(), Object, Facts.ObjectHeader + 1, Tag), Mask);
+    return CreateAnd(load(getInt8Ty(), Object, Facts.ObjectHeader + 1, Tag),
+                     Mask);
   };
   CallInst *Call = callHelper(
       Holder->getType() == Reference ? "mruby.write_barrier"
@@ -517,7 +570,9 @@ void ObjectBuilder::writeBarrier(Value *Unit, Value *Holder, Value *Stored) {
         };
         Unless(CreateIsNull(CreateAnd(wordOf(In[2]), word::ImmediateMask)));
         Unless(CreateIsNotNull(In[2]));
-        Unless(CreateICmpEQ(Colour(In[1], Facts.ColourBlack | Facts.ColourWhite), getInt8(Facts.ColourBlack)));
+        Unless(
+            CreateICmpEQ(Colour(In[1], Facts.ColourBlack | Facts.ColourWhite),
+                         getInt8(Facts.ColourBlack)));
         Unless(CreateIsNotNull(Colour(In[2], Facts.ColourWhite)),
                MDBuilder(Context).createBranchWeights(1, 8));
         callRare("holdfast_write_barrier", getVoidTy(), In, Tag);

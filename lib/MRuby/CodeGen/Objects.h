@@ -100,7 +100,8 @@ public:
   Value *arrayElements(Value *V);
   Value *ivarTable(Value *Unit, Value *V);
   /// \p Holder is undef for the table of globals.
-  Value *findVariable(Value *Unit, Value *Holder, Value *Table, int32_t Cache, uint32_t Name);
+  Value *findVariable(Value *Unit, Value *Holder, Value *Table, int32_t Cache,
+                      uint32_t Name);
   Value *checkMethod(Value *Unit, Value *Where, uint32_t Cache, Value *Class,
                      bool IsFixedClass);
   Value *lookUpConstant(Value *Unit, Value *Where, uint32_t Cache,
@@ -108,7 +109,7 @@ public:
 
   void writeBarrier(Value *Unit, Value *Holder, Value *Stored);
 
-  private:
+private:
   Value *ask(const llvm::Twine &Name, llvm::Type *Result,
              llvm::ArrayRef<Value *> Arguments, std::optional<Region> Reads,
              llvm::function_ref<Value *(llvm::ArrayRef<Value *>)> Define);

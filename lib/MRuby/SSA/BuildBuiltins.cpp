@@ -117,9 +117,9 @@ Node *Builder::numericBuiltin(Attempts &Ways, hf_builtin Which, Node *Self,
     Node *AtLeast = add(Op::Select, type::Int,
                         {compareAsMethod(CmpInst::ICMP_SGT, Self, Argument),
                          integer(1), integer(0)});
-    return add(
-        Op::Select, type::Int,
-        {compareAsMethod(CmpInst::ICMP_SLT, Self, Argument), integer(-1), AtLeast});
+    return add(Op::Select, type::Int,
+               {compareAsMethod(CmpInst::ICMP_SLT, Self, Argument), integer(-1),
+                AtLeast});
   }
   case HF_BUILTIN_INTEGER_TO_F:
     // Adding a zero drops the bits that a Float lacks.
@@ -201,7 +201,8 @@ Node *Builder::containerBuiltin(Attempts &Ways, hf_builtin Which,
         Likelihood::Even, [&] { return Self; },
         [&] { return arrayGet(Self, integer(0)); });
   case HF_BUILTIN_HASH_HAS_KEY: {
-    Node *Answer = runtime(RuntimeFunction::HashContains, type::Any, {Self, Argument});
+    Node *Answer =
+        runtime(RuntimeFunction::HashContains, type::Any, {Self, Argument});
     require(Ways, negate(add(Op::IsUndefined, type::Bool, Answer)));
     return hasType(Answer, type::True);
   }
@@ -242,7 +243,7 @@ Node *Builder::containerBuiltin(Attempts &Ways, hf_builtin Which,
     Node *Below =
         add(Op::Select, type::Bool,
             {IsExclusive(), compareAsMethod(CmpInst::ICMP_SLT, Argument, End),
-                       compareAsMethod(CmpInst::ICMP_SLE, Argument, End)});
+             compareAsMethod(CmpInst::ICMP_SLE, Argument, End)});
     return add(Op::Select, type::Bool,
                {compareAsMethod(CmpInst::ICMP_SGE, Argument, Begin), Below,
                 boolean(false)});
@@ -269,7 +270,8 @@ Node *Builder::isA(Attempts &Ways, Node *Value, Node *Module) {
       {type::Hash, Facts.StateHashClass}};
   for (auto [Kind, Offset] : Known) {
     if (Class != Model.core(type::className(Kind)) ||
-        ((Kind == type::Int || (Kind == type::Float && Facts.HasExactFloats)) && (Value->Ty & type::Object)))
+        ((Kind == type::Int || (Kind == type::Float && Facts.HasExactFloats)) &&
+         (Value->Ty & type::Object)))
       continue;
     require(Ways,
             add(Op::Same, type::Bool,
@@ -294,7 +296,8 @@ Node *Builder::blockGiven() {
       Sig.blockRegister() >= Outer.Body->Source.NumLocals)
     return nullptr;
   // Without keywords in the call, the VM takes their empty Hash for the block.
-  if (Sig.Keywords && !Facts.CountsEmptyKeywords && (!Outer.Caller || Outer.Argc == Sig.positional()))
+  if (Sig.Keywords && !Facts.CountsEmptyKeywords &&
+      (!Outer.Caller || Outer.Argc == Sig.positional()))
     return Outer.Caller ? boolean(true) : nullptr;
   return hasType(read(Outer, Sig.blockRegister()), type::Any & ~type::Nil);
 }
@@ -404,13 +407,14 @@ bool Builder::callBuiltin(const Call &C) {
     IsCertain &= !C.Count || type::isSubset(Argument, Row.Argument) ||
                  (Row.Receiver == type::Int && Receiver.Kinds == type::Int &&
                   !Predicted.usesFloats());
-    IsCertain &= !llvm::is_contained(
-                     {HF_BUILTIN_STRING_GETBYTE, HF_BUILTIN_STRING_APPEND, HF_BUILTIN_HASH_HAS_KEY,
-                      HF_BUILTIN_BLOCK_GIVEN, HF_BUILTIN_RANGE_INCLUDE},
-                     Row.Which) ||
-                 (Row.Which == HF_BUILTIN_BLOCK_GIVEN &&
-                  Top->F.outermostHome().Body->Kind >= Code::Method) ||
-                 (Row.Receiver == type::Range && slot(C.Base)->isVirtual());
+    IsCertain &=
+        !llvm::is_contained({HF_BUILTIN_STRING_GETBYTE,
+                             HF_BUILTIN_STRING_APPEND, HF_BUILTIN_HASH_HAS_KEY,
+                             HF_BUILTIN_BLOCK_GIVEN, HF_BUILTIN_RANGE_INCLUDE},
+                            Row.Which) ||
+        (Row.Which == HF_BUILTIN_BLOCK_GIVEN &&
+         Top->F.outermostHome().Body->Kind >= Code::Method) ||
+        (Row.Receiver == type::Range && slot(C.Base)->isVirtual());
   }
   auto IsLibraryFunction = [](const MethodInfo *M) {
     return M->Kind == MethodInfo::Function;

@@ -61,12 +61,14 @@ void Builder::spreadArguments(Call &C) {
   Node *Block = slot(C.block()), *Keywords = slot(C.keywords());
   if (const VirtualObject *Hash =
           C.HasKeywords ? virtualOf(Keywords, HF_VIRTUAL_HASH) : nullptr)
-    C.HasKeywords = !Hash->Names.empty() || (Facts.CountsEmptyKeywords && C.Count != PackedCount);
+    C.HasKeywords = !Hash->Names.empty() ||
+                    (Facts.CountsEmptyKeywords && C.Count != PackedCount);
   const VirtualObject *Array =
       C.Count == PackedCount ? virtualOf(slot(C.Base + 1), HF_VIRTUAL_ARRAY)
                              : nullptr;
   // Keywords that turn out to be empty would then count as an argument.
-  bool MayCountEmpty = Facts.CountsEmptyKeywords && C.HasKeywords && !Keywords->isVirtual();
+  bool MayCountEmpty =
+      Facts.CountsEmptyKeywords && C.HasKeywords && !Keywords->isVirtual();
   if (Array && Array->Fields.size() < PackedCount - 1 && !MayCountEmpty) {
     C.Count = Array->Fields.size();
     for (auto [Index, Element] : enumerate(Array->Fields))
@@ -113,9 +115,11 @@ void Builder::send(const Call &C) {
     Reached.IsOpen = Predicted.usesOtherNumbers();
   }
   // An iterator's receiver is most often an Array or an Integer.
-  if (Reached.Methods.empty() && slot(C.block())->isVirtual() && !C.IsSuper && !Context.IsFallback)
+  if (Reached.Methods.empty() && slot(C.block())->isVirtual() && !C.IsSuper &&
+      !Context.IsFallback)
     for (Type Kind : {type::Array, type::Int})
-      if (const MethodInfo *Usual = Model.core(type::className(Kind))->lookup(C.Name);
+      if (const MethodInfo *Usual =
+              Model.core(type::className(Kind))->lookup(C.Name);
           Usual && Usual->Body && (guess(slot(C.Base)) & Kind) &&
           Usual->Owner != Model.core("Kernel"))
         return tryIterator(C, Kind, *Usual);
@@ -326,7 +330,9 @@ void Builder::sendGenerically(const Call &C) {
       Made->Where->Callee->contains({Opcode::Break}))
     Where.Flags |= HF_SITE_PROTECTED;
   bool Raises = C.Name == "raise" && !C.IsSuper;
-  S.IsCold |= Raises;
+  // A switch of fibers leaves native code.
+  S.IsCold |= Raises || C.Name == "resume" ||
+              (C.Name == "yield" && Model.named(C.Name).empty());
 
   SmallVector<Node *, 4> Passed = passRegisters(C.Base, C.block() + 1 - C.Base);
   Passed.resize(1 + HF_REGISTER_ARGUMENTS, nil());
@@ -340,7 +346,8 @@ void Builder::sendGenerically(const Call &C) {
 
 bool Builder::isProtected() const {
   // A block that has been allocated may return to here from under any call.
-  if (Facts.ReturnCrossesC && HasEnvironment && G.Body->HasBlockReturn && !G.Resumes)
+  if (Facts.ReturnCrossesC && HasEnvironment && G.Body->HasBlockReturn &&
+      !G.Resumes)
     return true;
   for (const Activation *A = Top; A; A = A->Caller)
     if (A->F.Body && A->F.Body->Source.findHandler(*A->At))

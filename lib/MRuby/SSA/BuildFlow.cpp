@@ -16,7 +16,7 @@ bool hasFunction(const Code &Body, bool Resumes) {
 }
 
 static std::unique_ptr<Graph> buildGraph(const Code &Body, bool Resumes,
-                                  const BuildContext &Context) {
+                                         const BuildContext &Context) {
   for (Decisions Decided;;) {
     auto G = std::make_unique<Graph>(Graph{&Body, Resumes});
     if (Builder(*G, Context, Decided).build())
@@ -24,7 +24,8 @@ static std::unique_ptr<Graph> buildGraph(const Code &Body, bool Resumes,
   }
 }
 
-std::vector<std::unique_ptr<Graph>> buildGraphs(const Program &Prog, BuildContext Context) {
+std::vector<std::unique_ptr<Graph>> buildGraphs(const Program &Prog,
+                                                BuildContext Context) {
   std::vector<std::unique_ptr<Graph>> Graphs;
   // Every switch of fibers is an exit, after which loops are resumed.
   bool UsesFibers = Prog.mentions("Fiber");
@@ -32,7 +33,8 @@ std::vector<std::unique_ptr<Graph>> buildGraphs(const Program &Prog, BuildContex
   DenseSet<const Code *> Allocated;
   for (const Code &Body : Prog.codes()) {
     bool HasStart = hasFunction(Body, false);
-    bool IsInlined = Body.isClosure() && hasFunction(*Body.Parent, false) && !Allocated.contains(&Body);
+    bool IsInlined = Body.isClosure() && hasFunction(*Body.Parent, false) &&
+                     !Allocated.contains(&Body);
     for (bool Resumes : {false, true}) {
       if (!hasFunction(Body, Resumes))
         continue;
@@ -104,8 +106,13 @@ void Builder::enterFunction() {
   }
   Parameters.resize(std::max<size_t>(Parameters.size(), Body.Source.NumLocals),
                     nil());
-  for (auto [Register, Value] : enumerate(Parameters))
+  for (auto [Register, Value] : enumerate(Parameters)) {
     write(Register, Value);
+    // An environment takes every local with it, and would keep stale ones
+    // alive.
+    if (HasEnvironment && !Stored[Register] && Register < Body.Source.NumLocals)
+      add(Op::StoreRegister, type::None, nil(), Register);
+  }
   if (!Sig.Optional)
     return goTo(*Top, 1);
 

@@ -17,7 +17,7 @@ enum Limits : size_t {
   GrownMethod = 100,
   GrownInLoop = 300,
   GraphOutsideLoops = 800,
-  GraphForMethods = 3000,
+  GraphForMethods = 5000,
   GraphForBlocks = 12000,
   DeepestMethod = 10,
   DeepestBlock = 24,
@@ -30,7 +30,8 @@ bool Builder::canBind(const Call &C, const Code &Callee, bool IsStrict) {
   Signature Sig = Callee.Source.signature();
   if (C.Count == PackedCount || !hasFunction(Callee, false) || Callee.IsOpen)
     return false;
-  const VirtualObject *Keywords = virtualOf(slot(C.keywords()), HF_VIRTUAL_HASH);
+  const VirtualObject *Keywords =
+      virtualOf(slot(C.keywords()), HF_VIRTUAL_HASH);
   if ((C.HasKeywords && (!Keywords || Keywords->Names.empty())) ||
       (Sig.RefusesBlock && !slot(C.block())->is(type::Nil)))
     return false;
@@ -63,7 +64,8 @@ bool Builder::shouldInline(const Call &C, const Code &Callee) {
   if (Size <= AlwaysSmall)
     return G.Nodes.size() < GraphForBlocks;
   bool HasLoop = !Callee.Stubs.LoopEntries.empty();
-  return !HasLoop && !Context.IsFallback && G.Nodes.size() < (isInLoop() ? GraphForMethods : GraphOutsideLoops) &&
+  return !HasLoop && !Context.IsFallback &&
+         G.Nodes.size() < (isInLoop() ? GraphForMethods : GraphOutsideLoops) &&
          Size <= (passesObjects(C) ? MethodWithVirtuals : SmallMethod);
 }
 
@@ -164,10 +166,15 @@ void Builder::inlineFrame(const Call &C, Frame Callee, const Node *Closure) {
                       Body.Source.Instructions.size() <= AlwaysSmall;
   // What a method inlines in turn counts against it, unless it is the caller's.
   size_t Limit = Closure || slot(C.block())->isVirtual() ? GraphForBlocks
-                 : isInLoop() || passesObjects(C) ? GrownInLoop : GrownMethod;
+                 : isInLoop() || passesObjects(C)        ? GrownInLoop
+                                                         : GrownMethod;
   Limit += G.Nodes.size();
   Callee.Argc =
-      Call{{}, 0, Sig.positional(), Sig.Keywords && (C.HasKeywords || Facts.CountsEmptyKeywords)}.argc();
+      Call{{},
+           0,
+           Sig.positional(),
+           Sig.Keywords && (C.HasKeywords || Facts.CountsEmptyKeywords)}
+          .argc();
   unsigned Optionals = bind(C, Body, Body.Kind != Code::Block);
   if (!S)
     return;
@@ -186,7 +193,8 @@ void Builder::inlineFrame(const Call &C, Frame Callee, const Node *Closure) {
     interpret(A);
   }
   // Each call in it would have to write its frame.
-  if ((A.MakesCalls && !IsWorthCalls) || (G.Nodes.size() > Limit && !Closure && !MustRestart))
+  if ((A.MakesCalls && !IsWorthCalls) ||
+      (G.Nodes.size() > Limit && !Closure && !MustRestart))
     MustRestart |= Decided.RealCalls.insert(A.Call).second;
   merge(std::move(A.Returns));
 }
@@ -210,7 +218,8 @@ bool Builder::callClosure(const Call &C) {
     return false;
 
   if (Top->At->Form != Form::Yield)
-    guard(checkMethod(classOf(Closure), C.Name, HF_EXPECT_CALL), HF_EXIT_METHOD);
+    guard(checkMethod(classOf(Closure), C.Name, HF_EXPECT_CALL),
+          HF_EXIT_METHOD);
   Frame Inlined{&Body, HF_FRAME_BLOCK};
   Inlined.Home = Home;
   inlineFrame(C, Inlined, Closure);

@@ -121,7 +121,8 @@ Node *Builder::breakCycle(VirtualObject Container) {
 Node *Builder::allocateClosure(const VirtualObject &Closure) {
   Place Made = Closures.lookup(Closure.Identity).first;
   MustRestart |= Decided.RealBlocks.insert(Made).second;
-  // Only a real call marks, when it returns, that its block can no longer break.
+  // Only a real call marks, when it returns, that its block can no longer
+  // break.
   bool MustBeCalled = Closure.Body->contains({Opcode::Break});
   for (const Activation *A = Top; A; A = A->Caller)
     MustBeCalled |= A->Closure == Closure.Identity;
@@ -137,12 +138,14 @@ Node *Builder::allocateClosure(const VirtualObject &Closure) {
       Decided.RealBlocks.insert(Closures.lookup(Block).first);
       Decided.CalledBlocks.insert(Closures.lookup(Block).first);
     }
-    }
-  remark("the block is allocated, since it is passed to a call that is not inlined");
+  }
+  remark("the block is allocated, since it is passed to a call that is not "
+         "inlined");
   Site &Where = site();
   Where.Callee = Closure.Body;
   runtime(RuntimeFunction::NewEnvironment, type::None, {});
-  return runtime(RuntimeFunction::NewBlock, type::Proc, integer(Closure.Kind == HF_VIRTUAL_LAMBDA), &Where);
+  return runtime(RuntimeFunction::NewBlock, type::Proc,
+                 integer(Closure.Kind == HF_VIRTUAL_LAMBDA), &Where);
 }
 
 /// A placeholder stands in the callinfo of an inlined block, and knows nothing
@@ -155,11 +158,15 @@ static bool needsOwnProc(const Code &Body) {
 
 Node *Builder::makeClosure(const Instruction &I) {
   const Code &Body = *Top->F.Body->Children[I.B];
-  Node *Closure = makeVirtual(type::Proc, {nullptr, I.Op == Opcode::Lambda ? HF_VIRTUAL_LAMBDA : HF_VIRTUAL_BLOCK,
-                                           nullptr, &Body, &Top->F});
+  Node *Closure = makeVirtual(
+      type::Proc,
+      {nullptr, I.Op == Opcode::Lambda ? HF_VIRTUAL_LAMBDA : HF_VIRTUAL_BLOCK,
+       nullptr, &Body, &Top->F});
   Closures[Closure] = {here(), 0};
-  bool IsInlinable = Context.Inlines && !needsOwnProc(Body) && !Decided.CalledBlocks.contains(here()) &&
-                     !(Context.IsFallback && !Top->Caller && !Body.Children.empty());
+  bool IsInlinable =
+      Context.Inlines && !needsOwnProc(Body) &&
+      !Decided.CalledBlocks.contains(here()) &&
+      !(Context.IsFallback && !Top->Caller && !Body.Children.empty());
   return IsInlinable ? Closure : real(Closure);
 }
 

@@ -36,13 +36,19 @@ Node *Builder::compareInts(unsigned Predicate, Node *Left, Node *Right) {
 
 /// Rounding to a Float keeps the order of an integer and a small constant.
 Node *Builder::compareAsMethod(unsigned Predicate, Node *Left, Node *Right) {
-  auto IsSmall = [](const Node *N) { return N->isConstant() && llvm::isInt<53>(N->Number); };
+  auto IsSmall = [](const Node *N) {
+    return N->isConstant() && llvm::isInt<53>(N->Number);
+  };
   if (Facts.ComparesIntegersExactly || IsSmall(Left) || IsSmall(Right))
     return compareInts(Predicate, Left, Right);
   unsigned OnFloats = Predicate == CmpInst::ICMP_SLT   ? CmpInst::FCMP_OLT
                       : Predicate == CmpInst::ICMP_SLE ? CmpInst::FCMP_OLE
-                      : Predicate == CmpInst::ICMP_SGT ? CmpInst::FCMP_OGT : CmpInst::FCMP_OGE;
-  return add(Op::CompareFloat, type::Bool, {add(Op::IntToFloat, type::Float, Left), add(Op::IntToFloat, type::Float, Right)}, OnFloats);
+                      : Predicate == CmpInst::ICMP_SGT ? CmpInst::FCMP_OGT
+                                                       : CmpInst::FCMP_OGE;
+  return add(Op::CompareFloat, type::Bool,
+             {add(Op::IntToFloat, type::Float, Left),
+              add(Op::IntToFloat, type::Float, Right)},
+             OnFloats);
 }
 
 namespace {
@@ -227,7 +233,8 @@ void Builder::binaryOperator(const Instruction &I) {
   bool HasConstant = I.Op == Opcode::AddInt || I.Op == Opcode::SubtractInt;
   // mrbc may have a variable be updated in place. A send would then overwrite
   // the variables after it, so the builder works above the frame.
-  bool IsInPlace = I.A < Top->F.Body->Source.NumLocals || I.Form == Form::InPlace;
+  bool IsInPlace =
+      I.A < Top->F.Body->Source.NumLocals || I.Form == Form::InPlace;
   Node *Left = read(I.A), *Right = HasConstant ? integer(I.B) : read(I.A + 1);
   if (IsInPlace)
     C.Base = Top->F.end();
@@ -265,7 +272,7 @@ void Builder::binaryOperator(const Instruction &I) {
     equalityWays(Ways, C);
   }
   finish(Ways, [&] {
-    if (!S.IsCold)
+    if (Ways.Finished.empty())
       remark("'" + C.Name +
              "' is done by a call, since its operands may not be numbers");
     Site &Where = callSite(C);
@@ -282,13 +289,17 @@ void Builder::binaryOperator(const Instruction &I) {
 Node *Builder::requireArray(Attempts &Ways, Node *Value) {
   Value = require(Ways, Value, type::Array);
   if (S && Facts.IndexesExactClasses && !Value->isVirtual())
-    require(Ways, add(Op::Same, type::Bool, {classOf(Value), add(Op::StateField, type::None, {}, Facts.StateArrayClass)}));
+    require(Ways, add(Op::Same, type::Bool,
+                      {classOf(Value), add(Op::StateField, type::None, {},
+                                           Facts.StateArrayClass)}));
   return Value;
 }
 
 void Builder::setIndex(const Call &C) {
-  Type Likely = guess(slot(C.Base)) & ~type::Nil, Key = guess(slot(C.Base + 1)) & ~type::Nil;
-  Attempts Ways{Likely == type::Object || (Likely == type::Array && Key == type::Int)};
+  Type Likely = guess(slot(C.Base)) & ~type::Nil,
+       Key = guess(slot(C.Base + 1)) & ~type::Nil;
+  Attempts Ways{Likely == type::Object ||
+                (Likely == type::Array && Key == type::Int)};
   if (Likely == type::Object) {
     require(Ways, slot(C.Base), Likely);
     if (S)
@@ -299,13 +310,18 @@ void Builder::setIndex(const Call &C) {
     requireArray(Ways, slot(C.Base));
     require(Ways, slot(C.Base + 1), type::Int);
     if (S) {
-      addChecked(Op::ArraySet, type::None, {slot(C.Base), slot(C.Base + 1), slot(C.Base + 2)}, HF_EXIT_STORE);
+      addChecked(Op::ArraySet, type::None,
+                 {slot(C.Base), slot(C.Base + 1), slot(C.Base + 2)},
+                 HF_EXIT_STORE);
       succeed(Ways, C.Base, slot(C.Base + 2));
     }
   }
   finish(Ways, [&] {
-    slot(C.Base) = afterCall(runtime(RuntimeFunction::SetIndex, type::Any,
-        {slot(C.Base), slot(C.Base + 1), slot(C.Base + 2)}, &callSite(C)), C.Base);
+    slot(C.Base) =
+        afterCall(runtime(RuntimeFunction::SetIndex, type::Any,
+                          {slot(C.Base), slot(C.Base + 1), slot(C.Base + 2)},
+                          &callSite(C)),
+                  C.Base);
   });
 }
 
@@ -344,7 +360,9 @@ void Builder::index(const Instruction &I) {
   if (TriesHash && nextWay(Ways)) {
     Node *Hash = require(Ways, real(slot(C.Base)), type::Hash);
     if (S && Facts.IndexesExactClasses)
-      require(Ways, add(Op::Same, type::Bool, {classOf(Hash), add(Op::StateField, type::None, {}, Facts.StateHashClass)}));
+      require(Ways, add(Op::Same, type::Bool,
+                        {classOf(Hash), add(Op::StateField, type::None, {},
+                                            Facts.StateHashClass)}));
     Node *Value = S ? runtime(RuntimeFunction::HashLookup, type::Any,
                               {Hash, slot(C.Base + 1)})
                     : nullptr;
@@ -354,8 +372,9 @@ void Builder::index(const Instruction &I) {
   finish(Ways, [&] {
     Site &Where = callSite(C);
     Where.Operand = I.Form == Form::FirstElement;
-    slot(C.Base) = afterCall(
-        runtime(RuntimeFunction::Index, type::Any, {slot(C.Base), slot(C.Base + 1)}, &Where), C.Base);
+    slot(C.Base) = afterCall(runtime(RuntimeFunction::Index, type::Any,
+                                     {slot(C.Base), slot(C.Base + 1)}, &Where),
+                             C.Base);
   });
 }
 

@@ -112,13 +112,16 @@ void Builder::writeIvar(Node *Object, StringRef Name, Node *Value,
 void Builder::writeGlobal(StringRef Name, Node *Value) {
   Value = real(Value);
   Node *Address = addNamed(Op::GlobalAddress, {}, Name);
-  choose(add(Op::IsMissing, type::Bool, Address), Likelihood::Unlikely, [&] {
-    runtime(RuntimeFunction::AddGlobal, type::None, Value)->Name = Name;
-    return nil();
-  }, [&] {
-    add(Op::StoreVariable, type::None, {Address, Value});
-    return nil();
-  });
+  choose(
+      add(Op::IsMissing, type::Bool, Address), Likelihood::Unlikely,
+      [&] {
+        runtime(RuntimeFunction::AddGlobal, type::None, Value)->Name = Name;
+        return nil();
+      },
+      [&] {
+        add(Op::StoreVariable, type::None, {Address, Value});
+        return nil();
+      });
 }
 
 /// The classes in which a constant is looked for come from the frame's proc or,

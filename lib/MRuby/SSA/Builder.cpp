@@ -76,7 +76,9 @@ Node *Builder::integer(int64_t Value) {
 }
 
 Node *Builder::floating(double Value) {
-  return constant(type::Float, bit_cast<uint64_t>(Value) & ~(Facts.HasExactFloats ? 0 : uint64_t{word::FloatMask}));
+  return constant(type::Float,
+                  bit_cast<uint64_t>(Value) &
+                      ~(Facts.HasExactFloats ? 0 : uint64_t{word::FloatMask}));
 }
 
 Node *Builder::symbol(StringRef Name) {
@@ -132,9 +134,13 @@ Node *Builder::refine(Node *Value, Type Ty) {
 Site &Builder::site(StringRef Name) {
   const Frame &F = Top->F;
   const Instruction *I = Top->At;
-  Site &Where = G.Sites.emplace_back(Site{&F, F.Body ? F.Body->addressOf(I->Next) : 0, Name});
-  if (F.Body && (I->Op == Opcode::Send || I->Op == Opcode::SendBlock) && Name == F.Body->Source.Symbols[I->B])
-    Where.Lookup = I->Form == Form::Yield ? HF_LOOKUP_YIELD : Facts.HasVisibility ? HF_LOOKUP_PUBLIC : HF_LOOKUP_ANY;
+  Site &Where = G.Sites.emplace_back(
+      Site{&F, F.Body ? F.Body->addressOf(I->Next) : 0, Name});
+  if (F.Body && (I->Op == Opcode::Send || I->Op == Opcode::SendBlock) &&
+      Name == F.Body->Source.Symbols[I->B])
+    Where.Lookup = I->Form == Form::Yield ? HF_LOOKUP_YIELD
+                   : Facts.HasVisibility  ? HF_LOOKUP_PUBLIC
+                                          : HF_LOOKUP_ANY;
   return Where;
 }
 
@@ -178,7 +184,9 @@ Type Builder::guess(const Node *Value) const {
   for (const Thing *T : Hint.Things)
     if (T->Class) {
       // An instance of a subclass of Array or the like has that layout.
-      bool IsSpecial = is_contained({"Array", "Hash", "String", "Range", "Proc"}, T->Class->coreAncestor().Name);
+      bool IsSpecial =
+          is_contained({"Array", "Hash", "String", "Range", "Proc"},
+                       T->Class->coreAncestor().Name);
       Hint.Kinds |= IsSpecial ? Value->Ty & type::Heap : type::Object;
     }
   return Hint.Kinds;

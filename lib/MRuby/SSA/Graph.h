@@ -203,7 +203,8 @@ struct BuildContext {
 bool hasFunction(const Code &Body, bool Resumes);
 
 /// Every function of the program.
-std::vector<std::unique_ptr<Graph>> buildGraphs(const Program &Prog, BuildContext Context);
+std::vector<std::unique_ptr<Graph>> buildGraphs(const Program &Prog,
+                                                BuildContext Context);
 
 } // namespace holdfast::mruby
 
