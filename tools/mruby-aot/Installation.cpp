@@ -3,7 +3,6 @@
 #include "Installation.h"
 #include "Compiler.h"
 #include "Driver/Scratch.h"
-#include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/BLAKE3.h"
 #include "llvm/Support/FileSystem.h"
@@ -130,11 +129,10 @@ static std::string cacheKey(StringRef Prefix, const Configuration &Build) {
 /// Makes \p Folder appear whole or not at all. The caller holds its lock.
 static Error prepare(StringRef Prefix, const Configuration &Build,
                      const std::string &Folder) {
-  // What an interrupted run has left is overwritten.
+  // What a failed or interrupted run has left is overwritten.
   std::string Partial = Folder + ".partial";
   if (std::error_code Problem = sys::fs::create_directory(Partial))
     return createFileError(Partial, Problem);
-  scope_exit Clean([&] { (void)sys::fs::remove_directories(Partial); });
   if (errs().is_displayed())
     errs() << "mruby-aot: preparing for " << Build.Script << ", once\n";
   if (Error E = compileRuntime(Prefix, Build, Partial))
