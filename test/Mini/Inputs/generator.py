@@ -62,7 +62,8 @@ class Generator:
         return kind
 
     def program(self):
-        definitions, scope = self.definitions([], self.random.randint(1, 4), 14)
+        count = self.random.randint(1, 4)
+        definitions, scope = self.definitions([], count, 14)
         result = self.expr(("record", self.type(), "any"), scope, 30)
         shown = form("record", result, *(v.name for v in scope))
         return "\n".join([*definitions, form("print", shown)])
@@ -108,7 +109,8 @@ class Generator:
             if have[0] == "record":
                 for i, field in enumerate(have[1:]):
                     yield from routes(
-                        lambda i=i: form("record-ref", text(), i), field, calls)
+                        lambda i=i: form("record-ref", text(), i), field,
+                        calls)
             if have[0] == "procedure" and calls:
                 yield from routes(
                     lambda: form(text(), *self.exprs(have[2:], scope, size)),
@@ -184,7 +186,8 @@ class Generator:
                               size // 4)
             bindings.append(form(new.name, value))
             inner = [*inner, new]
-        return form(keyword, form(*bindings), self.expr(type, inner, size // 2))
+        return form(keyword, form(*bindings),
+                    self.expr(type, inner, size // 2))
 
     def body(self, type, scope, size):
         definitions, inner = self.definitions(scope, 2, size // 3)
