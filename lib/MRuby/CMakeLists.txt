@@ -25,6 +25,7 @@ add_holdfast_library(HoldfastMRuby
   CodeGen/Lines.cpp
   CodeGen/Modules.cpp
   CodeGen/Objects.cpp
+  CodeGen/Questions.cpp
   SSA/BuildBuiltins.cpp
   SSA/BuildCalls.cpp
   SSA/BuildFlow.cpp

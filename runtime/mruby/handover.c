@@ -68,15 +68,17 @@ static mrb_value enter(mrb_state *mrb, mrb_value self, bool at_loop) {
   if (mrb->code_fetch_hook)
     return mrb_nil_value();
 #endif
-  if (!native)
+  const hf_native function = !native   ? NULL
+                             : at_loop ? native->resume
+                                       : native->function;
+  if (!function)
     return mrb_nil_value();
   mrb->c->ci = ci;
   hf_synchronize(state);
 
   const mrb_value *registers = ci->stack;
-  const mrb_value result = (at_loop ? native->resume : native->function)(
-      mrb, native->unit, registers[0], registers[1], registers[2],
-      registers[3]);
+  const mrb_value result = function(mrb, native->unit, registers[0],
+                                    registers[1], registers[2], registers[3]);
   if (mrb_undef_p(result))
     return finish_exit(state);
 

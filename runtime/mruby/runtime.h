@@ -55,8 +55,8 @@ static inline const hf_irep *hf_native_block(const struct RProc *proc) {
 }
 
 /* Runs a target on mrb->c->ci, which has been pushed for it. */
-typedef mrb_value (*hf_invoker)(hf_state *, const hf_target *, mrb_value self,
-                                mrb_value r1, mrb_value r2, mrb_value r3);
+typedef mrb_value hf_invoker(hf_state *, const hf_target *, mrb_value self,
+                             mrb_value r1, mrb_value r2, mrb_value r3);
 
 /* Does a C method's work with no callinfo, or declines by returning undef. It
  * neither raises nor collects. */
@@ -74,7 +74,7 @@ struct hf_target {
   int shortcut_argc; /* -1 if there is no shortcut. */
   int native_argc;   /* The count that `native` takes as it is, or -1. */
   hf_shortcut shortcut;
-  hf_invoker invoke;
+  hf_invoker *invoke;
   struct RClass *owner;
   const struct RProc *proc;
   mrb_func_t function;
@@ -246,14 +246,11 @@ void hf_survey_library(hf_state *state, mrb_state *fresh, bool hosted);
 void hf_forget_library(hf_state *state);
 bool hf_set_contains(const hf_function_set *set, mrb_func_t function);
 
-/* invoke.c */
-mrb_value hf_invoke_missing(hf_state *state, const hf_target *target,
-                            mrb_value self, mrb_value r1, mrb_value r2,
-                            mrb_value r3);
-mrb_value hf_invoke_hidden(hf_state *state, const hf_target *target,
-                           mrb_value self, mrb_value r1, mrb_value r2,
-                           mrb_value r3);
+/* relay.c */
+hf_invoker hf_invoke_missing, hf_invoke_hidden;
 const hf_target *hf_find_method_missing(hf_state *state, struct RClass *class_);
+
+/* invoke.c */
 void hf_choose_invoker(hf_state *state, hf_target *target);
 
 /* arguments.c */

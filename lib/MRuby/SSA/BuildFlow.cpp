@@ -10,6 +10,14 @@ namespace holdfast::mruby {
 bool hasFunction(const Code &Body, bool Resumes) {
   if (Resumes)
     return !Body.Stubs.LoopEntries.empty();
+  // A long literal is made no faster natively.
+  const size_t LongestLiteral = 500;
+  if (Body.Source.Instructions.size() > LongestLiteral &&
+      none_of(Body.Source.Instructions, [](const Instruction &I) {
+        return I.isSend() || I.isJump() ||
+               (I.Op >= Opcode::Add && I.Op <= Opcode::GreaterEqual);
+      }))
+    return false;
   // A callinfo cannot count more parameters than this.
   return Body.Stubs.CanEnter && Body.Kind >= Code::Method &&
          Body.Source.signature().positional() < PackedCount;
@@ -221,6 +229,7 @@ void Builder::openLoop(Activation &A, unsigned Index) {
   if (!S)
     return;
 
+  ++Loops;
   Block *Header = newBlock();
   for (auto [Slot, Value] : enumerate(S.Slots)) {
     if (!Value || !Plan[Slot].Ty)
@@ -336,10 +345,13 @@ void Builder::returnFrom(Activation &A, Node *Value) {
   Live.resize(A.F.Base + 1);
   Live.set(A.F.Base);
   prune(*A.Caller, Live);
-  // A block must not outlive the frame that it was made in.
+  // A block must not outlive the frame that it was made in, nor one that breaks
+  // the call that it was made for.
   for (const VirtualObject &Object : to_vector(S.Objects))
-    if (Object.isClosure() && Object.Home->Depth >= A.F.Depth &&
-        S.find(Object.Identity))
+    if (Object.isClosure() && S.find(Object.Identity) &&
+        Object.Home->Depth + (Object.Kind == HF_VIRTUAL_BLOCK &&
+                              Object.Body->contains({Opcode::Break})) >=
+            A.F.Depth)
       real(Object.Identity);
   S.Slots.resize(A.F.Base + 1);
   A.Returns.push_back(std::exchange(S, {}));
@@ -364,11 +376,15 @@ void Builder::leaveBlock(const Instruction &I) {
   }
   while (Target->Home && Target->Body->Kind == Code::Block)
     Target = Target->Home;
-  if (Target->Body->Kind != Code::Block)
+  // Whether a block may return from a lambda depends on the lambda's maker.
+  bool LeavesLambda =
+      !Target->Caller && Target->Body->isClosure() && Target != &Top->F;
+  if (Target->Body->Kind != Code::Block && !LeavesLambda)
     return returnFrom(activationOf(*Target), Value);
 
   // The function is itself a block, unless it has been made a lambda.
-  State NotLambda = branch(add(Op::IsLambda, type::Bool));
+  State NotLambda =
+      branch(LeavesLambda ? boolean(false) : add(Op::IsLambda, type::Bool));
   if (S)
     returnFrom(activationOf(*Target), Value);
   S = std::move(NotLambda);

@@ -22,6 +22,8 @@ enum Limits : size_t {
   DeepestMethod = 10,
   DeepestBlock = 24,
   MostCopiesOfBlock = 3,
+  // LLVM's time grows with the square of their number.
+  MostLoops = 32,
 };
 } // namespace
 
@@ -57,7 +59,7 @@ bool Builder::shouldInline(const Call &C, const Code &Callee) {
   size_t Size = Callee.Source.Instructions.size();
   if (HasBlock)
     return Size <= MethodWithBlock && Top->F.Depth < DeepestBlock &&
-           G.Nodes.size() < GraphForBlocks;
+           Loops < MostLoops && G.Nodes.size() < GraphForBlocks;
   if (S.IsCold || Top->F.Depth >= DeepestMethod ||
       !slot(C.block())->is(type::Nil))
     return false;
@@ -288,8 +290,8 @@ bool Builder::instantiate(const Call &C) {
     SaveAndRestore Innermost(Top, &A);
     inlineFrame(Inner, Inlined);
   }
-  S.Slots.resize(C.Base + 1);
-  A.Returns.push_back(std::move(S));
+  if (S)
+    returnFrom(A, slot(C.Base));
   merge(std::move(A.Returns));
   return true;
 }

@@ -322,6 +322,7 @@ private:
   /// when assigned; and those that one can assign, which are always loaded.
   llvm::BitVector Stored, Shared;
   bool HasEnvironment = false;
+  unsigned Loops = 0;
   std::map<std::pair<Type, uint64_t>, Node *> Constants;
   /// Where each virtual closure was made, and how often it has been inlined.
   llvm::DenseMap<const Node *, std::pair<Place, unsigned>> Closures;
