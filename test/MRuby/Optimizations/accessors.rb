@@ -1,0 +1,39 @@
+# Attributes and a Struct's members are read and written in place.
+#
+# RUN: %{ssa} | FileCheck %s --implicit-check-not=Send
+# RUN: %{twin} | FileCheck %s --check-prefix=EXIT
+
+class Counter
+  attr_accessor :count
+
+  def initialize
+    @count = 0
+  end
+end
+
+Pair = Struct.new(:left, :right)
+
+# CHECK-LABEL: function bump
+# CHECK:       CheckMethod 'count'
+# CHECK:       IvarAddress '@count'
+# CHECK:       LoadVariable
+# CHECK:       CheckMethod 'count='
+# CHECK:       StoreVariable
+# EXIT-DAG: in bump: {{.*}}a method is not the expected one
+def bump(counter)
+  counter.count += 1
+end
+
+# CHECK-LABEL: function copy
+# CHECK:       [[RIGHT:v[0-9]+]] = ArrayGet [[PAIR:v[0-9]+]] 1
+# CHECK:       ArraySet [[PAIR]] 0 [[RIGHT]]
+# EXIT-DAG: in copy: {{.*}}a store is to a frozen object
+def copy(pair)
+  pair.left = pair.right
+end
+
+counter = Counter.new
+p bump(counter), copy(Pair.new(1, 2))
+p((copy(Pair.new(1, 2).freeze) rescue :frozen))
+Counter.class_eval "def count; 40 end"
+p bump(counter)

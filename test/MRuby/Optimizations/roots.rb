@@ -1,0 +1,31 @@
+# Code that cannot collect gets no roots, and code that can gets them.
+#
+# RUN: %{ir} | FileCheck %s
+# RUN: mruby-aot %s --stress=gc -o %t
+# RUN: %{twin} | FileCheck %s --check-prefix=EXIT
+
+# CHECK-LABEL: define {{.*}}Object_sum.{{[0-9]+}}(
+# CHECK-NOT:   arena
+# CHECK:       {{^}$}}
+# EXIT: in sum: {{.*}}an operand has an unexpected type
+def sum(rows)
+  total = 0
+  rows.each { |row| total += row[0] }
+  total
+end
+
+# CHECK-LABEL: define {{.*}}Object_take.{{[0-9]+}}(
+# CHECK:       [[ROW:%[0-9]+]] = call {{.*}} @holdfast_array_pop
+# CHECK:       %arena.base
+# CHECK:       [[ROOT:%[0-9]+]] = select {{.*}} [[ROW]], ptr addrspace(1) null
+# CHECK:       store ptr addrspace(1) [[ROOT]]
+# CHECK:       @holdfast_send
+def take(rows)
+  row = rows.pop
+  GC.start
+  row
+end
+
+p sum([[1], [2]]), take([[1], [2]])
+# The VM takes over the loop, and collects in it.
+p eval("sum([[1], Hash.new { GC.start; 5 }, [2]])")
