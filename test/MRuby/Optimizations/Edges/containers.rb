@@ -1,0 +1,96 @@
+# Shortcuts on containers that are embedded, shared, frozen or subclassed.
+#
+# RUN: %{compare} %s -m O2 -m gc+exits
+
+def show
+  p yield
+rescue StandardError => error
+  p error
+end
+
+class List < Array
+  def size; :own; end
+  def <<(_) :own; end
+end
+
+class Text < String
+  def ==(_) :own; end
+end
+
+class Table < Hash
+  def default(_ = nil) :own; end
+end
+
+def arrays
+  $owner = (1..30).to_a
+  [[], [1, 2, 3], [1, 2, 3, 4], $owner[2, 20], [1].freeze, List.new(2, 0)]
+end
+
+def probe_array(array, index)
+  show { [array.size, array.empty?, array.first, array.last, array[index]] }
+  show { array[index] = :stored; array }
+  show { array << :pushed }
+  show { [array.pop, array.shift, array, $owner] }
+end
+
+[0, 3, -1, -5, 25, 1.9, nil].each do |index|
+  arrays.each { |array| probe_array(array, index) }
+end
+
+def strings
+  $owner = "x" * 60
+  ["", "a", "y" * 23, "y" * 24, $owner[1, 40], "f".freeze, Text.new("a")]
+end
+
+def probe_string(string, part)
+  show { [string.size, string.getbyte(-1), string[0], string[1, 2]] }
+  show { [string == "a", string * 2, "<#{string}#{part}>", [string].join] }
+  show { [string << part, $owner] }
+  show { string << string }
+end
+
+["b", "z" * 30, 65, -1, :symbol, nil].each do |part|
+  strings.each { |string| probe_string(string, part) }
+end
+
+def probe_hash(hash, key)
+  show { [hash[key], hash.key?(key), hash.size] }
+  show { hash[key] = 0; hash }
+end
+
+[1, 1.0, "a", :a, nil, 1 << 62].each do |key|
+  [{ 1 => 2 }, { 1.0 => 2 }, { "a" => 1 }, { a: 1 }.freeze, Hash.new(5),
+   Hash.new { |_, missing| [missing] }, Table.new].each do |hash|
+    probe_hash(hash, key)
+  end
+end
+
+def with_deletions
+  hash = {}
+  40.times { |i| hash[-i] = hash["s#{i}"] = hash[:"k#{i}"] = i }
+  40.times { |i| hash.delete(i.odd? ? "s#{i}" : -i) }
+  10.times { hash.shift }
+  hash[0] = :again
+  found = (0..40).map { |i| [hash[-i], hash["s#{i}"], hash.key?(:"k#{i}")] }
+  [found, hash.keys, hash.values]
+end
+
+show { with_deletions }
+
+Pair = Struct.new(:left, :right)
+show { pair = Pair.new(1); pair.right = 2; [pair.left, pair[-1], *pair] }
+show { Pair.new(1, 2, 3) }
+show { Pair.new(1, 2).is_a?(Array) }
+show { [1].size(1) }
+
+def classify(value)
+  case value
+  when nil, true, :a, 1, "a" then :literal
+  when Integer, Float then :number
+  when String, Array, Hash then :container
+  when Comparable then :comparable
+  end
+end
+
+p [nil, false, :b, 1.0, 1 << 62, Text.new("a"), List.new, Table.new,
+   Pair.new].map { |value| classify(value) }
