@@ -51,9 +51,15 @@ mrb_value hf_invoke_struct_new(hf_state *state, const hf_target *target,
   const mrb_callinfo *ci = hf_store_registers(state, self, r1, r2, r3);
   const mrb_value members = mrb_iv_get(state->mrb, self, state->members);
   const mrb_int size = mrb_array_p(members) ? RARRAY_LEN(members) : -1;
-  struct RArray *record = hf_argc_of(ci) < HF_PACKED && ci->n <= size
-                              ? holdfast_new_array(state->core, size)
-                              : NULL;
+  /* Some releases take members by keyword, or from a lone Hash. */
+  const bool by_keyword =
+      (ci->n == 1 && mrb_hash_p(r1)) ||
+      (state->keyword_init &&
+       mrb_test(mrb_iv_get(state->mrb, self, state->keyword_init)));
+  struct RArray *record =
+      hf_argc_of(ci) < HF_PACKED && ci->n <= size && !by_keyword
+          ? holdfast_new_array(state->core, size)
+          : NULL;
   if (!record)
     return hf_invoke_function(state, target, self, r1, r2, r3);
   record->tt = MRB_TT_STRUCT;

@@ -73,8 +73,8 @@ typedef struct {
 static int note_fiber(mrb_state *mrb, struct RBasic *object, void *data) {
   adoption *plan = data;
   if (object->tt == MRB_TT_FIBER && ((struct RFiber *)object)->cxt) {
-    plan->fibers = mrb_realloc(mrb, (void *)plan->fibers,
-                               sizeof(void *) * (plan->fiber_count + 1));
+    plan->fibers = (const struct mrb_context **)mrb_realloc(
+        mrb, (void *)plan->fibers, sizeof(void *) * (plan->fiber_count + 1));
     plan->fibers[plan->fiber_count++] = ((struct RFiber *)object)->cxt;
   }
   return MRB_EACH_OBJ_OK;

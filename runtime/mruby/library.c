@@ -100,8 +100,8 @@ static void add_function(mrb_state *mrb, hf_function_set *set,
   if (!function)
     return;
   if (!(set->count & (set->count - 1)))
-    set->functions = mrb_realloc(mrb, (void *)set->functions,
-                                 sizeof function * (set->count * 2 + 1));
+    set->functions = (mrb_func_t *)mrb_realloc(
+        mrb, (void *)set->functions, sizeof function * (set->count * 2 + 1));
   set->functions[set->count++] = function;
 }
 

@@ -121,13 +121,14 @@ static hf_unit *add_unit(hf_state *state, const hf_program *program) {
   /* No table has a key of all ones. */
   memset(memory, 0xff, before);
   hf_unit *unit = (hf_unit *)(memory + before);
-  *unit = (hf_unit){.mrb = mrb,
-                    .state = state,
-                    .program = program,
-                    .table = program->table,
-                    .bytecode = {program->bytecode},
-                    .ireps = {hf_cache_at(unit, program->cache_size)},
-                    .next = state->units};
+  *unit =
+      (hf_unit){.mrb = mrb,
+                .state = state,
+                .program = program,
+                .table = program->table,
+                .bytecode = {program->bytecode},
+                .ireps = {(hf_irep **)hf_cache_at(unit, program->cache_size)},
+                .next = state->units};
   const hf_unit *core = state->core ? state->core : unit;
   unit->bytecode[1] = core->bytecode[0];
   unit->ireps[1] = core->ireps[0];
@@ -223,6 +224,7 @@ static hf_state *new_state(mrb_state *mrb) {
   state->hash_default = mrb_intern_lit(mrb, "default");
   state->default_value = mrb_intern_lit(mrb, "ifnone");
   state->members = mrb_intern_check_cstr(mrb, "__members__");
+  state->keyword_init = mrb_intern_check_cstr(mrb, "@__keyword_init__");
   state->send = mrb_intern_lit(mrb, "__send__");
   const char *statistics = getenv("HOLDFAST_STATS");
   state->counting_exits = statistics && *statistics && *statistics != '0';

@@ -44,6 +44,13 @@ struct RBasic *hf_try_allocate(hf_state *state, enum mrb_vtype type,
 HF_RARE void holdfast_collect(hf_unit *unit) {
   hf_state *state = unit->state;
   mrb_state *mrb = unit->mrb;
+  if (state->saturated) {
+    /* This collects, and raises if the irep still has too many procs. */
+    mrb_irep *irep = state->saturated;
+    state->saturated = NULL;
+    mrb_irep_incref(mrb, irep);
+    --irep->refcnt;
+  }
   if (state->failed_allocations > 1) {
     state->failed_allocations = 0;
     mrb_exc_raise(mrb, mrb_obj_value(mrb->nomem_err));
@@ -239,12 +246,11 @@ struct RProc *holdfast_new_block(hf_unit *unit, uint32_t code, int64_t strict) {
   mrb_state *mrb = unit->mrb;
   mrb_irep *irep = &hf_irep_at(unit, code)->irep;
   if (HF_UNLIKELY(irep->refcnt == UINT16_MAX)) {
-    ++unit->state->failed_allocations;
+    unit->state->saturated = irep;
     return NULL;
   }
   if (!can_allocate(unit->state))
     return NULL;
-  unit->state->failed_allocations = 0;
   ++irep->refcnt;
   struct RProc *proc =
       take_cell(unit->state, MRB_TT_PROC, mrb->proc_class,

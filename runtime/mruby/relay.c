@@ -106,14 +106,19 @@ mrb_value hf_invoke_send(hf_state *state, const hf_target *target,
   if (!named || !(named->proc || named->function))
     return hf_invoke_reflective(state, target, self, r1, r2, r3);
 
-  if (packed && (RARRAY_LEN(r1) > 1 || ci->nk)) {
+  if (packed && !ci->nk && RARRAY_LEN(r1) <= HF_REGISTER_ARGUMENTS + 1) {
+    ci->n = RARRAY_LEN(r1) - 1;
+    for (int i = 1; i <= ci->n; ++i)
+      ci->stack[i] = RARRAY_PTR(r1)[i];
+    ci->stack[ci->n + 1] = r2;
+  } else if (packed) {
     const int arena = mrb_gc_arena_save(mrb);
     ci->stack[1] = mrb_ary_subseq(mrb, r1, 1, RARRAY_LEN(r1) - 1);
     mrb_gc_arena_restore(mrb, arena);
   } else {
     for (int i = 1, last = hf_block_register(ci); i < last; ++i)
       ci->stack[i] = ci->stack[i + 1];
-    ci->n = packed ? 0 : ci->n - 1;
+    --ci->n;
   }
   return invoke_named(state, named, self, ci->stack[1], ci->stack[2],
                       ci->stack[3]);

@@ -136,6 +136,7 @@ struct hf_state {
 
   bool may_allocate; /* Once, although a collection is due. */
   int failed_allocations;
+  mrb_irep *saturated; /* Its count of references can go no higher. */
   unsigned stress;
   uint64_t random;
   bool counting_exits;
@@ -157,7 +158,7 @@ struct hf_state {
   /* The library's own functions, where a host may have added others. */
   hf_function_set library;
   mrb_sym allocate, attached, initialize, method_missing, equal, compare,
-      hash_default, default_value, members, send;
+      hash_default, default_value, members, keyword_init, send;
 };
 
 static inline mrb_value *hf_symbols(hf_unit *unit) {

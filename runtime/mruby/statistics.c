@@ -61,10 +61,24 @@ static int most_frequent_first(const void *left, const void *right) {
   return (a->count < b->count) - (a->count > b->count);
 }
 
+/* One line of Ruby may have been compiled into several functions. */
+static void merge_equal_places(struct hf_exit_count *counts, size_t limit) {
+  for (size_t i = 0; i < limit && counts[i].count; ++i)
+    for (size_t j = 0; j < i && counts[i].place; ++j)
+      if (counts[j].place && counts[j].reasons == counts[i].reasons &&
+          !strcmp(counts[j].place, counts[i].place)) {
+        counts[j].count += counts[i].count;
+        free(counts[i].place);
+        counts[i] = (struct hf_exit_count){0};
+      }
+}
+
 void hf_report_exits(hf_unit *unit) {
   struct hf_exit_count *counts = unit->exit_counts;
   if (!counts)
     return;
+  qsort(counts, count_limit(unit), sizeof *counts, most_frequent_first);
+  merge_equal_places(counts, count_limit(unit));
   qsort(counts, count_limit(unit), sizeof *counts, most_frequent_first);
   for (size_t i = 0; i < count_limit(unit) && counts[i].count; ++i) {
     fprintf(stderr, "holdfast: %10" PRIu64 " x %s", counts[i].count,

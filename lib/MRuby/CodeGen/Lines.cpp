@@ -34,7 +34,7 @@ Lines::Lines(Module &M, const Classes &Model) : Builder(M), Model(Model) {
 DISubprogram *Lines::describe(const Code &Body) {
   const LineEntry *First = Body.Source.findLine(0);
   DIFile *File = Builder.createFile(
-      First ? Body.File.FileNames[First->File] : "(mruby)", ".");
+      First ? Body.File.FileNames[First->File] : "(mruby)", "");
   unsigned Line = First ? First->Line : 0;
   return Builder.createFunction(
       File, describeCode(Body, Model), "", File, Line,

@@ -259,19 +259,19 @@ Value *ObjectBuilder::arrayElements(Value *V) {
 }
 
 Value *ObjectBuilder::ivarTable(Value *Unit, Value *V) {
-  Value *Table =
-      ask("ivar_table", getPtrTy(), {Unit, V}, Region::Tables,
-          [&](ArrayRef<Value *> In) {
-            return usually(
-                [&](BasicBlock *None) {
-                  expect(hasLayout(In[1], Facts.TypesWithIvars), None);
-                  Value *Own = load(getPtrTy(), In[1], Facts.ObjectIvars,
-                                    tag(Region::Tables));
-                  expect(CreateIsNotNull(Own), None);
-                  return Own;
-                },
-                [&] { return offset(In[0], offsetof(hf_unit, empty_table)); });
-          });
+  Value *Table = ask(
+      "ivar_table", getPtrTy(), {Unit, V, hasLayout(V, Facts.TypesWithIvars)},
+      Region::Tables, [&](ArrayRef<Value *> In) {
+        return usually(
+            [&](BasicBlock *None) {
+              expect(In[2], None);
+              Value *Own = load(getPtrTy(), In[1], Facts.ObjectIvars,
+                                tag(Region::Tables));
+              expect(CreateIsNotNull(Own), None);
+              return Own;
+            },
+            [&] { return offset(In[0], offsetof(hf_unit, empty_table)); });
+      });
   cast<CallInst>(Table)->addDereferenceableRetAttr(
       sizeof(hf_unit::empty_table));
   cast<CallInst>(Table)->addRetAttr(
