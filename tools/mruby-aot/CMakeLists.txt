@@ -32,21 +32,8 @@ add_custom_target(mruby-aot-prepared ALL DEPENDS ${prepared}/core.a)
 install(TARGETS mruby-aot)
 install(DIRECTORY ${prepared} DESTINATION lib/holdfast USE_SOURCE_PERMISSIONS)
 
-# holdfast_add_ruby_library, for a project that includes this one or finds it.
-add_executable(Holdfast::mruby-aot ALIAS mruby-aot)
+# For holdfast_add_ruby_library, in a project that includes this one.
 set_target_properties(mruby-aot PROPERTIES
   HOLDFAST_DEFAULT_MRUBY_CONFIG ${HOLDFAST_MRUBY_CONFIG})
 set_target_properties(mruby-aot-prepared PROPERTIES
   HOLDFAST_CORE ${prepared}/core.a)
-include(${PROJECT_SOURCE_DIR}/cmake/HoldfastRuby.cmake)
-
-include(CMakePackageConfigHelpers)
-configure_package_config_file(${PROJECT_SOURCE_DIR}/cmake/HoldfastConfig.cmake.in
-  HoldfastConfig.cmake INSTALL_DESTINATION lib/cmake/Holdfast)
-write_basic_package_version_file(HoldfastConfigVersion.cmake
-  COMPATIBILITY SameMajorVersion)
-install(FILES
-  ${CMAKE_CURRENT_BINARY_DIR}/HoldfastConfig.cmake
-  ${CMAKE_CURRENT_BINARY_DIR}/HoldfastConfigVersion.cmake
-  ${PROJECT_SOURCE_DIR}/cmake/HoldfastRuby.cmake
-  DESTINATION lib/cmake/Holdfast)
