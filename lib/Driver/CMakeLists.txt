@@ -5,3 +5,5 @@ add_holdfast_library(HoldfastDriver
   Scratch.cpp
   LINK HoldfastTransforms HoldfastVerify
 )
+set_source_files_properties(Compile.cpp PROPERTIES
+  COMPILE_DEFINITIONS HOLDFAST_VERSION="${PROJECT_VERSION}")

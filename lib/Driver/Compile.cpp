@@ -4,6 +4,7 @@
 #include "Driver/Passes.h"
 #include "Verify/Verify.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
+#include "llvm/Config/llvm-config.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/DiagnosticPrinter.h"
 #include "llvm/IR/LegacyPassManager.h"
@@ -192,7 +193,11 @@ CommonFlags::CommonFlags(cl::OptionCategory &Category, cl::SubCommand &Command)
               cl::cat(Category), cl::sub(Command)),
       UnsafeNoRoots("unsafe-no-roots",
                     cl::desc("Place no roots, to see a test fail without them"),
-                    cl::cat(Category), cl::sub(Command)) {}
+                    cl::cat(Category), cl::sub(Command)) {
+  cl::SetVersionPrinter([](raw_ostream &OS) {
+    OS << "Holdfast " HOLDFAST_VERSION ", with LLVM " LLVM_VERSION_STRING "\n";
+  });
+}
 
 CompileOptions CommonFlags::getOptions() const {
   CompileOptions Options;

@@ -47,8 +47,8 @@ struct CompileOptions {
   bool UseLLVMShadowStack = false;
 };
 
-/// The options -O, -o, --roots, --no-lower and --unsafe-no-roots. They exist
-/// for as long as this object does.
+/// The options -O, -o, --roots, --no-lower and --unsafe-no-roots, which exist
+/// for as long as this object does. It also gives --version its answer.
 class CommonFlags {
 public:
   explicit CommonFlags(

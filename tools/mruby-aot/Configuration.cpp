@@ -78,6 +78,23 @@ static Expected<std::string> findMrbc(StringRef Script) {
                            "Debian, install the package mruby");
 }
 
+/// The libmruby.a that -lmruby would mean after \p Flags, or the empty string.
+static std::string searchForArchive(ArrayRef<std::string> Flags) {
+  for (StringRef Flag : Flags)
+    if (Flag.consume_front("-L") && sys::fs::exists(Flag + "/libmruby.a"))
+      return (Flag + "/libmruby.a").str();
+  ErrorOr<std::string> Linker = sys::findProgramByName("cc");
+  if (!Linker)
+    return "";
+  std::optional<std::string> Path =
+      expectedToOptional(ask(*Linker, "-print-file-name=libmruby.a"));
+  SmallString<128> Real;
+  if (!Path || !sys::path::is_absolute(*Path) ||
+      sys::fs::real_path(*Path, Real))
+    return "";
+  return std::string(Real);
+}
+
 Expected<Configuration> Configuration::read(StringRef Script) {
   ErrorOr<std::string> Found = Script.empty()
                                    ? std::errc::no_such_file_or_directory
@@ -85,7 +102,7 @@ Expected<Configuration> Configuration::read(StringRef Script) {
   if (!Found || !sys::fs::can_execute(*Found))
     return createStringError("cannot run '" + Script +
                              "'; add the gem mruby-bin-config to that build "
-                             "or, on Debian, install the package libmruby-dev");
+                             "or, on Debian, install the package mruby");
   Configuration Result;
   Result.Script = *Found;
   for (auto [Option, Flags] : {std::pair{"--cflags", &Result.Compile},
@@ -111,10 +128,10 @@ Expected<Configuration> Configuration::read(StringRef Script) {
   erase_if(Result.Link, [](StringRef Flag) {
     return Flag.consume_front("-L") && !sys::fs::exists(Flag);
   });
-  if (sys::fs::exists(Result.Archive))
+  if (!sys::fs::exists(Result.Archive))
+    Result.Archive = searchForArchive(Result.Link);
+  if (!Result.Archive.empty())
     replace(Result.Link, std::string("-lmruby"), Result.Archive);
-  else
-    Result.Archive.clear();
   return Result;
 }
 
@@ -159,7 +176,9 @@ static constexpr std::pair<StringLiteral, StringLiteral> Refused[] = {
 /// version, the refused options that are set, and the format of each
 /// instruction.
 static void writeQuestions(raw_ostream &OS) {
-  OS << "#include <stdint.h>\n#include <mrbconf.h>\n"
+  OS << "#if !__has_include(<mrbconf.h>)\n#error the headers are missing: on "
+        "Debian, install the package libmruby-dev\n#endif\n"
+        "#include <stdint.h>\n#include <mrbconf.h>\n"
         "#include <mruby/version.h>\n"
         "@ MRUBY_RELEASE_MAJOR MRUBY_RELEASE_MINOR MRUBY_RELEASE_TEENY\n";
   for (StringRef Option : make_first_range(Refused))

@@ -185,8 +185,38 @@ std::vector<std::string> Installation::runtimeObjects() const {
   return {Folder + "/core.a", Folder + "/runtime.o"};
 }
 
+Error Installation::checkLinkable() const {
+  for (const std::string &Argument : Link)
+    if (sys::path::filename(Argument) == "libmruby.a" &&
+        !sys::fs::exists(Argument))
+      return createStringError("'" + Argument +
+                               "' was not found; build mruby or, on Debian, "
+                               "install the package libmruby-dev");
+  return Error::success();
+}
+
+/// A source is read more than once, so a pipe would compile as an empty file.
+static Error checkInput(StringRef Path) {
+  const uint64_t MaxMebibytes = 16;
+  auto Refuse = [&](const Twine &Cause) {
+    return createStringError("cannot read '" + Path + "': " + Cause);
+  };
+  sys::fs::file_status Status;
+  if (std::error_code Problem = sys::fs::status(Path, Status))
+    return Refuse(Problem.message());
+  if (sys::fs::is_directory(Status))
+    return Refuse("it is a directory");
+  if (!sys::fs::is_regular_file(Status))
+    return Refuse("it is not a regular file");
+  if (Status.getSize() > MaxMebibytes << 20)
+    return Refuse("it is larger than " + Twine(MaxMebibytes) + " MiB");
+  return Error::success();
+}
+
 Expected<Installation::Bytecode> Installation::load(StringRef Path) const {
   Bytecode Result;
+  if (Error E = checkInput(Path))
+    return E;
   if (Error E = readFile(Path).moveInto(Result.Rite))
     return E;
   if (sys::path::extension(Path) == ".mrb")
@@ -204,7 +234,8 @@ Expected<Installation::Bytecode> Installation::load(StringRef Path) const {
                       readFile(Names).moveInto(Result.ParsedNames));
   });
   if (Failure)
-    return Failure;
+    return createStringError("cannot compile '" + Path +
+                             "': " + toString(std::move(Failure)));
   return Result;
 }
 

@@ -35,6 +35,8 @@ public:
   /// The object files that every program needs.
   std::vector<std::string> runtimeObjects() const;
   llvm::ArrayRef<std::string> linkArguments() const { return Link; }
+  /// Fails, saying what to install, if the library has been removed.
+  llvm::Error checkLinkable() const;
 
   struct Bytecode {
     std::string Rite;

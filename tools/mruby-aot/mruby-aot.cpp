@@ -86,7 +86,12 @@ Error run(const CommandLine &Flags, StringRef Prefix) {
 
   Expected<std::unique_ptr<Installation>> Target =
       Installation::find(Prefix, Flags.Config);
-  return Target ? compile(**Target, Work) : Target.takeError();
+  if (!Target)
+    return Target.takeError();
+  if (getOutputKind(Work.Output) == OutputKind::Executable)
+    if (Error E = (*Target)->checkLinkable())
+      return E;
+  return compile(**Target, Work);
 }
 
 } // namespace
