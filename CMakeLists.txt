@@ -61,4 +61,8 @@ include(cmake/Package.cmake)
 if(PROJECT_IS_TOP_LEVEL)
   include(cmake/Debian.cmake)
   add_subdirectory(test)
+else()
+  # These are built only to be tested or linted.
+  set_target_properties(MRubyRuntime mini-fuzzer rite-dump rite-fuzzer
+    PROPERTIES EXCLUDE_FROM_ALL ON)
 endif()

@@ -29,4 +29,8 @@ config.substitutions += [
     ("%{lib}", os.path.join(build, "lib")),
     ("%{plugin}", os.path.join(build, "lib", "Holdfast.so")),
     ("%{python}", sys.executable),
+    ("%{manual}", f"{sys.executable} {source}/test/Inputs/manual.py"),
 ]
+
+if config.mruby_config in ("/usr/bin/mruby-config", "/bin/mruby-config"):
+    config.available_features.add("system-mruby")

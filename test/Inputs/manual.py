@@ -1,6 +1,6 @@
 """Runs a page's `console` blocks, and compares their output with its own.
 
-A `c` block is first saved under the name that its opening comment gives.
+A `c` or `ruby` block is first saved under the name in its opening comment.
 """
 
 import re
@@ -9,7 +9,8 @@ import sys
 from pathlib import Path
 
 page = Path(sys.argv[1]).read_text()
-for source, name in re.findall(r"```c\n(// (\S+)\n.*?)```", page, re.S):
+SOURCE = r"```(?:c|ruby)\n((?://|#) (\S+)\n.*?)```"
+for source, name in re.findall(SOURCE, page, re.S):
     Path(name).write_text(source)
 
 steps = [
