@@ -21,7 +21,7 @@ endif()
 add_custom_command(OUTPUT ${prepared}/runtime.o
   COMMAND mruby-aot --prepare=runtime --mruby-config ${HOLDFAST_MRUBY_CONFIG}
     -o ${prepared}
-  DEPENDS ${sources} ${HOLDFAST_MRUBY_CONFIG}
+  DEPENDS ${sources} ${HOLDFAST_MRUBY_CONFIG} Configuration.cpp Installation.cpp
   COMMENT "Compiling the runtime for ${HOLDFAST_MRUBY_CONFIG}" VERBATIM)
 add_custom_command(OUTPUT ${prepared}/core.a
   COMMAND mruby-aot --prepare=core -o ${prepared}
