@@ -103,6 +103,21 @@ mrb_value holdfast_find_keyword(hf_unit *unit, mrb_value hash, mrb_value key) {
   return entry ? entry->value : mrb_undef_value();
 }
 
+/* Removes a keyword that holdfast_find_keyword has found. Returns false if the
+ * VM must do it. */
+bool holdfast_drop_keyword(hf_unit *unit, mrb_value hash, mrb_value key) {
+  struct RHash *table = mrb_hash_ptr(hash);
+  if (mrb_frozen_p(table))
+    return false;
+  if (is_small(table)) {
+    find_entry(unit->state, table, key)->key = mrb_undef_value();
+    --table->size;
+  } else {
+    mrb_hash_delete_key(unit->mrb, hash, key);
+  }
+  return true;
+}
+
 bool holdfast_no_keywords(mrb_value hash) {
   return !mrb_hash_p(hash) || !mrb_hash_ptr(hash)->size;
 }

@@ -107,8 +107,6 @@ static mrb_value perform(mrb_state *mrb, enum hf_operation operation,
   case HF_OP_HASH_MERGE:
     mrb_hash_merge(mrb, mrb_ensure_hash_type(mrb, a), b);
     return a;
-  case HF_OP_TAKE_KEYWORD:
-    return mrb_hash_delete_key(mrb, a, b);
   case HF_OP_STRING_INDEX:
     return mrb_str_aref(mrb, a, b, mrb_undef_value());
   case HF_OP_STRING_APPEND:

@@ -49,8 +49,12 @@ Node *Builder::keyword(const Instruction &I) {
   guard(IsGiven, HF_EXIT_ERROR);
   if (!S)
     return nullptr;
-  if (!Known)
-    return operate(HF_OP_TAKE_KEYWORD, type::Any, {Hash, symbol(Name)});
+  if (!Known) {
+    guard(
+        runtime(RuntimeFunction::DropKeyword, type::Bool, {Hash, symbol(Name)}),
+        HF_EXIT_STORE);
+    return Value;
+  }
   size_t Index = find(Known->Names, Name) - Known->Names.begin();
   Known->Names.erase(Known->Names.begin() + Index);
   Known->Fields.erase(Known->Fields.begin() + Index);
