@@ -367,6 +367,19 @@ Site &Builder::callSite(const Call &C) {
   return Where;
 }
 
+static unsigned handlerBlock(const Code &Body, const Instruction &I) {
+  return Body.flow().blockAt(Body.Source.findHandler(I)->Target);
+}
+
+/// No exit may come before the handler has taken the exception, or the VM would
+/// raise it again from there.
+bool Builder::canCatch(const Activation &A) const {
+  unsigned Index = handlerBlock(*A.F.Body, *A.At);
+  const Flow::Block &Start = A.F.Body->flow().block(Index);
+  return !A.F.Body->isCore() && !A.Done[Index] && !Start.IsLoopHeader &&
+         (Start.InLoop || A.Caller || !G.Resumes);
+}
+
 /// Adds what happens if the callee has left native code: the nearest handler
 /// runs if it can, and otherwise this function's frames go to the VM too.
 Node *Builder::afterCall(Node *Result, unsigned Base, bool MayExit) {
@@ -384,13 +397,11 @@ Node *Builder::afterCall(Node *Result, unsigned Base, bool MayExit) {
     while (Catcher && !(Catcher->F.Body &&
                         Catcher->F.Body->Source.findHandler(*Catcher->At)))
       Catcher = Catcher->Caller;
-    if (Catcher && !Catcher->F.Body->isCore()) {
+    if (Catcher && canCatch(*Catcher)) {
       add(Op::Guard, type::None,
           runtime(RuntimeFunction::Catch, type::Bool, {}, Result->Where))
           ->State = &During;
-      const Code &Body = *Catcher->F.Body;
-      goTo(*Catcher,
-           Body.flow().blockAt(Body.Source.findHandler(*Catcher->At)->Target));
+      goTo(*Catcher, handlerBlock(*Catcher->F.Body, *Catcher->At));
     } else {
       exitWith(During);
     }

@@ -278,6 +278,7 @@ private:
   void callDirectly(const Call &C, const Code &Callee, const Site &Guard);
   void sendGenerically(const Call &C);
   bool isProtected() const;
+  bool canCatch(const Activation &A) const;
   Site &callSite(const Call &C);
   llvm::SmallVector<Node *, 4> passRegisters(unsigned Base, unsigned Count);
   Node *afterCall(Node *Result, unsigned Base, bool MayExit = true);
