@@ -17,7 +17,7 @@ Error createErrorAt(const Instruction &I, const Twine &Message) {
   OS << "in function '" << I.getFunction()->getName() << "': " << Message
      << '\n'
      << I;
-  return createStringError(std::move(Text));
+  return createStringError(Text);
 }
 
 } // namespace holdfast
