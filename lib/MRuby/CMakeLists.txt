@@ -17,6 +17,7 @@ add_holdfast_library(HoldfastMRuby
   Analysis/Library.cpp
   Analysis/Predictions.cpp
   Analysis/Program.cpp
+  Analysis/Suspensions.cpp
   CodeGen/Descriptors.cpp
   CodeGen/EmitCalls.cpp
   CodeGen/EmitNumbers.cpp

@@ -212,7 +212,7 @@ typedef struct hf_program {
   const uint8_t *bytecode;
   const uint32_t *table;
   const char *names; /* Each a 16-bit length, low byte first, and its bytes. */
-  /* For each code, its native function and the one that resumes its loops. */
+  /* For each code, its native function and the one that resumes it. */
   void *const *functions;
   const struct hf_program *core;
   const char *script;     /* $0 */

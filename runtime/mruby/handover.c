@@ -22,13 +22,12 @@ static void resume_vm(mrb_state *mrb, ptrdiff_t result_register) {
 /* Gives the VM the result of the top frame's C function. Unless that has
  * switched frames itself, the VM would take its caller for the frame that ran
  * the stub. */
-static mrb_value give_result(mrb_state *mrb, const struct mrb_context *context,
-                             mrb_value result) {
+static mrb_value give_result(mrb_state *mrb, mrb_value result) {
   mrb_callinfo *ci = mrb->c->ci;
-  if (mrb->c == context && !mrb->exc && ci->u.target_class) {
+  if (!mrb->exc && ci->u.target_class) {
     const ptrdiff_t result_register = ci->stack - ci[-1].stack;
     mrb_gc_protect(mrb, result);
-    hf_pop_frames(mrb, ci - 1 - context->cibase);
+    hf_pop_frames(mrb, ci - 1 - mrb->c->cibase);
     resume_vm(mrb, result_register);
   }
   return result;
@@ -38,15 +37,13 @@ static mrb_value finish_exit(hf_state *state) {
   mrb_state *mrb = state->mrb;
   hf_pending *pending = &state->pending;
   pending->unwind_depth = 0;
-  const struct mrb_context *context = mrb->c;
   if (pending->context)
     mrb->c = pending->context;
   switch (pending->action) {
   case HF_CALL:
-    return give_result(mrb, context,
-                       pending->function(mrb, mrb->c->ci->stack[0]));
+    return give_result(mrb, pending->function(mrb, mrb->c->ci->stack[0]));
   case HF_RESULT:
-    return give_result(mrb, context, pending->value);
+    return give_result(mrb, pending->value);
   case HF_THROW:
     MRB_THROW(mrb->jmp);
   case HF_RESUME:
@@ -83,8 +80,8 @@ static mrb_value enter(mrb_state *mrb, mrb_value self, bool at_loop) {
     return finish_exit(state);
 
   /* The VM does the return, since it knows about fibers and C callers. */
-  mrb->c->ci->pc = native->irep.iseq + native->code->return_pc;
-  resume_vm(mrb, native->irep.nregs - 2);
+  mrb->c->ci->pc = hf_return_pc(native);
+  resume_vm(mrb, hf_stub_register(native));
   return result;
 }
 

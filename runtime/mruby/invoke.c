@@ -3,7 +3,7 @@
 #include "invoke.h"
 
 /* Runs the callinfo's bytecode proc on the arguments in its registers. */
-static mrb_value run_stored(hf_state *state) {
+mrb_value hf_run_stored(hf_state *state) {
   mrb_state *mrb = state->mrb;
   mrb_callinfo *ci = mrb->c->ci;
   const mrb_irep *irep = ci->proc->body.irep;
@@ -33,7 +33,7 @@ mrb_value hf_invoke_bytecode(hf_state *state, const hf_target *target,
                              mrb_value r3) {
   (void)target;
   hf_store_registers(state, self, r1, r2, r3);
-  return run_stored(state);
+  return hf_run_stored(state);
 }
 
 static mrb_value invoke_native(hf_state *state, const hf_target *target,
@@ -77,7 +77,7 @@ after_unusual_call(hf_state *state, struct mrb_context *context,
       !context->ci->u.target_class && !context->ci->proc) {
     --context->ci;
     context->ci->stack[0] = result;
-    return run_stored(state);
+    return hf_run_stored(state);
   }
   state->pending = (hf_pending){.action = HF_RESULT,
                                 .reasons = HF_EXIT_REFLECTION,
@@ -146,7 +146,9 @@ mrb_value hf_invoke_reflective(hf_state *state, const hf_target *target,
   mrb_callinfo *ci = hf_store_registers(state, self, r1, r2, r3);
   ci->pc = NULL;
   check_arity(state->mrb, ci, target->arity);
-  hf_hand_over(state, HF_CALL, HF_EXIT_REFLECTION);
+  const bool yields =
+      target->function == state->builtins[HF_BUILTIN_FIBER_YIELD];
+  hf_hand_over(state, HF_CALL, yields ? HF_EXIT_YIELD : HF_EXIT_REFLECTION);
   state->pending.function = target->function;
   return HF_EXITED;
 }
@@ -164,6 +166,8 @@ static hf_invoker *function_invoker(hf_state *state, hf_target *target) {
   const mrb_func_t function = target->function;
   if (function == state->builtins[HF_BUILTIN_SEND])
     return hf_invoke_send;
+  if (function == state->builtins[HF_BUILTIN_FIBER_RESUME])
+    return hf_invoke_resume;
   if (hf_makes_plain_structs(state, target))
     return hf_invoke_struct_new;
   if (hf_set_contains(&state->reflective, function))

@@ -47,6 +47,10 @@ static inline mrb_value hf_finish_relay(hf_state *state, mrb_value result) {
 
 /* invoke.c */
 hf_invoker hf_invoke_bytecode, hf_invoke_function, hf_invoke_reflective;
+mrb_value hf_run_stored(hf_state *state);
+
+/* fibers.c */
+hf_invoker hf_invoke_resume;
 
 /* relay.c */
 hf_invoker hf_invoke_proc, hf_invoke_send;

@@ -37,9 +37,8 @@ static mrb_value send_symbol(hf_state *state, const hf_target *target,
 
   /* If the method exits, the VM finds the lambda about to return its result. */
   const hf_irep *lambda = state->symbol_lambda;
-  const int base = lambda->irep.nregs - 2;
-  hf_store_registers(state, symbol, r1, r2, r3)->pc =
-      lambda->irep.iseq + lambda->code->return_pc;
+  const int base = hf_stub_register(lambda);
+  hf_store_registers(state, symbol, r1, r2, r3)->pc = hf_return_pc(lambda);
   mrb_callinfo *ci = hf_relay_room(state->mrb, base);
   hf_set_callinfo(++state->mrb->c->ci, ci->n - 1, 0, NULL, ci->stack + base,
                   NULL);

@@ -54,6 +54,15 @@ static inline const hf_irep *hf_native_block(const struct RProc *proc) {
                                                     : NULL;
 }
 
+/* The register that stubs work in, and the pc of a RETURN of it. */
+static inline int hf_stub_register(const hf_irep *native) {
+  return native->irep.nregs - 2;
+}
+
+static inline const mrb_code *hf_return_pc(const hf_irep *native) {
+  return native->irep.iseq + native->code->return_pc;
+}
+
 /* Runs a target on mrb->c->ci, which has been pushed for it. */
 typedef mrb_value hf_invoker(hf_state *, const hf_target *, mrb_value self,
                              mrb_value r1, mrb_value r2, mrb_value r3);
@@ -106,7 +115,7 @@ typedef struct {
   ptrdiff_t depth;  /* Of the lowest callinfo that is complete so far. */
   mrb_func_t function;
   mrb_value value;
-  struct mrb_context *context; /* Where a C function switched to, or null. */
+  struct mrb_context *context; /* The fiber to do it in, if that is another. */
   /* A break or return that a native caller may finish: `value` is the result of
    * the callinfo at this depth. 0 if there is none. */
   ptrdiff_t unwind_depth;
@@ -133,6 +142,8 @@ struct hf_state {
   hf_pending pending;
   hf_unit *units;
   hf_unit *core;
+  /* The callinfos of the fibers whose native frames wait for a resume. */
+  ptrdiff_t resumers_depth;
 
   bool may_allocate; /* Once, although a collection is due. */
   int failed_allocations;

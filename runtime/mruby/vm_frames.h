@@ -147,6 +147,16 @@ static inline void hf_orphan_block(struct RProc *proc,
     proc->flags |= MRB_PROC_ORPHAN;
 }
 
+/* What the VM's Return does for the top frame, where popping it does not. */
+static inline void hf_orphan_own_block(const struct mrb_context *context) {
+  const mrb_callinfo *ci = context->ci;
+  if (HF_CALLINFO_HAS_BLOCK || !ci->mid || ci == context->cibase)
+    return;
+  const mrb_value block = ci->stack[hf_block_register(ci)];
+  if (mrb_proc_p(block))
+    hf_orphan_block(mrb_proc_ptr(block), ci - 1);
+}
+
 /* Whether a handler of the frame covers its pc. */
 static inline bool hf_is_handled(const mrb_callinfo *ci, bool ensure_only) {
   if (!ci->proc || MRB_PROC_CFUNC_P(ci->proc))

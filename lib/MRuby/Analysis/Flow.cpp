@@ -8,7 +8,7 @@ using namespace llvm;
 namespace holdfast::mruby {
 
 Flow::Flow(const Code &C) : Source(C.Source) {
-  findBlocks();
+  findBlocks(C);
   findOrder();
   findLiveness(C);
 }
@@ -30,7 +30,7 @@ static SmallVector<unsigned, 4> successorsOf(const Irep &Source,
   return Result;
 }
 
-void Flow::findBlocks() {
+void Flow::findBlocks(const Code &C) {
   unsigned Count = Source.Instructions.size();
   BitVector Starts(Count + 1), InLoop(Count);
   for (auto [Index, I] : enumerate(Source.Instructions)) {
@@ -38,7 +38,8 @@ void Flow::findBlocks() {
       Starts.set(Source.indexAt(I.Target));
     if (I.isJump() && I.Target <= I.PC)
       InLoop.set(Source.indexAt(I.Target), Index + 1);
-    if (I.isJump() || !I.fallsThrough() || I.Op == Opcode::Enter)
+    if (I.isJump() || !I.fallsThrough() || I.Op == Opcode::Enter ||
+        C.Suspensions.contains(&I))
       Starts.set(Index + 1);
   }
   for (const Handler &H : Source.Handlers)

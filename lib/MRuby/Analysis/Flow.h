@@ -46,7 +46,7 @@ public:
   llvm::BitVector liveAfter(const Instruction &I) const;
 
 private:
-  void findBlocks();
+  void findBlocks(const Code &C);
   void findOrder();
   void findLiveness(const Code &C);
 

@@ -1,6 +1,7 @@
 //===- Program.cpp - The ireps that are compiled together -----------------===//
 
 #include "MRuby/Analysis/Program.h"
+#include "MRuby/Analysis/Suspensions.h"
 #include "abi.h"
 
 using namespace llvm;
@@ -88,8 +89,7 @@ static void noteBlockUse(Code &C) {
 }
 
 static void findCaptures(Code &C) {
-  const uint32_t NamesItsBlock = 1;
-  C.UsesBlock |= C.Source.signature().Word & NamesItsBlock;
+  C.UsesBlock |= C.Source.signature().NamesBlock;
   capture(C, 0, 0, false);
   for (const Instruction &I : C.Source.Instructions) {
     if (I.Op == Opcode::GetUpvar || I.Op == Opcode::SetUpvar)
@@ -195,6 +195,7 @@ Program::Program(std::vector<RiteFile> AllFiles, bool IsCore)
   for (Code &C : Codes)
     findCaptures(C);
   findOpenFrames();
+  findSuspensions(*this, Codes);
   for (Code *Root : MutableRoots) {
     Root->IsDefinedOnce = true;
     findSingleDefinitions(*Root);

@@ -5,6 +5,7 @@
 
 #include "MRuby/Analysis/Flow.h"
 #include "MRuby/Bytecode/Stubs.h"
+#include "llvm/ADT/SmallPtrSet.h"
 #include "llvm/ADT/StringSet.h"
 #include <deque>
 
@@ -41,6 +42,9 @@ struct Code {
   bool HasBlockReturn = false;
   /// It is a method or a body whose definition runs at most once.
   bool IsDefinedOnce = false;
+  /// The sends during which the fiber may yield, and after which native code
+  /// can be entered again.
+  llvm::SmallPtrSet<const Instruction *, 2> Suspensions;
 
   bool isCore() const;
   bool isClosure() const { return Kind == Block || Kind == Lambda; }

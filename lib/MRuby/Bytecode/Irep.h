@@ -80,13 +80,15 @@ struct Signature {
   explicit Signature(uint32_t Word = 0)
       : Word(Word), Required(Word >> 18 & 31), Optional(Word >> 13 & 31),
         Rest(Word >> 12 & 1), Post(Word >> 7 & 31), Keywords(Word >> 1 & 63),
-        RefusesBlock(Word >> 23 & 1) {}
+        NamesBlock(Word & 1), RefusesBlock(Word >> 23 & 1) {}
 
   uint32_t Word;
   unsigned Required, Optional;
   bool Rest;
   unsigned Post;
   bool Keywords;
+  /// It has a parameter such as `&block`.
+  bool NamesBlock;
   /// It has the parameter `&nil`.
   bool RefusesBlock;
 

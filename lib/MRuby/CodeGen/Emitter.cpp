@@ -17,7 +17,7 @@ Function *Linkage::function(Module &M, const Code &Body, bool Resumes) const {
   std::replace_if(
       Name.begin(), Name.end(), [](char C) { return !isAlnum(C); }, '_');
   Name = (Prefix + "." + Name + "." + Twine(Body.Index & ~HF_CORE) +
-          (Resumes ? ".loops" : ""))
+          (Resumes ? ".resume" : ""))
              .str();
   if (Function *Known = M.getFunction(Name))
     return Known;

@@ -319,6 +319,12 @@ void Builder::callDirectly(const Call &C, const Code &Callee,
   slot(C.Base) = afterCall(Result, C.Base);
 }
 
+bool Builder::yieldsFiber(const Call &C) const {
+  const ClassInfo *Fiber = Model.core("Fiber");
+  return C.Name == "yield" && Fiber &&
+         hint(S.Slots[C.Base]).Things == Predicted.classObject(*Fiber).Things;
+}
+
 void Builder::sendGenerically(const Call &C) {
   Site &Where = callSite(C);
   Node *Block = slot(C.block());
@@ -329,10 +335,8 @@ void Builder::sendGenerically(const Call &C) {
       Made->Where && Made->Where->Callee && Made->is(type::Proc) &&
       Made->Where->Callee->contains({Opcode::Break}))
     Where.Flags |= HF_SITE_PROTECTED;
-  bool Raises = C.Name == "raise" && !C.IsSuper;
-  // A switch of fibers leaves native code.
-  S.IsCold |= Raises || C.Name == "resume" ||
-              (C.Name == "yield" && Model.named(C.Name).empty());
+  bool NeverReturns = !C.IsSuper && (C.Name == "raise" || yieldsFiber(C));
+  S.IsCold |= NeverReturns;
 
   SmallVector<Node *, 4> Passed = passRegisters(C.Base, C.block() + 1 - C.Base);
   Passed.resize(1 + HF_REGISTER_ARGUMENTS, nil());
@@ -340,7 +344,7 @@ void Builder::sendGenerically(const Call &C) {
       runtime(C.IsSuper ? RuntimeFunction::Super : RuntimeFunction::Send,
               type::Any, Passed, &Where);
   slot(C.Base) = afterCall(Result, C.Base);
-  if (Raises && S)
+  if (NeverReturns && S)
     exitAt(*Top, Top->At[1], HF_EXIT_METHOD);
 }
 
@@ -377,7 +381,7 @@ bool Builder::canCatch(const Activation &A) const {
   unsigned Index = handlerBlock(*A.F.Body, *A.At);
   const Flow::Block &Start = A.F.Body->flow().block(Index);
   return !A.F.Body->isCore() && !A.Done[Index] && !Start.IsLoopHeader &&
-         (Start.InLoop || A.Caller || !G.Resumes);
+         !isLeftToVM(A, Index);
 }
 
 /// Adds what happens if the callee has left native code: the nearest handler

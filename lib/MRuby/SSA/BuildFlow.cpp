@@ -9,7 +9,7 @@ namespace holdfast::mruby {
 
 bool hasFunction(const Code &Body, bool Resumes) {
   if (Resumes)
-    return !Body.Stubs.LoopEntries.empty();
+    return !Body.Stubs.LoopEntries.empty() || !Body.Suspensions.empty();
   // A long literal is made no faster natively.
   const size_t LongestLiteral = 500;
   if (Body.Source.Instructions.size() > LongestLiteral &&
@@ -35,7 +35,7 @@ static std::unique_ptr<Graph> buildGraph(const Code &Body, bool Resumes,
 std::vector<std::unique_ptr<Graph>> buildGraphs(const Program &Prog,
                                                 BuildContext Context) {
   std::vector<std::unique_ptr<Graph>> Graphs;
-  // Every switch of fibers is an exit, after which loops are resumed.
+  // A fiber that needs the VM makes its resumer exit too.
   bool UsesFibers = Prog.mentions("Fiber");
   // Those that the VM or a function that is no fallback makes procs of.
   DenseSet<const Code *> Allocated;
@@ -46,7 +46,9 @@ std::vector<std::unique_ptr<Graph>> buildGraphs(const Program &Prog,
     for (bool Resumes : {false, true}) {
       if (!hasFunction(Body, Resumes))
         continue;
-      Context.IsFallback = IsInlined || (Resumes && HasStart && !UsesFibers);
+      // A yield makes real the blocks that are running.
+      Context.IsFallback = Body.Suspensions.empty() &&
+                           (IsInlined || (Resumes && HasStart && !UsesFibers));
       const Graph &G = *Graphs.emplace_back(buildGraph(Body, Resumes, Context));
       for (const Site &Where : G.Sites)
         if (!Context.IsFallback && Where.Callee)
@@ -65,7 +67,7 @@ bool Builder::build() {
   S.At = newBlock();
   chooseStoredRegisters();
   if (G.Resumes)
-    enterLoops();
+    resumeFunction();
   else
     enterFunction();
   interpret(Root);
@@ -139,39 +141,63 @@ void Builder::enterFunction() {
 
 /// Every loop header gets an entry, even one with no stub, so that each is
 /// reached before its back edges are.
-void Builder::enterLoops() {
+void Builder::resumeFunction() {
   const Code &Body = *G.Body;
   const Flow &Blocks = Body.flow();
   Site &Entries = site();
   add(Op::Switch, type::None, {}, Entries);
   Block *Start = S.At;
-  for (unsigned Index = 0; Index != Blocks.size(); ++Index) {
-    const Instruction &First = Blocks.instructions(Index).front();
-    uint32_t Stub = Body.Stubs.LoopEntries.lookup(First.PC);
-    if (!Stub && !Blocks.block(Index).IsLoopHeader)
-      continue;
-    Entries.Entries.push_back(Stub ? Body.address(Stub)
-                                   : Body.addressOf(First.PC));
+  auto AddEntry = [&](uint32_t Address) {
+    Entries.Entries.push_back(Address);
     S = {};
     S.At = Start->Successors.emplace_back(newBlock());
     S.At->Predecessors.push_back(Start);
-    Top->At = &First;
-    BitVector Live = Blocks.liveBefore(First);
-    Live.reset(Shared);
-    for (unsigned Register : Live.set_bits())
-      slot(Register) = predict(add(Op::LoadRegister, type::Any, {}, Register),
-                               Predicted.atBlock(Body, Index, Register));
-    Attempts Certainly{true};
-    for (unsigned Register : Live.set_bits())
-      if (Type Likely = guess(slot(Register));
-          Likely == type::Int || Likely == type::Float)
-        require(Certainly, slot(Register), Likely);
-    // A stub that nothing reaches is in no order to be interpreted in.
-    if (is_contained(Blocks.order(), Index))
-      goTo(*Top, Index);
-    else
-      exit(HF_EXIT_UNSUPPORTED);
+  };
+  // At any other pc, it returns as if it had exited there.
+  AddEntry(Body.address(0));
+  add(Op::Return, type::None, constant(type::Any, word::Undefined));
+
+  for (unsigned Index = 0; Index != Blocks.size(); ++Index) {
+    const Instruction &First = Blocks.instructions(Index).front();
+    uint32_t Stub = Body.Stubs.LoopEntries.lookup(First.PC);
+    if (Stub) {
+      AddEntry(Body.address(Stub));
+      resumeAt(Index);
+    }
+    if (First.PC && (Body.Suspensions.contains(&First - 1) ||
+                     (!Stub && Blocks.block(Index).IsLoopHeader))) {
+      AddEntry(Body.addressOf(First.PC));
+      resumeAt(Index);
+    }
   }
+}
+
+/// Enters a basic block with the registers that the VM's stack holds.
+void Builder::resumeAt(unsigned Index) {
+  const Flow &Blocks = G.Body->flow();
+  Top->At = &Blocks.instructions(Index).front();
+  BitVector Live = Blocks.liveBefore(*Top->At);
+  Live.reset(Shared);
+  for (unsigned Register : Live.set_bits())
+    slot(Register) = predict(add(Op::LoadRegister, type::Any, {}, Register),
+                             Predicted.atBlock(*G.Body, Index, Register));
+  Attempts Certainly{true};
+  for (unsigned Register : Live.set_bits())
+    if (Type Likely = guess(slot(Register));
+        Likely == type::Int || Likely == type::Float)
+      require(Certainly, slot(Register), Likely);
+  // A stub that nothing reaches is in no order to be interpreted in.
+  if (is_contained(Blocks.order(), Index))
+    goTo(*Top, Index);
+  else
+    exit(HF_EXIT_UNSUPPORTED);
+}
+
+/// What follows a loop that the VM entered runs once, unless a fiber repeats
+/// it.
+bool Builder::isLeftToVM(const Activation &A, unsigned Index) const {
+  return G.Resumes && !A.Caller && G.Body->Suspensions.empty() &&
+         !G.Body->flow().block(Index).InLoop;
 }
 
 void Builder::interpret(Activation &A) {
@@ -202,8 +228,7 @@ void Builder::goTo(Activation &A, unsigned Index) {
     return;
   const Flow &Blocks = A.F.Body->flow();
   const Instruction &First = Blocks.instructions(Index).front();
-  // What follows a loop that the VM entered runs once, and is left to it.
-  if (G.Resumes && !A.Caller && !Blocks.block(Index).InLoop)
+  if (isLeftToVM(A, Index))
     return exitAt(A, First, HF_EXIT_LOOP_END);
   if (A.Done[Index] && !A.Headers[Index])
     return exitAt(A, First, HF_EXIT_UNSUPPORTED);

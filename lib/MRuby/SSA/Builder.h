@@ -188,7 +188,9 @@ private:
   // BuildFlow.cpp: frames, basic blocks and loops.
   void chooseStoredRegisters();
   void enterFunction();
-  void enterLoops();
+  void resumeFunction();
+  void resumeAt(unsigned Index);
+  bool isLeftToVM(const Activation &A, unsigned Index) const;
   void interpret(Activation &A);
   void goTo(Activation &A, unsigned Index);
   void goToPC(uint32_t PC) { goTo(*Top, Top->F.Body->flow().blockAt(PC)); }
@@ -276,6 +278,7 @@ private:
   bool callMethod(Attempts &Ways, const Call &C, const MethodInfo &Method);
   bool canCallDirectly(const Call &C, const Code &Callee);
   void callDirectly(const Call &C, const Code &Callee, const Site &Guard);
+  bool yieldsFiber(const Call &C) const;
   void sendGenerically(const Call &C);
   bool isProtected() const;
   bool canCatch(const Activation &A) const;

@@ -76,7 +76,7 @@ static void printNode(raw_ostream &OS, const Node &N) {
 }
 
 void Graph::print(raw_ostream &OS) const {
-  OS << (Resumes ? "loops of " : "function ")
+  OS << (Resumes ? "resumption of " : "function ")
      << (Body->Name.empty() ? "block" : Body->Name) << ' '
      << Body->describePlace(0) << '\n';
   for (const Block *B : Order) {

@@ -172,7 +172,7 @@ struct Remark {
 /// Blocks come after those that dominate them. Constants are in no block.
 struct Graph {
   const Code *Body;
-  /// It is entered at loops, and not at the start.
+  /// It is entered at loops and after suspended calls, and not at the start.
   bool Resumes;
   std::vector<Block *> Order = {};
   /// The callinfos and slots that the function needs beyond its first.
@@ -199,7 +199,7 @@ struct BuildContext {
   bool IsFallback = false;
 };
 
-/// Whether \p Body has a function to enter at its start, or at its loops.
+/// Whether \p Body has a function to enter at its start, or one that resumes.
 bool hasFunction(const Code &Body, bool Resumes);
 
 /// Every function of the program.

@@ -12,7 +12,7 @@ LARGEST = 4_611_686_018_427_387_903
 def produce
   turn = 0
   while turn < 50
-    # CHECK: holdfast: {{49|50}} x {{.*}}statistics.rb:[[#@LINE+1]]:in produce: the method called needs the VM's frames
+    # CHECK: holdfast: {{49|50}} x {{.*}}statistics.rb:[[#@LINE+1]]:in produce: the fiber yields
     Fiber.yield turn
     turn += 1
   end
