@@ -27,8 +27,8 @@ private:
 };
 } // namespace
 
-static const Code &methodAround(const Code &C) {
-  return C.isClosure() ? methodAround(*C.Parent) : C;
+static StringRef nameOfMethodAround(const Code &C) {
+  return C.isClosure() ? nameOfMethodAround(*C.Parent) : StringRef(C.Name);
 }
 
 SuspensionFinder::SuspensionFinder(const Program &Prog)
@@ -42,7 +42,7 @@ SuspensionFinder::SuspensionFinder(const Program &Prog)
 }
 
 bool SuspensionFinder::suspends(const Code &C, const Instruction &I) {
-  StringRef Own = methodAround(C).Name;
+  StringRef Own = nameOfMethodAround(C);
   StringRef Name = I.Op == Opcode::Super ? Own : C.Source.Symbols[I.B];
   bool HasYieldingBlock = ProcsYield || GivenYieldingBlock.contains(Own);
   if (CallLayout(I).HasBlock) {
