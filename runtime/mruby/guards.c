@@ -65,7 +65,7 @@ static bool is_accessor(hf_unit *unit, const hf_target *target,
 }
 
 static bool is_member(const hf_target *target, bool writer, uint32_t member) {
-  return target->is_member && target->shortcut_argc == writer &&
+  return target->is_member && target->shortcuts[writer] &&
          target->variable == member;
 }
 

@@ -249,8 +249,8 @@ static hf_state *open_state(mrb_state *mrb, const hf_program *core,
   }
   watch_removals(state);
   hf_make_core_adoptable(mrb);
-  state->yield = (hf_target){
-      .shortcut_argc = -1, .owner = mrb->proc_class, .proc = state->proc_call};
+  state->yield =
+      (hf_target){.owner = mrb->proc_class, .proc = state->proc_call};
   hf_choose_invoker(state, &state->yield);
   /* Native code leaves dead registers as it finds them, and they are marked. */
   for (mrb_value *unused = mrb->c->ci->stack + mrb_ci_nregs(mrb->c->ci);

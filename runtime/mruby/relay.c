@@ -8,10 +8,13 @@ static mrb_value invoke_named(hf_state *state, const hf_target *named,
                               mrb_value self, mrb_value r1, mrb_value r2,
                               mrb_value r3) {
   mrb_callinfo *ci = state->mrb->c->ci;
-  if (named->shortcut_argc == hf_argc_of(ci) && mrb_nil_p(ci->n == 0   ? r1
-                                                          : ci->n == 1 ? r2
-                                                                       : r3)) {
-    const mrb_value result = named->shortcut(state, named, self, r1, r2);
+  const int argc = hf_argc_of(ci);
+  if (argc < HF_REGISTER_ARGUMENTS && named->shortcuts[argc] &&
+      mrb_nil_p(argc == 0   ? r1
+                : argc == 1 ? r2
+                            : r3)) {
+    const mrb_value result =
+        named->shortcuts[argc](state, named, self, r1, r2, r3);
     if (!mrb_undef_p(result))
       return result;
   }

@@ -70,20 +70,16 @@ typedef mrb_value hf_invoker(hf_state *, const hf_target *, mrb_value self,
 /* Does a C method's work with no callinfo, or declines by returning undef. It
  * neither raises nor collects. */
 typedef mrb_value (*hf_shortcut)(hf_state *, const hf_target *, mrb_value self,
-                                 mrb_value r1, mrb_value r2);
-
-/* As a shortcut's count: its argument is nil when there is none. */
-enum { HF_NONE_OR_ONE = -2 };
+                                 mrb_value r1, mrb_value r2, mrb_value r3);
 
 /* What a name means for one class. Targets last until a method is defined. */
 struct hf_target {
   struct RClass *receiver_class;
   mrb_sym name;
-  mrb_sym mid;       /* An alias may run under its first name. */
-  int shortcut_argc; /* -1 if there is no shortcut. */
-  int native_argc;   /* The count that `native` takes as it is, or -1. */
-  hf_shortcut shortcut;
+  mrb_sym mid;     /* An alias may run under its first name. */
+  int native_argc; /* The count that `native` takes as it is, or -1. */
   hf_invoker *invoke;
+  hf_shortcut shortcuts[HF_REGISTER_ARGUMENTS + 1]; /* By count, or null. */
   struct RClass *owner;
   const struct RProc *proc;
   mrb_func_t function;

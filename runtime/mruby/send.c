@@ -104,8 +104,7 @@ static inline mrb_value finish_call(hf_unit *unit, const hf_site *site,
 }
 
 static inline bool has_shortcut(const hf_site *site, const hf_target *target) {
-  return ((int)site->argc == target->shortcut_argc ||
-          (target->shortcut_argc == HF_NONE_OR_ONE && site->argc <= 1)) &&
+  return site->argc <= HF_REGISTER_ARGUMENTS && target->shortcuts[site->argc] &&
          !(site->flags & HF_SITE_HAS_BLOCK);
 }
 
@@ -115,7 +114,7 @@ call(hf_unit *unit, const hf_site *site, const hf_target *target,
      mrb_value self, mrb_value r1, mrb_value r2, mrb_value r3) {
   if (has_shortcut(site, target)) {
     const mrb_value result =
-        target->shortcut(unit->state, target, self, r1, r2);
+        target->shortcuts[site->argc](unit->state, target, self, r1, r2, r3);
     if (!mrb_undef_p(result))
       return result;
   }
@@ -231,7 +230,6 @@ const hf_target *hf_find_super(hf_unit *unit, const hf_site *site,
   *bad = (hf_target){.receiver_class = receiver_class,
                      .name = mid,
                      .mid = mid,
-                     .shortcut_argc = -1,
                      .native_argc = -1,
                      .invoke = owner ? hf_invoke_missing : invoke_bad_super,
                      .is_super = true};

@@ -57,7 +57,7 @@ SHORTCUT(is_a) {
                       : DECLINED;
 }
 
-SHORTCUT(module_case_equal) { return is_a(state, target, a, self, b); }
+SHORTCUT(module_case_equal) { return is_a(state, target, a, self, b, c); }
 
 static bool as_double(mrb_value value, double *result) {
   if (mrb_fixnum_p(value))
@@ -96,47 +96,6 @@ SHORTCUT(integer_power) {
         (exponent > 1 && __builtin_mul_overflow(base, base, &base)))
       return DECLINED;
   return FIXABLE(result) ? mrb_fixnum_value(result) : DECLINED;
-}
-
-SHORTCUT(array_size) { return mrb_fixnum_value(RARRAY_LEN(self)); }
-SHORTCUT(array_empty) { return mrb_bool_value(!RARRAY_LEN(self)); }
-SHORTCUT(array_first) { return mrb_ary_entry(self, 0); }
-SHORTCUT(array_last) { return mrb_ary_entry(self, -1); }
-
-SHORTCUT(array_svalue) {
-  return RARRAY_LEN(self) > 1 ? self : mrb_ary_entry(self, 0);
-}
-
-SHORTCUT(array_get) {
-  return mrb_fixnum_p(a) ? mrb_ary_entry(self, mrb_fixnum(a)) : DECLINED;
-}
-
-SHORTCUT(array_set) {
-  return mrb_fixnum_p(a) && holdfast_array_store(state->core, mrb_ary_ptr(self),
-                                                 mrb_fixnum(a), b)
-             ? b
-             : DECLINED;
-}
-
-SHORTCUT(array_push) {
-  return holdfast_array_store(state->core, mrb_ary_ptr(self), RARRAY_LEN(self),
-                              a)
-             ? self
-             : DECLINED;
-}
-
-SHORTCUT(array_pop) {
-  return mrb_frozen_p(mrb_ary_ptr(self)) ? DECLINED
-                                         : mrb_ary_pop(state->mrb, self);
-}
-
-/* A long Array that is not yet shared would allocate. */
-SHORTCUT(array_shift) {
-  enum { SHORT = 10 };
-  const struct RArray *array = mrb_ary_ptr(self);
-  return mrb_frozen_p(array) || (!ARY_SHARED_P(array) && ARY_LEN(array) > SHORT)
-             ? DECLINED
-             : mrb_ary_shift(state->mrb, self);
 }
 
 SHORTCUT(hash_size) { return mrb_fixnum_value(mrb_hash_ptr(self)->size); }
@@ -185,16 +144,6 @@ static const hf_shortcut_row shortcuts[] = {
     {HF_BUILTIN_INTEGER_TO_I, 0, itself},
     {HF_BUILTIN_FLOAT_COMPARE, 1, compare_numbers},
     {HF_BUILTIN_FLOAT_TO_F, 0, itself},
-    {HF_BUILTIN_ARRAY_SIZE, 0, array_size},
-    {HF_BUILTIN_ARRAY_EMPTY, 0, array_empty},
-    {HF_BUILTIN_ARRAY_GET, 1, array_get},
-    {HF_BUILTIN_ARRAY_SET, 2, array_set},
-    {HF_BUILTIN_ARRAY_PUSH, 1, array_push},
-    {HF_BUILTIN_ARRAY_POP, 0, array_pop},
-    {HF_BUILTIN_ARRAY_SHIFT, 0, array_shift},
-    {HF_BUILTIN_ARRAY_FIRST, 0, array_first},
-    {HF_BUILTIN_ARRAY_LAST, 0, array_last},
-    {HF_BUILTIN_ARRAY_SVALUE, 0, array_svalue},
     {HF_BUILTIN_HASH_SIZE, 0, hash_size},
     {HF_BUILTIN_HASH_GET, 1, hash_get},
     {HF_BUILTIN_HASH_SET, 2, hash_set},
@@ -216,24 +165,19 @@ static void choose_accessor(const hf_state *state, hf_target *target) {
       function == state->attr_writer || function == state->member_writer;
   if (function == state->attr_reader || function == state->attr_writer) {
     target->variable = mrb_symbol(target->proc->e.env->stack[0]);
-    target->shortcut = writer ? write_attribute : read_attribute;
+    target->shortcuts[writer] = writer ? write_attribute : read_attribute;
   } else if (function == state->member_reader || writer) {
     target->is_member = true;
     target->variable = mrb_fixnum(target->proc->e.env->stack[0]);
-    target->shortcut = writer ? write_member : read_member;
-  } else {
-    return;
+    target->shortcuts[writer] = writer ? write_member : read_member;
   }
-  target->shortcut_argc = writer;
 }
 
 static void choose_from(const hf_state *state, hf_target *target,
                         const hf_shortcut_row *row) {
   for (; row->shortcut; ++row)
-    if (target->function == state->builtins[row->builtin]) {
-      target->shortcut = row->shortcut;
-      target->shortcut_argc = row->argc;
-    }
+    if (target->function == state->builtins[row->builtin])
+      target->shortcuts[row->argc] = row->shortcut;
 }
 
 void hf_choose_shortcut(hf_state *state, hf_target *target) {
@@ -242,5 +186,6 @@ void hf_choose_shortcut(hf_state *state, hf_target *target) {
   if (target->proc && MRB_PROC_ENV_P(target->proc))
     choose_accessor(state, target);
   choose_from(state, target, shortcuts);
+  choose_from(state, target, hf_array_shortcuts);
   choose_from(state, target, hf_string_shortcuts);
 }

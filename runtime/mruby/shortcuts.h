@@ -10,9 +10,10 @@
 /* Not every shortcut needs every parameter. */
 #define HF_UNUSED __attribute__((unused))
 #define SHORTCUT(name)                                                         \
-  static mrb_value name(                                                       \
-      HF_UNUSED hf_state *state, HF_UNUSED const hf_target *target,            \
-      HF_UNUSED mrb_value self, HF_UNUSED mrb_value a, HF_UNUSED mrb_value b)
+  static mrb_value name(HF_UNUSED hf_state *state,                             \
+                        HF_UNUSED const hf_target *target,                     \
+                        HF_UNUSED mrb_value self, HF_UNUSED mrb_value a,       \
+                        HF_UNUSED mrb_value b, HF_UNUSED mrb_value c)
 
 static inline mrb_value made(void *object) {
   return object ? mrb_obj_value(object) : DECLINED;
@@ -25,7 +26,8 @@ typedef struct {
   hf_shortcut shortcut;
 } hf_shortcut_row;
 
-extern const hf_shortcut_row hf_string_shortcuts[]
-    __attribute__((visibility("hidden")));
+#pragma GCC visibility push(hidden)
+extern const hf_shortcut_row hf_array_shortcuts[], hf_string_shortcuts[];
+#pragma GCC visibility pop
 
 #endif

@@ -50,7 +50,7 @@ SHORTCUT(string_getbyte) {
 
 SHORTCUT(string_ord) {
   const mrb_value byte =
-      string_getbyte(state, target, self, mrb_fixnum_value(0), b);
+      string_getbyte(state, target, self, mrb_fixnum_value(0), b, c);
   return is_ascii_code(byte) ? byte : DECLINED;
 }
 
@@ -143,9 +143,9 @@ static mrb_value join_with(hf_state *state, mrb_value array,
   return made(result);
 }
 
-SHORTCUT(array_join) {
-  if (mrb_nil_p(a))
-    return join_with(state, self, "", 0);
+SHORTCUT(array_join) { return join_with(state, self, "", 0); }
+
+SHORTCUT(array_join_with) {
   return mrb_string_p(a)
              ? join_with(state, self, RSTRING_PTR(a), RSTRING_LEN(a))
              : DECLINED;
@@ -187,7 +187,8 @@ const hf_shortcut_row hf_string_shortcuts[] = {
     {HF_BUILTIN_STRING_INCLUDE, 1, string_include},
     {HF_BUILTIN_STRING_TO_SYM, 0, string_to_sym},
     {HF_BUILTIN_STRING_TIMES, 1, string_times},
-    {HF_BUILTIN_ARRAY_JOIN, HF_NONE_OR_ONE, array_join},
+    {HF_BUILTIN_ARRAY_JOIN, 0, array_join},
+    {HF_BUILTIN_ARRAY_JOIN, 1, array_join_with},
     {HF_BUILTIN_SYMBOL_TO_S, 0, symbol_to_s},
 #ifndef MRB_UTF8_STRING
     {HF_BUILTIN_STRING_SIZE, 0, string_bytesize},

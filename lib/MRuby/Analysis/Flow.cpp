@@ -9,6 +9,7 @@ namespace holdfast::mruby {
 
 Flow::Flow(const Code &C) : Source(C.Source) {
   findBlocks(C);
+  findLoopDepths();
   findOrder();
   findLiveness(C);
 }
@@ -32,12 +33,10 @@ static SmallVector<unsigned, 4> successorsOf(const Irep &Source,
 
 void Flow::findBlocks(const Code &C) {
   unsigned Count = Source.Instructions.size();
-  BitVector Starts(Count + 1), InLoop(Count);
+  BitVector Starts(Count + 1);
   for (auto [Index, I] : enumerate(Source.Instructions)) {
     if (I.isJump())
       Starts.set(Source.indexAt(I.Target));
-    if (I.isJump() && I.Target <= I.PC)
-      InLoop.set(Source.indexAt(I.Target), Index + 1);
     if (I.isJump() || !I.fallsThrough() || I.Op == Opcode::Enter ||
         C.Suspensions.contains(&I))
       Starts.set(Index + 1);
@@ -51,13 +50,29 @@ void Flow::findBlocks(const Code &C) {
 
   for (unsigned Index = 0; Index != Count; ++Index) {
     if (!Index || Starts[Index])
-      Blocks.push_back({Index, Index, {}, false, InLoop[Index]});
+      Blocks.push_back({Index, Index, {}});
     ++Blocks.back().End;
     BlockOf.push_back(Blocks.size() - 1);
   }
   for (Block &B : Blocks)
     for (unsigned Successor : successorsOf(Source, B.End - 1))
       B.Successors.push_back(BlockOf[Successor]);
+}
+
+void Flow::findLoopDepths() {
+  // Going backwards, a loop opens at the last jump to its head.
+  BitVector IsHead(size());
+  unsigned Depth = 0;
+  for (unsigned Index : reverse(seq(size()))) {
+    const Instruction &Last = instructions(Index).back();
+    if (Last.isJump() && Last.Target <= Last.PC &&
+        !IsHead[blockAt(Last.Target)]) {
+      IsHead.set(blockAt(Last.Target));
+      ++Depth;
+    }
+    Blocks[Index].LoopDepth = Depth;
+    Depth -= IsHead[Index];
+  }
 }
 
 void Flow::findOrder() {

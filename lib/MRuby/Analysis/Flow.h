@@ -19,8 +19,8 @@ public:
     /// Includes the handler that covers the block.
     llvm::SmallVector<unsigned, 2> Successors;
     bool IsLoopHeader = false;
-    /// Whether it lies between a backward jump and its target.
-    bool InLoop = false;
+    /// How many targets of backward jumps it lies after, and before the jump.
+    unsigned LoopDepth = 0;
   };
 
   explicit Flow(const Code &C);
@@ -30,8 +30,8 @@ public:
   /// The reachable blocks, in reverse post-order.
   llvm::ArrayRef<unsigned> order() const { return Order; }
   unsigned blockAt(uint32_t PC) const { return BlockOf[Source.indexAt(PC)]; }
-  bool isInLoop(const Instruction &I) const {
-    return Blocks[BlockOf[&I - Source.Instructions.data()]].InLoop;
+  unsigned loopDepth(const Instruction &I) const {
+    return Blocks[BlockOf[&I - Source.Instructions.data()]].LoopDepth;
   }
   llvm::ArrayRef<Instruction> instructions(unsigned Index) const {
     return llvm::ArrayRef(Source.Instructions)
@@ -47,6 +47,7 @@ public:
 
 private:
   void findBlocks(const Code &C);
+  void findLoopDepths();
   void findOrder();
   void findLiveness(const Code &C);
 

@@ -55,7 +55,7 @@ static void findSingleDefinitions(Code &C) {
   });
   for (auto [Index, I] : enumerate(C.Source.Instructions))
     if ((I.Op == Opcode::Method || I.Op == Opcode::Execute) &&
-        !(Repeats && C.flow().block(C.flow().blockAt(I.PC)).InLoop)) {
+        !(Repeats && C.flow().loopDepth(I))) {
       Code &Child = *C.Children[I.B];
       Child.IsDefinedOnce = true;
       if (Child.Kind == Code::ClassBody)

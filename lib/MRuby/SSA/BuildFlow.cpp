@@ -197,7 +197,7 @@ void Builder::resumeAt(unsigned Index) {
 /// it.
 bool Builder::isLeftToVM(const Activation &A, unsigned Index) const {
   return G.Resumes && !A.Caller && G.Body->Suspensions.empty() &&
-         !G.Body->flow().block(Index).InLoop;
+         !G.Body->flow().block(Index).LoopDepth;
 }
 
 void Builder::interpret(Activation &A) {

@@ -16,9 +16,7 @@ enum Limits : size_t {
   MethodWithBlock = 300,
   GrownMethod = 100,
   GrownInLoop = 300,
-  GraphOutsideLoops = 800,
-  GraphForMethods = 5000,
-  GraphForBlocks = 12000,
+  GraphForBlocks = 24000,
   DeepestMethod = 10,
   DeepestBlock = 24,
   MostCopiesOfBlock = 3,
@@ -26,6 +24,13 @@ enum Limits : size_t {
   MostLoops = 32,
 };
 } // namespace
+
+/// The size of graph up to which methods are inlined. An outer loop, which
+/// comes first, leaves room for the inner ones.
+static size_t graphForMethods(unsigned LoopDepth) {
+  static constexpr size_t Nodes[] = {800, 5000, 6000, 18000};
+  return Nodes[std::min<size_t>(LoopDepth, std::size(Nodes) - 1)];
+}
 
 /// Whether what Enter would do with the arguments is known now.
 bool Builder::canBind(const Call &C, const Code &Callee, bool IsStrict) {
@@ -67,15 +72,16 @@ bool Builder::shouldInline(const Call &C, const Code &Callee) {
     return G.Nodes.size() < GraphForBlocks;
   bool HasLoop = !Callee.Stubs.LoopEntries.empty();
   return !HasLoop && !Context.IsFallback &&
-         G.Nodes.size() < (isInLoop() ? GraphForMethods : GraphOutsideLoops) &&
+         G.Nodes.size() < graphForMethods(loopDepth()) &&
          Size <= (passesObjects(C) ? MethodWithVirtuals : SmallMethod);
 }
 
-bool Builder::isInLoop() const {
+unsigned Builder::loopDepth() const {
+  unsigned Depth = 0;
   for (const Activation *A = Top; A; A = A->Caller)
-    if (const Code *Body = A->F.Body; Body && Body->flow().isInLoop(*A->At))
-      return true;
-  return false;
+    if (const Code *Body = A->F.Body)
+      Depth += Body->flow().loopDepth(*A->At);
+  return Depth;
 }
 
 /// Whether inlining may save allocating an operand.
@@ -168,7 +174,7 @@ void Builder::inlineFrame(const Call &C, Frame Callee, const Node *Closure) {
                       Body.Source.Instructions.size() <= AlwaysSmall;
   // What a method inlines in turn counts against it, unless it is the caller's.
   size_t Limit = Closure || slot(C.block())->isVirtual() ? GraphForBlocks
-                 : isInLoop() || passesObjects(C)        ? GrownInLoop
+                 : loopDepth() || passesObjects(C)       ? GrownInLoop
                                                          : GrownMethod;
   Limit += G.Nodes.size();
   Callee.Argc =

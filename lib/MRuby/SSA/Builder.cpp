@@ -25,7 +25,7 @@ Node *Builder::add(Op Operation, Type Ty, ArrayRef<Node *> Inputs,
   Node *N = create(Operation, Ty, Inputs, Number);
   N->In = &Top->F;
   N->At = Top->At;
-  N->IsCold = S.IsCold || (Context.IsFallback && !isInLoop());
+  N->IsCold = S.IsCold || (Context.IsFallback && !loopDepth());
   for (Node *&Input : N->Inputs)
     Input = real(Input);
   if (S)

@@ -296,7 +296,7 @@ private:
   unsigned place(const Call &C, const Code &Callee, unsigned First,
                  unsigned Count);
   bool passesObjects(const Call &C);
-  bool isInLoop() const;
+  unsigned loopDepth() const;
   Activation pushFrame(Frame Callee, unsigned Base);
   void inlineFrame(const Call &C, Frame Callee, const Node *Closure = nullptr);
   bool callClosure(const Call &C);
