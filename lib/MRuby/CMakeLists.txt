@@ -29,6 +29,7 @@ add_holdfast_library(HoldfastMRuby
   CodeGen/Questions.cpp
   SSA/BuildBuiltins.cpp
   SSA/BuildCalls.cpp
+  SSA/BuildDispatch.cpp
   SSA/BuildFlow.cpp
   SSA/BuildInlining.cpp
   SSA/BuildInstructions.cpp

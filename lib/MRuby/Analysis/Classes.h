@@ -24,6 +24,8 @@ struct MethodInfo {
   /// It replaces another method of the program's, so either may be called.
   bool IsRedefinition = false;
   bool IsCore = false;
+
+  bool writes() const { return Kind == Writer || Kind == MemberWriter; }
 };
 
 struct ClassInfo {

@@ -108,17 +108,15 @@ static bool isUniversal(const Site &Where) {
           Where.Operand < HF_BUILTIN_INTEGER_EQUAL);
 }
 
-uint32_t Descriptors::addCheck(const Node &Check) {
-  const Site &Where = *Check.Where;
+uint32_t Descriptors::addCheck(const Site &Where, const Node &Class) {
   if (Where.Expect == HF_EXPECT_SUPER) {
     uint32_t Index = addCall(Where, /*HasCache=*/true);
     Guards[&Where] = siteAt(Index).cache;
     return Index;
   }
-  Node *Class = Check.Inputs[0];
-  bool IsFixedClass = Class->Operation == Op::StateField;
-  int64_t Receiver = IsFixedClass         ? Class->Number
-                     : isUniversal(Where) ? Class->Inputs[0]->origin()->Id
+  bool IsFixedClass = Class.Operation == Op::StateField;
+  int64_t Receiver = IsFixedClass         ? Class.Number
+                     : isUniversal(Where) ? Class.Inputs[0]->origin()->Id
                                           : -1;
   uint32_t &Index =
       (IsFixedClass

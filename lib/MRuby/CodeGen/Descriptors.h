@@ -36,7 +36,7 @@ public:
 
   /// Each of these returns the index in the table of an hf_site.
   uint32_t addCall(const Site &Where, bool HasCache);
-  uint32_t addCheck(const Node &Check);
+  uint32_t addCheck(const Site &Where, const Node &Class);
   uint32_t addConstant(const Node &Lookup);
   uint32_t addAllocation(const Node &Allocation);
   uint32_t addLivenessCheck(const Node &Check);

@@ -165,9 +165,17 @@ Value *Emitter::emitAccess(const Node &N) {
   case Op::StateField:
     return B.load(B.Reference, State, N.Number, Definitions);
   case Op::CheckMethod: {
-    uint32_t Index = Tables.addCheck(N);
+    uint32_t Index = Tables.addCheck(*N.Where, *In[0]);
     return B.checkMethod(Unit, descriptor(Index), Tables.siteAt(Index).cache,
                          get(In[0]), In[0]->Operation == Op::StateField);
+  }
+  case Op::ChooseMethod: {
+    SmallVector<std::pair<Value *, uint32_t>> Guards;
+    for (const Site *Candidate : N.Where->Candidates) {
+      uint32_t Index = Tables.addCheck(*Candidate, *In[0]);
+      Guards.emplace_back(descriptor(Index), Tables.siteAt(Index).cache);
+    }
+    return B.chooseMethod(Unit, Guards, get(In[0]));
   }
   case Op::Scope:
     return atEntry([&] { return scope(ScopeKind(N.Number)); });

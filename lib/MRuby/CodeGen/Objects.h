@@ -104,6 +104,10 @@ public:
                       uint32_t Name);
   Value *checkMethod(Value *Unit, Value *Where, uint32_t Cache, Value *Class,
                      bool IsFixedClass);
+  /// Each guard is a site and its cache. Like any Int, the result is doubled.
+  Value *chooseMethod(Value *Unit,
+                      llvm::ArrayRef<std::pair<Value *, uint32_t>> Guards,
+                      Value *Class);
   Value *lookUpConstant(Value *Unit, Value *Where, uint32_t Cache,
                         Value *Scope);
 

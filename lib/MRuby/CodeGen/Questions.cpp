@@ -363,6 +363,46 @@ Value *ObjectBuilder::checkMethod(Value *Unit, Value *Where, uint32_t Cache,
              });
 }
 
+Value *ObjectBuilder::chooseMethod(
+    Value *Unit, ArrayRef<std::pair<Value *, uint32_t>> Guards, Value *Class) {
+  SmallVector<Value *> Arguments{Unit, Class};
+  for (auto [Where, Cache] : Guards)
+    Arguments.append({Where, offset(Unit, Cache)});
+  return ask("choose_method." + Twine(Guards.size()), getInt64Ty(), Arguments,
+             Region::Definitions, [&](ArrayRef<Value *> In) {
+               BasicBlock *Chosen = newBlock();
+               PHINode *Which = PHINode::Create(getInt64Ty(), 0, "", Chosen);
+               auto Word = [&](size_t Index) { return getInt64(2 * Index); };
+               auto Try = [&](size_t Index, Value *Admits, MDNode *Weights) {
+                 BasicBlock *Next = newBlock();
+                 Which->addIncoming(Word(Index), GetInsertBlock());
+                 CreateCondBr(Admits, Chosen, Next, Weights);
+                 SetInsertPoint(Next);
+               };
+               // Every cache is tried before any lookup.
+               for (size_t Way : seq<size_t>(HF_WAYS))
+                 for (size_t Index : seq(Guards.size()))
+                   Try(Index,
+                       CreateICmpEQ(load(Reference, In[3 + 2 * Index],
+                                         sizeof(void *) * Way,
+                                         tag(Region::Definitions)),
+                                    In[1]),
+                       Way + 1 == HF_WAYS && Index + 1 == Guards.size()
+                           ? MDBuilder(Context).createLikelyBranchWeights()
+                           : nullptr);
+               for (size_t Index : seq(Guards.size()))
+                 Try(Index,
+                     callRare("holdfast_check_method", getInt1Ty(),
+                              {In[0], In[2 + 2 * Index], In[1]},
+                              tag(Region::Allocator)),
+                     nullptr);
+               Which->addIncoming(Word(Guards.size()), GetInsertBlock());
+               CreateBr(Chosen);
+               SetInsertPoint(Chosen);
+               return Which;
+             });
+}
+
 /// A scope that is a reference is the module in `module::NAME`.
 Value *ObjectBuilder::lookUpConstant(Value *Unit, Value *Where, uint32_t Cache,
                                      Value *Scope) {

@@ -54,7 +54,9 @@ bool Builder::canBind(const Call &C, const Code &Callee, bool IsStrict) {
 }
 
 bool Builder::shouldInline(const Call &C, const Code &Callee) {
-  if (Decided.RealCalls.contains(here()) || !canBind(C, Callee, true) ||
+  if (Decided.RealCalls.contains(here()) ||
+      Decided.RealCallees.contains({here(), &Callee}) ||
+      !canBind(C, Callee, true) ||
       Callee.contains({Opcode::Method, Opcode::Execute, Opcode::SetConstant}))
     return false;
   bool HasBlock = slot(C.block())->isVirtual();
@@ -203,7 +205,7 @@ void Builder::inlineFrame(const Call &C, Frame Callee, const Node *Closure) {
   // Each call in it would have to write its frame.
   if ((A.MakesCalls && !IsWorthCalls) ||
       (G.Nodes.size() > Limit && !Closure && !MustRestart))
-    MustRestart |= Decided.RealCalls.insert(A.Call).second;
+    MustRestart |= Decided.RealCallees.insert({A.Call, &Body}).second;
   merge(std::move(A.Returns));
 }
 

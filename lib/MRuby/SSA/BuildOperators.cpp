@@ -331,7 +331,7 @@ void Builder::index(const Instruction &I) {
   Node *Receiver = slot(C.Base) = read(I.A),
        *Index = slot(C.Base + 1) = read(I.A + 1);
   Type Likely = guess(Receiver) & ~type::Nil, Key = guess(Index) & ~type::Nil;
-  if (Likely == type::Proc || Likely == type::Object) {
+  if (Likely == type::Proc || Likely == type::Object || Likely == type::Int) {
     // The VM does no more than send to these.
     Attempts Certainly{true};
     require(Certainly, Receiver, Likely);

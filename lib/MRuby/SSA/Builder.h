@@ -37,7 +37,9 @@ struct Decisions {
   std::map<Place, std::vector<LoopSlot>> Loops;
   /// Blocks that are allocated on some path, and those that are never inlined.
   llvm::DenseSet<Place> RealBlocks, CalledBlocks;
+  /// Calls that inline nothing, and callees that are not worth it at a call.
   llvm::DenseSet<Place> RealCalls;
+  llvm::DenseSet<std::pair<Place, const Code *>> RealCallees;
 };
 
 /// What is known at a point of the function.
@@ -263,19 +265,28 @@ private:
   /// As Integer#<=> compares.
   Node *compareAsMethod(unsigned Predicate, Node *Left, Node *Right);
 
-  // BuildCalls.cpp: choosing how to make a call, and real calls.
-  void sendInstruction(const Instruction &I);
-  void spreadArguments(Call &C);
+  // BuildDispatch.cpp: finding the method that a call reaches.
   void send(const Call &C);
   Dispatch dispatch(const Call &C);
   Node *classOf(Node *Value);
+  Site &expectation(llvm::StringRef Name, hf_expectation Expect,
+                    unsigned Operand, llvm::StringRef OperandName = {});
+  Site &expectation(const Call &C, const MethodInfo &Method);
   Node *checkMethod(Node *Class, llvm::StringRef Name, hf_expectation Expect,
-                    unsigned Operand = 0, llvm::StringRef OperandName = {});
+                    unsigned Operand = 0);
   void tryIterator(const Call &C, Type Kind, const MethodInfo &Method);
   bool hasOneClass(const Node *Value) const;
   Node *receiverClass(Attempts &Ways, const Call &C);
-  void callAccessor(Attempts &Ways, const Call &C, const MethodInfo &Method);
-  bool callMethod(Attempts &Ways, const Call &C, const MethodInfo &Method);
+  bool canCall(const Call &C, const MethodInfo &Method);
+  void callMethod(Attempts &Ways, const Call &C, const MethodInfo &Method);
+  bool callOneOf(const Call &C, llvm::ArrayRef<const MethodInfo *> Methods);
+  void callAdmitted(const Call &C, const MethodInfo &Method, const Site &Guard,
+                    bool Inlines);
+  Node *access(const Call &C, const MethodInfo &Accessor);
+
+  // BuildCalls.cpp: a call's operands, and real calls.
+  void sendInstruction(const Instruction &I);
+  void spreadArguments(Call &C);
   bool canCallDirectly(const Call &C, const Code &Callee);
   void callDirectly(const Call &C, const Code &Callee, const Site &Guard);
   bool yieldsFiber(const Call &C) const;

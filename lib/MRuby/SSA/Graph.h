@@ -90,6 +90,8 @@ struct Site {
   /// A direct call's callee and the guard that admitted it, or a block's code.
   const Code *Callee = nullptr;
   const Site *Guard = nullptr;
+  /// The guards that a ChooseMethod tries.
+  llvm::SmallVector<const Site *, 0> Candidates = {};
   /// An object's ivars.
   llvm::SmallVector<llvm::StringRef, 0> Names = {};
   /// Addresses at which the VM enters.

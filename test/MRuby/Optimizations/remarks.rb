@@ -10,10 +10,14 @@ class Circle
   end
 end
 
-class Square
+module Sided
   def area
     4
   end
+end
+
+class Square
+  include Sided
 end
 
 def fast(circle)

@@ -94,3 +94,22 @@ end
 
 p [nil, false, :b, 1.0, 1 << 62, Text.new("a"), List.new, Table.new,
    Pair.new].map { |value| classify(value) }
+
+def rearrange(array, start, length, other)
+  show { array[start, length] }
+  show { [array[start, length] = other, array] }
+  show { [array.rotate!, array.rotate!(start)] }
+end
+
+[[0, 0], [0, 3], [1, 2], [2, 2], [3, 0], [4, 0], [-1, 1], [1, -1], [10, 10],
+ [11, 2], [1.0, 2], [nil, 1]].each do |start, length|
+  [[], ["a", "b"], :one, (1..10).map(&:to_s)].each do |other|
+    # Rotating a shared Array corrupts the heap of mruby 3.1.
+    [[], [1, 2, 3], (1..20).to_a, [1, 2].freeze, List.new(4, 0)].each do |array|
+      rearrange(array, start, length, other)
+    end
+  end
+end
+show { array = [1, 2, 3]; array[0, 3] = array; array }
+show { part = $owner[2, 20]; part[1, 2] = [:x, :y]; [part, part[0, 2], $owner] }
+show { [[1].join(nil), [1, 2].join, [1, 2].join("-")] }
