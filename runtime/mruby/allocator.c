@@ -17,6 +17,7 @@ enum {
   CHUNKS = 1 << 20,
   SLACK = 1 << 18,
   SLACK_PER_OBJECT = 128,
+  SLACK_PER_STEP = 1 << 15,
 };
 
 typedef struct block {
@@ -63,13 +64,20 @@ __attribute__((noinline)) static void *take_from_new_chunk(pool *p,
   return chunk;
 }
 
+/* How many bytes may be taken before the collector's next step. A cycle that is
+ * under way needs many steps, and frees nothing before its last ones. */
+static size_t slack(const mrb_gc *gc) {
+  return gc->state == MRB_GC_STATE_ROOT ? SLACK + gc->live * SLACK_PER_OBJECT
+                                        : SLACK_PER_STEP;
+}
+
 /* The collector counts objects, of which compiled code makes fewer than the VM.
  * So that large buffers do not pile up in between, they count too. */
 __attribute__((noinline)) static void *take_large(pool *p, void *memory,
                                                   size_t size) {
   const size_t before = memory ? malloc_usable_size(memory) : 0;
   p->large_bytes += size > before ? size - before : 0;
-  if (p->gc && p->large_bytes > SLACK + p->gc->live * SLACK_PER_OBJECT) {
+  if (p->gc && p->large_bytes > slack(p->gc)) {
     p->large_bytes = 0;
     /* A step at the next allocation, and old objects in the cycle after. */
     p->gc->threshold = p->gc->threshold != 0;
