@@ -28,8 +28,8 @@ typedef struct {
   block *free[LARGEST / GRAIN + 1];
   char *start;
   size_t chunks_used;
-  mrb_gc *gc;             /* Null while the state is being opened. */
-  size_t large_bytes;     /* Taken since they last made a collection due. */
+  mrb_gc *gc;    /* Null while the state is being opened. */
+  size_t growth; /* Bytes taken since they last made a collection due. */
   uint8_t grains[CHUNKS]; /* The size of each chunk's blocks. */
 } pool;
 
@@ -49,11 +49,29 @@ static pool *new_pool(void) {
 #endif
 }
 
+/* The collector counts objects, of which compiled code makes fewer than the VM.
+ * So that their buffers do not pile up in between, bytes count too. A cycle
+ * that is under way needs many steps, and frees nothing before its last ones.
+ */
+static void count_growth(pool *p, size_t bytes) {
+  mrb_gc *gc = p->gc;
+  p->growth += bytes;
+  if (!gc || p->growth <= (gc->state == MRB_GC_STATE_ROOT
+                               ? SLACK + gc->live * SLACK_PER_OBJECT
+                               : SLACK_PER_STEP))
+    return;
+  p->growth = 0;
+  /* A step at the next allocation, and old objects in the cycle after. */
+  gc->threshold = gc->threshold != 0;
+  gc->HF_OLD_THRESHOLD = 0;
+}
+
 __attribute__((noinline)) static void *take_from_new_chunk(pool *p,
                                                            size_t grains) {
   const size_t size = grains * GRAIN;
   if (p->chunks_used == CHUNKS)
     return malloc(size);
+  count_growth(p, CHUNK);
   char *chunk = p->start + p->chunks_used * CHUNK;
   p->grains[p->chunks_used++] = (uint8_t)grains;
   for (size_t i = CHUNK / size - 1; i; --i) {
@@ -64,25 +82,10 @@ __attribute__((noinline)) static void *take_from_new_chunk(pool *p,
   return chunk;
 }
 
-/* How many bytes may be taken before the collector's next step. A cycle that is
- * under way needs many steps, and frees nothing before its last ones. */
-static size_t slack(const mrb_gc *gc) {
-  return gc->state == MRB_GC_STATE_ROOT ? SLACK + gc->live * SLACK_PER_OBJECT
-                                        : SLACK_PER_STEP;
-}
-
-/* The collector counts objects, of which compiled code makes fewer than the VM.
- * So that large buffers do not pile up in between, they count too. */
 __attribute__((noinline)) static void *take_large(pool *p, void *memory,
                                                   size_t size) {
   const size_t before = memory ? malloc_usable_size(memory) : 0;
-  p->large_bytes += size > before ? size - before : 0;
-  if (p->gc && p->large_bytes > slack(p->gc)) {
-    p->large_bytes = 0;
-    /* A step at the next allocation, and old objects in the cycle after. */
-    p->gc->threshold = p->gc->threshold != 0;
-    p->gc->HF_OLD_THRESHOLD = 0;
-  }
+  count_growth(p, size > before ? size - before : 0);
   return realloc(memory, size);
 }
 
