@@ -27,6 +27,8 @@
 /* Heap pages are private, and singly linked. */
 #define HF_HAS_PRIVATE_PAGES HF_SINCE(3, 3)
 #define HF_LIMITS_ARRAYS HF_SINCE(3, 3)
+/* `inspect` and its kin find a cycle by searching their callers' registers. */
+#define HF_SEARCHES_CALLERS HF_SINCE(3, 3)
 
 #define HF_HAS_VISIBILITY HF_SINCE(3, 4)
 /* `frozen` is a field of the header, before the flags. */

@@ -108,6 +108,7 @@ BitVector Flow::liveAfter(const Instruction &I) const {
 
 void Flow::findLiveness(const Code &C) {
   BitVector Always(C.registerCount());
+  Always.set(0, C.searchedRegisters());
   if (C.IsOpen)
     Always.set(0, Source.NumLocals);
   // The VM's Return looks there for a block that can no longer break.

@@ -15,6 +15,13 @@ bool Code::contains(std::initializer_list<Opcode> Ops) const {
                 [&](const Instruction &I) { return is_contained(Ops, I.Op); });
 }
 
+unsigned Code::searchedRegisters() const {
+  if (is_contained({"==", "eql?"}, methodName()))
+    return std::min(2U, Source.NumLocals);
+  // `inspect` is often an alias of `to_s`.
+  return is_contained({"inspect", "to_s", "hash", "join"}, methodName());
+}
+
 uint32_t Code::address(uint32_t StubbedPC) const {
   return (Offsets.Code + StubbedPC) | (Index & HF_CORE);
 }

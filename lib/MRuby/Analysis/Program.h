@@ -49,6 +49,13 @@ struct Code {
   bool isCore() const;
   bool isClosure() const { return Kind == Block || Kind == Lambda; }
   bool contains(std::initializer_list<Opcode> Ops) const;
+  /// The name of the method that it is, or is written in.
+  llvm::StringRef methodName() const {
+    return isClosure() ? Parent->methodName() : Name;
+  }
+  /// How many of its first registers the library may read from under a call,
+  /// to see whether the same method is already running on the same objects.
+  unsigned searchedRegisters() const;
   /// Registers, with the margin that mrbc counts on.
   unsigned registerCount() const { return Source.NumRegisters + 2; }
   /// Where the runtime finds an offset of the irep with its stubs.

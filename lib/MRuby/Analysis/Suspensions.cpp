@@ -27,10 +27,6 @@ private:
 };
 } // namespace
 
-static StringRef nameOfMethodAround(const Code &C) {
-  return C.isClosure() ? nameOfMethodAround(*C.Parent) : StringRef(C.Name);
-}
-
 SuspensionFinder::SuspensionFinder(const Program &Prog)
     : ProcsYield(Prog.isCore()) {
   if (!Prog.mentions("next") && !Prog.mentions("peek"))
@@ -42,7 +38,7 @@ SuspensionFinder::SuspensionFinder(const Program &Prog)
 }
 
 bool SuspensionFinder::suspends(const Code &C, const Instruction &I) {
-  StringRef Own = nameOfMethodAround(C);
+  StringRef Own = C.methodName();
   StringRef Name = I.Op == Opcode::Super ? Own : C.Source.Symbols[I.B];
   bool HasYieldingBlock = ProcsYield || GivenYieldingBlock.contains(Own);
   if (CallLayout(I).HasBlock) {

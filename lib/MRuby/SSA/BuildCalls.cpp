@@ -186,6 +186,24 @@ bool Builder::canCatch(const Activation &A) const {
          !isLeftToVM(A, Index);
 }
 
+/// Puts the stores ahead of the call that has just been added, and so after any
+/// allocation, which could clear them.
+void Builder::storeSearchedRegisters() {
+  Node *Call = S.At->Nodes.back();
+  S.At->Nodes.pop_back();
+  for (const Activation *A = Top; A; A = A->Caller)
+    for (unsigned Register :
+         seq(A->F.Body ? A->F.Body->searchedRegisters() : 0)) {
+      if (!A->Caller && Shared[Register])
+        continue;
+      // The library cannot be looking for an object that was never allocated.
+      Node *Value = read(A->F, Register);
+      add(Op::StoreRegister, type::None, Value->isVirtual() ? nil() : Value,
+          A->F.Base + Register);
+    }
+  S.At->Nodes.push_back(Call);
+}
+
 /// Adds what happens if the callee has left native code: the nearest handler
 /// runs if it can, and otherwise this function's frames go to the VM too.
 Node *Builder::afterCall(Node *Result, unsigned Base, bool MayExit) {
@@ -194,6 +212,8 @@ Node *Builder::afterCall(Node *Result, unsigned Base, bool MayExit) {
   S.Before = nullptr;
   if (!S)
     return Result;
+  if (Facts.SearchesCallers)
+    storeSearchedRegisters();
   if (MayExit) {
     State Returned =
         branch(add(Op::IsUndefined, type::Bool, Result), Likelihood::Unlikely);

@@ -296,6 +296,7 @@ private:
   Site &callSite(const Call &C);
   llvm::SmallVector<Node *, 4> passRegisters(unsigned Base, unsigned Count);
   Node *afterCall(Node *Result, unsigned Base, bool MayExit = true);
+  void storeSearchedRegisters();
   void checkAlive(unsigned Base);
   Node *operate(hf_operation Operation, Type Ty,
                 llvm::ArrayRef<Node *> Operands);
