@@ -29,8 +29,8 @@ end
 
 class Bag < Array
   def to_s = "Bag#{map { |item| item.equal?(self) ? "self" : [item].inspect }}"
-  def inspect = "Bag#{first(3).size}" + super()
-  def ==(other) = super(other) && size < 9
+  def inspect = super.upcase
+  def ==(other) = super && size < 9
 end
 
 class Holder < Link
