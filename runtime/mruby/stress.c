@@ -3,6 +3,7 @@
 #include "runtime.h"
 
 #include <mruby/debug.h>
+#include <mruby/opcode.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -82,6 +83,16 @@ void hf_stress_collect(hf_state *state) {
   gc->threshold = 0;
 }
 
+/* Whether the VM is running an OP_ENTER that may hold the only reference to a
+ * block in a C variable. A collection there is a fault of mruby's own. */
+static bool is_moving_block(const mrb_callinfo *ci) {
+  enum { ENTER_SIZE = 4 };
+  if (HF_CALLINFO_HAS_BLOCK || !ci->proc || MRB_PROC_CFUNC_P(ci->proc))
+    return false;
+  const mrb_irep *irep = ci->proc->body.irep;
+  return irep && irep->iseq[0] == OP_ENTER && ci->pc == irep->iseq + ENTER_SIZE;
+}
+
 /* With the linker's --wrap, the library's allocations come here. */
 struct RBasic *__real_mrb_obj_alloc(mrb_state *, enum mrb_vtype,
                                     struct RClass *) __attribute__((weak));
@@ -92,7 +103,8 @@ struct RBasic *__wrap_mrb_obj_alloc(mrb_state *mrb, enum mrb_vtype type,
       mrb->gc.threshold || !mrb->top_self ? NULL : hf_state_of(mrb);
   if (!state)
     return __real_mrb_obj_alloc(mrb, type, class_);
-  hf_stress_collect(state);
+  if (!is_moving_block(mrb->c->ci))
+    hf_stress_collect(state);
   mrb->gc.threshold = SIZE_MAX;
   struct RBasic *object = __real_mrb_obj_alloc(mrb, type, class_);
   mrb->gc.threshold = 0;
