@@ -97,6 +97,7 @@ static inline void *take(pool *p, size_t size) {
   if (!taken)
     return take_from_new_chunk(p, grains);
   p->free[grains] = taken->next;
+  __builtin_prefetch(taken->next, /*rw=*/1);
   return taken;
 }
 

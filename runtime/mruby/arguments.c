@@ -21,18 +21,9 @@ static parameters decode(uint32_t signature) {
   return p;
 }
 
-/* Null if a collection is due. */
-static inline struct RArray *
-copy_values(hf_state *state, const mrb_value *values, mrb_int length) {
-  struct RArray *array = holdfast_new_array(state->core, length);
-  for (mrb_int i = 0; array && i < length; ++i)
-    ARY_PTR(array)[i] = values[i];
-  return array;
-}
-
 static mrb_value new_array(hf_state *state, const mrb_value *values,
                            mrb_int length) {
-  struct RArray *array = copy_values(state, values, length);
+  struct RArray *array = hf_copy_values(state, values, length);
   return array ? mrb_obj_value(array)
                : mrb_ary_new_from_values(state->mrb, length, values);
 }
@@ -69,7 +60,7 @@ int hf_arrange_arguments(hf_state *state, uint32_t signature, bool strict) {
   /* The library's iterators gather what they are given, and nothing else. */
   struct RArray *rest = (signature & ~MRB_ARGS_BLOCK()) == MRB_ARGS_REST() &&
                                 !ci->nk && ci->n != HF_PACKED
-                            ? copy_values(state, registers + 1, ci->n)
+                            ? hf_copy_values(state, registers + 1, ci->n)
                             : NULL;
   if (rest) {
     registers[1] = mrb_obj_value(rest);

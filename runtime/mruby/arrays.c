@@ -65,11 +65,8 @@ SHORTCUT(array_shift) {
 SHORTCUT(array_slice) {
   if (!is_within(self, a, b) || mrb_fixnum(b) > SHORT_ARRAY)
     return DECLINED;
-  struct RArray *slice = holdfast_new_array(state->core, mrb_fixnum(b));
-  if (slice)
-    copy_elements(ARY_PTR(slice), RARRAY_PTR(self) + mrb_fixnum(a),
-                  mrb_fixnum(b));
-  return made(slice);
+  return made(
+      hf_copy_values(state, RARRAY_PTR(self) + mrb_fixnum(a), mrb_fixnum(b)));
 }
 
 /* Replaces elements by as many others. */

@@ -218,6 +218,7 @@ static hf_state *new_state(mrb_state *mrb) {
   state->allocate = mrb_intern_lit(mrb, "allocate");
   state->attached = mrb_intern_lit(mrb, "__attached__");
   state->initialize = mrb_intern_lit(mrb, "initialize");
+  state->initialize_copy = mrb_intern_lit(mrb, "initialize_copy");
   state->method_missing = mrb_intern_lit(mrb, "method_missing");
   state->equal = mrb_intern_lit(mrb, "==");
   state->compare = mrb_intern_lit(mrb, "<=>");

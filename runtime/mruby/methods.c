@@ -124,6 +124,7 @@ const hf_target *hf_fill_cache(hf_unit *unit, const hf_site *site,
     if (called && called->visibility) {
       *bad = (hf_target){.name = name,
                          .mid = called->name,
+                         .native_argc = -1,
                          .invoke = hf_invoke_hidden,
                          .owner = called->owner,
                          .visibility = called->visibility};

@@ -87,6 +87,14 @@ struct RArray *holdfast_new_array(hf_unit *unit, int64_t length) {
   return array;
 }
 
+struct RArray *hf_copy_values(hf_state *state, const mrb_value *values,
+                              mrb_int length) {
+  struct RArray *array = holdfast_new_array(state->core, length);
+  for (mrb_int i = 0; array && i < length; ++i)
+    ARY_PTR(array)[i] = values[i];
+  return array;
+}
+
 /* A String whose bytes the caller must store. */
 struct RString *hf_new_buffer(hf_state *state, mrb_int length) {
   if (!can_allocate(state))

@@ -164,8 +164,8 @@ struct hf_state {
   hf_function_set reflective, evaluating, defining;
   /* The library's own functions, where a host may have added others. */
   hf_function_set library;
-  mrb_sym allocate, attached, initialize, method_missing, equal, compare,
-      hash_default, default_value, members, keyword_init, send;
+  mrb_sym allocate, attached, initialize, initialize_copy, method_missing,
+      equal, compare, hash_default, default_value, members, keyword_init, send;
 };
 
 static inline mrb_value *hf_symbols(hf_unit *unit) {
@@ -301,6 +301,8 @@ struct RBasic *hf_try_allocate(hf_state *state, enum mrb_vtype type,
                                struct RClass *class_);
 void *hf_try_reallocate(hf_state *state, void *memory, size_t size);
 struct RArray *holdfast_new_array(hf_unit *unit, int64_t length);
+struct RArray *hf_copy_values(hf_state *state, const mrb_value *values,
+                              mrb_int length);
 struct RString *hf_new_buffer(hf_state *state, mrb_int length);
 struct RString *holdfast_new_string(hf_unit *unit, const char *bytes,
                                     int64_t length);

@@ -126,52 +126,44 @@ call(hf_unit *unit, const hf_site *site, const hf_target *target,
                      target->invoke(unit->state, target, self, r1, r2, r3));
 }
 
-__attribute__((noinline)) static mrb_value
-send_slowly(hf_unit *unit, const hf_site *site, mrb_value self, mrb_value r1,
-            mrb_value r2, mrb_value r3) {
-  const hf_cache *cache = hf_cache_at(unit, site->cache);
-  struct RClass *class_ = hf_class_of(unit, self);
-  hf_target bad;
-  const hf_target *target = class_ == cache->classes[0] ? cache->as.targets[0]
-                            : class_ == cache->classes[1]
-                                ? cache->as.targets[1]
-                                : hf_fill_cache(unit, site, class_, &bad);
-  return call(unit, site, target, self, r1, r2, r3);
+/* Calls a compiled method or block that takes its arguments as they are. */
+__attribute__((always_inline)) static inline mrb_value
+call_natively(hf_unit *unit, const hf_site *site, const struct RProc *proc,
+              mrb_sym mid, struct RClass *owner, mrb_value self, mrb_value r1,
+              mrb_value r2, mrb_value r3) {
+  mrb_state *mrb = unit->mrb;
+  mrb_callinfo *root = mrb->c->ci;
+  hf_set_callinfo(mrb->c->ci = root + site->at.depth + 1, site->argc, mid, proc,
+                  root->stack + site->base, owner);
+  hf_prepare_frames(unit, &site->at, root);
+  const hf_irep *native = (const hf_irep *)proc->body.irep;
+  return finish_call(unit, site,
+                     native->function(mrb, native->unit, self, r1, r2, r3));
 }
 
-/* The registers after the block's are nil. What is done here keeps nothing but
- * the site across the call: compiled methods and blocks that take their
- * arguments as they are, when the frames are already written. */
+/* The registers after the block's are nil. */
 mrb_value holdfast_send(hf_unit *unit, const hf_site *site, mrb_value self,
                         mrb_value r1, mrb_value r2, mrb_value r3) {
   const hf_cache *cache = hf_cache_at(unit, site->cache);
-  const struct RClass *class_ = hf_class_of(unit, self);
-  const int way = class_ != cache->classes[0];
-  if (class_ != cache->classes[way] || site->flags ||
-      (site->at.frame && site->at.frame != unit->written_frame))
-    return send_slowly(unit, site, self, r1, r2, r3);
+  struct RClass *class_ = hf_class_of(unit, self);
+  const hf_target *target = cache->as.targets[0];
+  hf_target bad;
+  if (HF_UNLIKELY(class_ != cache->classes[0]))
+    target = class_ == cache->classes[1]
+                 ? cache->as.targets[1]
+                 : hf_fill_cache(unit, site, class_, &bad);
 
-  const hf_target *target = cache->as.targets[way];
-  const hf_irep *native = target->native;
-  const struct RProc *proc = target->proc;
-  struct RClass *owner = target->owner;
-  mrb_sym mid = target->mid;
-  if ((int)site->argc != target->native_argc) {
-    proc = mrb_proc_ptr(self);
-    if (!target->is_proc_call || !(native = hf_native_block(proc)) ||
-        native->plain_argc != (int)site->argc)
-      return send_slowly(unit, site, self, r1, r2, r3);
-    owner = proc->e.env->c;
-    mid = proc->e.env->mid;
-    self = proc->e.env->stack[0];
+  if ((int)site->argc == target->native_argc && !site->flags)
+    return call_natively(unit, site, target->proc, target->mid, target->owner,
+                         self, r1, r2, r3);
+  if (target->is_proc_call && !site->flags) {
+    const struct RProc *proc = mrb_proc_ptr(self);
+    const hf_irep *block = hf_native_block(proc);
+    if (block && block->plain_argc == (int)site->argc)
+      return call_natively(unit, site, proc, proc->e.env->mid, proc->e.env->c,
+                           proc->e.env->stack[0], r1, r2, r3);
   }
-  mrb_state *mrb = unit->mrb;
-  mrb_callinfo *root = mrb->c->ci, *caller = root + site->at.depth;
-  caller->pc = hf_pc(unit, site->at.pc);
-  hf_set_callinfo(mrb->c->ci = caller + 1, site->argc, mid, proc,
-                  root->stack + site->base, owner);
-  return finish_call(unit, site,
-                     native->function(mrb, native->unit, self, r1, r2, r3));
+  return call(unit, site, target, self, r1, r2, r3);
 }
 
 /* The class above which `super` looks, or null if the receiver is not of it.

@@ -47,6 +47,28 @@ SHORTCUT(class_of) {
   return mrb_obj_value(mrb_class_real(hf_class_of(state->core, self)));
 }
 
+static bool copies_with(hf_state *state, struct RClass *class_,
+                        enum hf_builtin builtin) {
+  return hf_find_target(state, class_, state->initialize_copy)->function ==
+         state->builtins[builtin];
+}
+
+/* mruby shares the contents of a longer String or Array. */
+SHORTCUT(duplicate) {
+  enum { SHORT = 64 };
+  const mrb_state *mrb = state->mrb;
+  struct RClass *class_ = hf_class_of(state->core, self);
+  if (HF_CHARACTERS_ARE_BYTES && class_ == mrb->string_class &&
+      RSTRING_LEN(self) <= SHORT &&
+      copies_with(state, class_, HF_BUILTIN_STRING_COPY))
+    return made(
+        holdfast_new_string(state->core, RSTRING_PTR(self), RSTRING_LEN(self)));
+  if (class_ == mrb->array_class && RARRAY_LEN(self) <= SHORT &&
+      copies_with(state, class_, HF_BUILTIN_ARRAY_COPY))
+    return made(hf_copy_values(state, RARRAY_PTR(self), RARRAY_LEN(self)));
+  return DECLINED;
+}
+
 static bool is_module(mrb_value value) {
   return mrb_class_p(value) || mrb_module_p(value);
 }
@@ -137,6 +159,7 @@ static const hf_shortcut_row shortcuts[] = {
     {HF_BUILTIN_NIL_IS_NIL, 0, is_true},
     {HF_BUILTIN_IS_A, 1, is_a},
     {HF_BUILTIN_CLASS, 0, class_of},
+    {HF_BUILTIN_DUP, 0, duplicate},
     {HF_BUILTIN_MODULE_CASE_EQUAL, 1, module_case_equal},
     {HF_BUILTIN_INTEGER_EQUAL, 1, integer_equal},
     {HF_BUILTIN_INTEGER_COMPARE, 1, compare_numbers},

@@ -113,3 +113,16 @@ end
 show { array = [1, 2, 3]; array[0, 3] = array; array }
 show { part = $owner[2, 20]; part[1, 2] = [:x, :y]; [part, part[0, 2], $owner] }
 show { [[1].join(nil), [1, 2].join, [1, 2].join("-")] }
+
+def copies(values) = values.map { |value| [value.dup, value.dup.frozen?] }
+
+lone = [1]
+def lone.own; end
+values = [*arrays, lone, "", "a".freeze, "b" * 64, "c" * 65, Text.new("d"), 1, nil]
+2.times do
+  show { copies(values).map { |copy, frozen| [copy, copy.class, frozen] } }
+  show { copy = values[1].dup; copy[0] = :changed; [copy, values[1]] }
+  show { lone.dup.respond_to?(:own) }
+  String.class_eval "def initialize_copy(_) replace('own') end"
+  Array.class_eval "def initialize_copy(_) self[0] = :own end"
+end
