@@ -92,7 +92,7 @@ int hf_arrange_arguments(hf_state *state, uint32_t signature, bool strict) {
   if (p.keywords && !has_keywords)
     keywords = mrb_hash_new(mrb);
   else if (MRB_ASPEC_KEY(signature) && !HF_SHARES_KEYWORDS)
-    keywords = mrb_hash_dup(mrb, keywords);
+    mrb_gc_protect(mrb, keywords = hf_copy_keywords(state, keywords));
   const mrb_value *argv = packed ? RARRAY_PTR(registers[1]) : registers + 1;
   if (!strict && p.positional > 1 && argc == 1 && mrb_array_p(argv[0])) {
     argc = RARRAY_LEN(argv[0]);

@@ -118,8 +118,32 @@ bool holdfast_drop_keyword(hf_unit *unit, mrb_value hash, mrb_value key) {
   return true;
 }
 
+/* A copy for a method to take its keywords out of. It may collect. */
+mrb_value hf_copy_keywords(hf_state *state, mrb_value hash) {
+  const struct RHash *table = mrb_hash_ptr(hash);
+  struct RHash *copy = is_small(table) && table->c == state->mrb->hash_class &&
+                               !MRB_RHASH_DEFAULT_P(hash)
+                           ? hf_new_hash(state, table->ea_n_used)
+                           : NULL;
+  if (!copy)
+    return mrb_hash_dup(state->mrb, hash);
+  copy->size = table->size;
+  for (uint32_t i = 0; i < table->ea_n_used; ++i)
+    copy->hsh.ea[i] = table->hsh.ea[i];
+  return mrb_obj_value(copy);
+}
+
 bool holdfast_no_keywords(mrb_value hash) {
   return !mrb_hash_p(hash) || !mrb_hash_ptr(hash)->size;
+}
+
+/* Whether mruby may make or rebuild the index before it adds an entry, which
+ * hashes every key, whatever its class. */
+static bool may_rehash(const struct RHash *hash) {
+  if (is_small(hash))
+    return hash->ea_n_used >= HF_SMALL_HASH;
+  const uint32_t buckets = 1U << (hash->flags & MRB_HASH_IB_BIT_MASK);
+  return hash->size != hash->ea_n_used || hash->size >= buckets / 4 * 3;
 }
 
 /* Hash#[]=. Returns false if it could raise or run Ruby, or should collect. */
@@ -135,9 +159,7 @@ bool hf_hash_store(hf_state *state, mrb_value hash, mrb_value key,
     return true;
   }
   mrb_state *mrb = state->mrb;
-  /* Making or growing the index hashes every key, whatever its class. */
-  const bool may_rehash = table->ea_n_used >= HF_SMALL_HASH;
-  if (may_rehash || !is_small(table) || mrb->gc.live > mrb->gc.threshold)
+  if (may_rehash(table) || mrb->gc.live > mrb->gc.threshold)
     return false;
   const hf_pause pause = hf_pause_collector(mrb);
   mrb_hash_set(mrb, hash, key, value);

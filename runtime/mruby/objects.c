@@ -141,21 +141,24 @@ struct RRange *holdfast_new_range(hf_unit *unit, mrb_value begin, mrb_value end,
   return range;
 }
 
-/* A small Hash with a site's symbols as its keys. The caller must store the
- * values at once. */
-struct RHash *holdfast_new_hash(hf_unit *unit, const hf_site *site) {
-  hf_state *state = unit->state;
-  const uint32_t size = site->argc;
+/* A small Hash whose entries the caller must store at once. */
+struct RHash *hf_new_hash(hf_state *state, uint32_t size) {
   hf_hash_entry *entries = NULL;
   if (!can_allocate(state) ||
       (size &&
        !(entries = hf_try_reallocate(state, NULL, sizeof *entries * size))))
     return NULL;
-  for (uint32_t i = 0; i < size; ++i)
-    entries[i].key = hf_symbols(unit)[unit->table[site->name + i]];
-  struct RHash *hash = take_cell(state, MRB_TT_HASH, unit->mrb->hash_class, 0);
+  struct RHash *hash = take_cell(state, MRB_TT_HASH, state->mrb->hash_class, 0);
   hash->size = hash->ea_capa = hash->ea_n_used = size;
   hash->hsh.ea = entries;
+  return hash;
+}
+
+/* The same with a site's keys, whose values the caller must store. */
+struct RHash *holdfast_new_hash(hf_unit *unit, const hf_site *site) {
+  struct RHash *hash = hf_new_hash(unit->state, site->argc);
+  for (uint32_t i = 0; hash && i < site->argc; ++i)
+    hash->hsh.ea[i].key = hf_symbols(unit)[unit->table[site->name + i]];
   return hash;
 }
 

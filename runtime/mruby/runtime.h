@@ -269,6 +269,7 @@ void hf_choose_shortcut(hf_state *state, hf_target *target);
 /* hashes.c */
 mrb_value holdfast_hash_lookup(hf_unit *unit, mrb_value hash, mrb_value key);
 mrb_value holdfast_hash_contains(hf_unit *unit, mrb_value hash, mrb_value key);
+mrb_value hf_copy_keywords(hf_state *state, mrb_value hash);
 bool holdfast_no_keywords(mrb_value hash);
 bool hf_hash_store(hf_state *state, mrb_value hash, mrb_value key,
                    mrb_value value);
@@ -303,6 +304,7 @@ void *hf_try_reallocate(hf_state *state, void *memory, size_t size);
 struct RArray *holdfast_new_array(hf_unit *unit, int64_t length);
 struct RArray *hf_copy_values(hf_state *state, const mrb_value *values,
                               mrb_int length);
+struct RHash *hf_new_hash(hf_state *state, uint32_t size);
 struct RString *hf_new_buffer(hf_state *state, mrb_int length);
 struct RString *holdfast_new_string(hf_unit *unit, const char *bytes,
                                     int64_t length);

@@ -189,7 +189,7 @@ Value *Emitter::emitNode(const Node &N) {
   case Op::HasType:
     return hasType(In[0], N.Number);
   case Op::HasLayout:
-    return B.hasLayout(boxed(In[0]), 1U << N.Number);
+    return B.hasLayout(boxed(In[0]), N.Number);
   case Op::IsUndefined:
     return B.CreateICmpEQ(word(In[0]), B.getInt64(word::Undefined));
   case Op::Same:

@@ -279,10 +279,8 @@ Node *Builder::isA(Attempts &Ways, Node *Value, Node *Module) {
             HF_EXIT_CONSTANT);
     return hasType(Value, Kind);
   }
-  Node *IsModule = add(Op::HasLayout, type::Bool, Module, Facts.TypeModule);
-  require(Ways, add(Op::Select, type::Bool,
-                    {add(Op::HasLayout, type::Bool, Module, Facts.TypeClass),
-                     boolean(true), IsModule}));
+  require(Ways, add(Op::HasLayout, type::Bool, Module,
+                    1U << Facts.TypeClass | 1U << Facts.TypeModule));
   return runtime(RuntimeFunction::IsA, type::Bool, {classOf(Value), Address});
 }
 

@@ -276,7 +276,7 @@ void Builder::raiseIf(const Instruction &I) {
   if (S) {
     // A break or a return that is on its way through is the VM's to finish.
     guard(hasType(Pending, type::Heap), HF_EXIT_ENSURE);
-    guard(add(Op::HasLayout, type::Bool, Pending, Facts.TypeException),
+    guard(add(Op::HasLayout, type::Bool, Pending, 1U << Facts.TypeException),
           HF_EXIT_ENSURE);
     operate(HF_OP_RAISE, type::Any, Pending);
     exit(HF_EXIT_ERROR);

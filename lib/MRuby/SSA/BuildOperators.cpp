@@ -228,6 +228,16 @@ Node *Builder::same(Node *Left, Node *Right) {
   return add(Op::Same, type::Bool, {Left, Right});
 }
 
+/// Whether it is predicted to be of the program's own plain classes or Structs.
+bool Builder::isPlainInstance(const Node *Value) const {
+  Prediction Hint = hint(Value);
+  return !Hint.IsUnknown && !(Hint.Kinds & ~type::Nil) &&
+         all_of(Hint.Things, [](const Thing *T) {
+           return T->Class && llvm::is_contained({"Object", "Struct"},
+                                                 T->Class->coreAncestor().Name);
+         });
+}
+
 void Builder::binaryOperator(const Instruction &I) {
   Call C{operatorName(I.Op), Top->F.Base + I.A, 1};
   bool HasConstant = I.Op == Opcode::AddInt || I.Op == Opcode::SubtractInt;
@@ -247,13 +257,12 @@ void Builder::binaryOperator(const Instruction &I) {
   Dispatch Reached = dispatch(C);
   if (!IsInPlace && !MayBeNumbers && I.Op != Opcode::Equal &&
       !(guess(Left) & type::String) && Reached.Methods.size() == 1 &&
-      !Reached.Methods.front()->IsCore) {
-    // It is the program's own operator, as long as the operands are not
-    // numbers.
+      (!Reached.Methods.front()->IsCore || isPlainInstance(Left))) {
+    // The VM sends the operator, as long as the operands are not numbers.
     guard(hasType(Left, type::Object), HF_EXIT_TYPE);
     if (S && !Left->isVirtual())
       guard(add(Op::HasLayout, type::Bool, refine(Left, type::Object),
-                Facts.TypeObject),
+                1U << Facts.TypeObject | 1U << Facts.TypeStruct),
             HF_EXIT_TYPE);
     if (S)
       send(C);

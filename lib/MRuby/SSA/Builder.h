@@ -250,6 +250,7 @@ private:
   const Prediction *elementHint(const Node *Container);
 
   // BuildOperators.cpp.
+  bool isPlainInstance(const Node *Value) const;
   void binaryOperator(const Instruction &I);
   bool mayBeOverloaded(llvm::StringRef Name, Node *Left, Node *Right);
   Node *integerOperator(Opcode Operator, Node *Left, Node *Right);
