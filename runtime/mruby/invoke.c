@@ -162,12 +162,24 @@ static mrb_value invoke_evaluating(hf_state *state, const hf_target *target,
               : hf_invoke_function)(state, target, self, r1, r2, r3);
 }
 
+/* Method#call leaves a Ruby method for us to run, but runs a C one itself. */
+static mrb_value invoke_method_object(hf_state *state, const hf_target *target,
+                                      mrb_value self, mrb_value r1,
+                                      mrb_value r2, mrb_value r3) {
+  const mrb_value body = mrb_iv_get(state->mrb, self, state->method_body);
+  return (mrb_proc_p(body) && hf_native_irep(mrb_proc_ptr(body))
+              ? hf_invoke_function
+              : hf_invoke_reflective)(state, target, self, r1, r2, r3);
+}
+
 static hf_invoker *function_invoker(hf_state *state, hf_target *target) {
   const mrb_func_t function = target->function;
   if (function == state->builtins[HF_BUILTIN_SEND])
     return hf_invoke_send;
   if (function == state->builtins[HF_BUILTIN_FIBER_RESUME])
     return hf_invoke_resume;
+  if (function == state->builtins[HF_BUILTIN_METHOD_CALL])
+    return invoke_method_object;
   if (hf_makes_plain_structs(state, target))
     return hf_invoke_struct_new;
   if (hf_set_contains(&state->reflective, function))

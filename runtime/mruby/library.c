@@ -16,22 +16,14 @@ static const method_name builtin_names[] = {
 
 /* They look at their caller's frame, or switch fibers. */
 static const method_name reflective_names[] = {
-    {"Kernel", "eval"},
-    {"Kernel", "binding"},
-    {"Kernel", "block_given?"},
-    {"Kernel", "local_variables"},
-    {"Kernel", "__method__"},
-    {"Module.", "nesting"},
-    {"Module.", "constants"},
-    {"Method", "call"},
-    {"UnboundMethod", "bind_call"},
-    {"Fiber", "transfer"},
-    {"Fiber.", "yield"},
-    {"Kernel", "__callee__"},
-    {"Kernel", "public_send"},
+    {"Kernel", "eval"},         {"Kernel", "binding"},
+    {"Kernel", "block_given?"}, {"Kernel", "local_variables"},
+    {"Kernel", "__method__"},   {"Module.", "nesting"},
+    {"Module.", "constants"},   {"UnboundMethod", "bind_call"},
+    {"Fiber", "transfer"},      {"Fiber.", "yield"},
+    {"Kernel", "__callee__"},   {"Kernel", "public_send"},
 #if HF_HAS_VISIBILITY
-    {"Module", "private"},
-    {"Module", "protected"},
+    {"Module", "private"},      {"Module", "protected"},
     {"Module", "public"},
 #endif
 };

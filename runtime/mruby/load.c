@@ -217,6 +217,7 @@ static hf_state *new_state(mrb_state *mrb) {
 
   state->allocate = mrb_intern_lit(mrb, "allocate");
   state->attached = mrb_intern_lit(mrb, "__attached__");
+  state->method_body = mrb_intern_lit(mrb, "_proc");
   state->initialize = mrb_intern_lit(mrb, "initialize");
   state->initialize_copy = mrb_intern_lit(mrb, "initialize_copy");
   state->method_missing = mrb_intern_lit(mrb, "method_missing");

@@ -165,7 +165,8 @@ struct hf_state {
   /* The library's own functions, where a host may have added others. */
   hf_function_set library;
   mrb_sym allocate, attached, initialize, initialize_copy, method_missing,
-      equal, compare, hash_default, default_value, members, keyword_init, send;
+      equal, compare, hash_default, default_value, members, keyword_init, send,
+      method_body;
 };
 
 static inline mrb_value *hf_symbols(hf_unit *unit) {

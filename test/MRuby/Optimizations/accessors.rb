@@ -1,7 +1,7 @@
 # Attributes and a Struct's members are read and written in place.
 #
 # RUN: %{ssa} | FileCheck %s --implicit-check-not=Send
-# RUN: %{twin} | FileCheck %s --check-prefix=EXIT
+# RUN: %{twin} | FileCheck %s --check-prefix=EXIT --implicit-check-not="in add"
 
 class Counter
   attr_accessor :count
@@ -32,6 +32,17 @@ def copy(pair)
   pair.left = pair.right
 end
 
+class Pair
+  def +(other) = left + other.right
+end
+
+# A Struct's own operator is inlined, and its guard holds.
+# CHECK-LABEL: function add
+# CHECK:       CheckMethod '+'
+# CHECK:       AddInt
+def add(pair) = pair + pair
+
+p add(Pair.new(1, 2))
 counter = Counter.new
 p bump(counter), copy(Pair.new(1, 2))
 p((copy(Pair.new(1, 2).freeze) rescue :frozen))
