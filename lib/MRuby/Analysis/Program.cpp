@@ -99,6 +99,10 @@ static void findCaptures(Code &C) {
   C.UsesBlock |= C.Source.signature().NamesBlock;
   capture(C, 0, 0, false);
   for (const Instruction &I : C.Source.Instructions) {
+    if (I.Op == Opcode::GetUpvar && I.C && C.overshootsMethod(I.C)) {
+      capture(C, I.C - 1, I.B, false);
+      noteBlockUse(C);
+    }
     if (I.Op == Opcode::GetUpvar || I.Op == Opcode::SetUpvar)
       capture(C, I.C, I.B, I.Op == Opcode::SetUpvar);
     if (I.Op == Opcode::PushBlock || I.Op == Opcode::ArgumentArray) {

@@ -53,6 +53,13 @@ struct Code {
   llvm::StringRef methodName() const {
     return isClosure() ? Parent->methodName() : Name;
   }
+  /// Whether an upvar's level is one past the method around it, as mrbc has it
+  /// for the block of `super(...)`. The VM then takes the method's latest
+  /// frame.
+  bool overshootsMethod(unsigned Level) const {
+    return Level ? isClosure() && Parent->overshootsMethod(Level - 1)
+                 : Kind == Method;
+  }
   /// How many of its first registers the library may read from under a call,
   /// to see whether the same method is already running on the same objects.
   unsigned searchedRegisters() const;

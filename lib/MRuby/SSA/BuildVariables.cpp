@@ -44,6 +44,13 @@ static bool isInEnvironment(const Code &Body, unsigned Level,
 }
 
 Node *Builder::readUpvar(unsigned Level, unsigned Register) {
+  if (Level && Top->F.Body->overshootsMethod(Level)) {
+    // Only an inlined block knows that its own method is the latest.
+    if (unsigned Inner = Level - 1; findOwner(Top->F, Inner))
+      return readUpvar(Level - 1, Register);
+    exit(HF_EXIT_UNSUPPORTED);
+    return nil();
+  }
   if (!isInEnvironment(*Top->F.Body, Level, Register))
     return nil();
   if (const Frame *Owner = findOwner(Top->F, Level))

@@ -155,3 +155,22 @@ end
 
 show { [fifteen(*1..15), fifteen(*1..16)] }
 show { give([*1..15]) { |a, b, c, d, e, f, g, h, i, j, k, l, m, n, o| o.to_s } }
+
+# mrbc gives `super(...)` in a block the block of the method's latest frame.
+class Upper
+  def pass(value) = block_given? ? yield(value) : :none
+end
+
+class Lower < Upper
+  def pass(depth)
+    p [1].map { |one| super(one) }
+    p [2].map { |two| [3].map { |three| super(two + three) } }
+    kept = proc { super(4) }
+    p kept.call
+    $outer = kept if depth == 1
+    p $outer.call, depth == 1 ? pass(0) { |value| -value } : nil
+    kept
+  end
+end
+
+p Lower.new.pass(1) { |value| value * 10 }.call
