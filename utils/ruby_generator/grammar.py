@@ -78,8 +78,10 @@ EXPRESSIONS = {
         "(`wide` % 1009)", "(`float`.floor % 1009)", "(`float`.to_i % 1009)",
         "(`float`.round % 1009)", "(`late` ? `impostor` : `num`)",
         "(`cond` ? `num` : `num`)", "((`cond` && `num`) || `num`)",
-        "(`cond` ? `num` : `float` % 64)", "(`var:num` = `Num`)",
-        "(`var:num` + (`var:num` = `Num`) - `var:num`)",
+        "(`cond` ? `num` : `float` % 64)",
+        # Given a bare local, mrbc loses the value of a store to an upvar.
+        "(`var:num` = `Num` * 1)",
+        "(`var:num` + (`var:num` = `Num` * 1) - `var:num`)",
         "`str`.size", "(`str`.getbyte(`index`) || 0)", "`list`.size",
         "(`list`[`index`] || 0)", "(`list`[`num`] || 1)",
         "(`list`.first || 0)", "(`list`.last || 0)", "(`list`.pop || 0)",
