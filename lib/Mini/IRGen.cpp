@@ -427,6 +427,9 @@ private:
       return deliver(emitValue(E), To);
     CallInst *Call = emitCall(E);
     Call->setTailCallKind(CallInst::TCK_MustTail);
+    // LLVM's tail recursion elimination may put a select after a musttail call.
+    // The attribute turns that pass off, and leaves musttail as it is.
+    Call->getFunction()->addFnAttr("disable-tail-calls", "true");
     B.CreateRet(Call);
   }
 
