@@ -261,21 +261,13 @@ Node *Builder::isA(Attempts &Ways, Node *Value, Node *Module) {
           ? Hint.Things[0]->Class->Attached
           : nullptr;
   // Only these classes' instances have these layouts.
-  const std::pair<Type, uint32_t> Known[] = {
-      {type::Int, Facts.StateIntegerClass},
-      {type::Float, Facts.StateFloatClass},
-      {type::Symbol, Facts.StateSymbolClass},
-      {type::String, Facts.StateStringClass},
-      {type::Array, Facts.StateArrayClass},
-      {type::Hash, Facts.StateHashClass}};
-  for (auto [Kind, Offset] : Known) {
+  for (Type Kind : {type::Int, type::Float, type::Symbol, type::String,
+                    type::Array, type::Hash}) {
     if (Class != Model.core(type::className(Kind)) ||
         ((Kind == type::Int || (Kind == type::Float && Facts.HasExactFloats)) &&
          (Value->Ty & type::Object)))
       continue;
-    require(Ways,
-            add(Op::Same, type::Bool,
-                {Address, add(Op::StateField, type::None, {}, Offset)}),
+    require(Ways, add(Op::Same, type::Bool, {Address, coreClass(Kind)}),
             HF_EXIT_CONSTANT);
     return hasType(Value, Kind);
   }

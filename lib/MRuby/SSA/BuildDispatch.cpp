@@ -51,12 +51,13 @@ void Builder::send(const Call &C) {
           Usual && Usual->Body && (guess(slot(C.Base)) & Kind) &&
           Usual->Owner != Model.core("Kernel"))
         return tryIterator(C, Kind, *Usual);
-  if (!IsUnique && !Reached.Methods.empty() && !Reached.IsOpen &&
-      Context.Inlines && callOneOf(C, Reached.Methods))
+  bool IsPolymorphic = Reached.Methods.size() > 1 && !IsUnique;
+  if (IsPolymorphic && !Reached.IsOpen && Context.Inlines &&
+      callOneOf(C, Reached.Methods))
     return;
   if (!IsUnique || !Context.Inlines ||
       Reached.Methods.front()->Kind == MethodInfo::Function) {
-    if (Reached.Methods.size() > 1 && !IsUnique)
+    if (IsPolymorphic)
       remark("'" + C.Name + "' is not inlined, since it may be any of " +
              Twine(Reached.Methods.size()) + " methods");
     else if (Reached.Methods.empty())
@@ -98,9 +99,8 @@ bool Builder::hasOneClass(const Node *Value) const {
              1;
 }
 
-Node *Builder::classOf(Node *Value) {
-  if (const VirtualObject *Object = virtualOf(Value, HF_VIRTUAL_OBJECT))
-    return add(Op::AddressOf, type::None, Object->Class);
+/// The state's class for one kind of value, or null if it keeps none.
+Node *Builder::coreClass(Type Ty) {
   const std::pair<Type, uint32_t> Known[] = {
       {type::Int, Facts.StateIntegerClass},
       {type::Float, Facts.StateFloatClass},
@@ -112,9 +112,17 @@ Node *Builder::classOf(Node *Value) {
       {type::Range, Facts.StateRangeClass},
       {type::Proc, Facts.StateProcClass}};
   for (auto [Kind, Offset] : Known)
-    if (Value->Ty == Kind &&
-        ((Kind & type::Immediate) || (Value->isVirtual() && S.find(Value))))
+    if (Ty == Kind)
       return add(Op::StateField, type::None, {}, Offset);
+  return nullptr;
+}
+
+Node *Builder::classOf(Node *Value) {
+  if (const VirtualObject *Object = virtualOf(Value, HF_VIRTUAL_OBJECT))
+    return add(Op::AddressOf, type::None, Object->Class);
+  if ((Value->Ty & type::Immediate) || (Value->isVirtual() && S.find(Value)))
+    if (Node *Class = coreClass(Value->Ty))
+      return Class;
   return add(Op::ClassOf, type::None, Value);
 }
 
@@ -169,7 +177,7 @@ bool Builder::canCall(const Call &C, const MethodInfo &Method) {
   return shouldInline(C, *Method.Body) || canCallDirectly(C, *Method.Body);
 }
 
-/// Does nothing but leave the call to another way, if that must be.
+/// Adds the way that guards for \p Method, or else leaves the call to another.
 void Builder::callMethod(Attempts &Ways, const Call &C,
                          const MethodInfo &Method) {
   bool IsRuby = Method.Kind == MethodInfo::Ruby;

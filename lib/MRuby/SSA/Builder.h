@@ -269,6 +269,7 @@ private:
   // BuildDispatch.cpp: finding the method that a call reaches.
   void send(const Call &C);
   Dispatch dispatch(const Call &C);
+  Node *coreClass(Type Ty);
   Node *classOf(Node *Value);
   Site &expectation(llvm::StringRef Name, hf_expectation Expect,
                     unsigned Operand, llvm::StringRef OperandName = {});
