@@ -299,8 +299,7 @@ Node *Builder::requireArray(Attempts &Ways, Node *Value) {
   Value = require(Ways, Value, type::Array);
   if (S && Facts.IndexesExactClasses && !Value->isVirtual())
     require(Ways, add(Op::Same, type::Bool,
-                      {classOf(Value), add(Op::StateField, type::None, {},
-                                           Facts.StateArrayClass)}));
+                      {classOf(Value), coreClass(type::Array)}));
   return Value;
 }
 
@@ -370,8 +369,7 @@ void Builder::index(const Instruction &I) {
     Node *Hash = require(Ways, real(slot(C.Base)), type::Hash);
     if (S && Facts.IndexesExactClasses)
       require(Ways, add(Op::Same, type::Bool,
-                        {classOf(Hash), add(Op::StateField, type::None, {},
-                                            Facts.StateHashClass)}));
+                        {classOf(Hash), coreClass(type::Hash)}));
     Node *Value = S ? runtime(RuntimeFunction::HashLookup, type::Any,
                               {Hash, slot(C.Base + 1)})
                     : nullptr;
