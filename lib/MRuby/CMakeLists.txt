@@ -15,6 +15,7 @@ add_holdfast_library(HoldfastMRuby
   Analysis/InferCalls.cpp
   Analysis/Inference.cpp
   Analysis/Library.cpp
+  Analysis/OpenFrames.cpp
   Analysis/Predictions.cpp
   Analysis/Program.cpp
   Analysis/Suspensions.cpp

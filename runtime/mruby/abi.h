@@ -15,7 +15,7 @@
 #define HF_CORE 0x80000000U
 
 /* The methods that the stubs send. The first also names their receiver, which
- * is a constant of Object. */
+ * is a global variable. */
 #define HF_FUNCTION_STUB "_hf0"
 #define HF_LOOP_STUB "_hf1"
 
@@ -33,6 +33,8 @@ enum {
   HF_WAYS = 2,
   /* Room that a frame keeps beyond its own, for a callee's first registers. */
   HF_STACK_MARGIN = 8,
+  /* The objects in which the VM's Class#new packs its arguments. */
+  HF_SPARED_BY_NEW = 3,
 };
 
 /* A place in the bytecode of a native function or of a frame inlined in it. */
@@ -152,6 +154,7 @@ typedef struct {
   hf_point at;
   uint32_t reasons;
   uint32_t values; /* Passed to holdfast_exit. */
+  uint32_t floats; /* So many of them, the last, are the bits of a Float. */
   uint32_t objects;
   uint32_t registers;
   uint32_t extent; /* The registers that the frames span. */
@@ -187,6 +190,15 @@ typedef struct {
   uint32_t fields;
 } hf_virtual;
 
+enum hf_code_flag {
+  /* Native code keeps its variables on the VM's stack, so an environment may
+   * point to them. */
+  HF_CODE_SHARES_LOCALS = 1,
+  /* It always does, as do the codes around it, and none of them is inlined. So
+   * a C function that it calls finds its frame as the VM would have it. */
+  HF_CODE_OPEN = 2,
+};
+
 /* One irep. */
 typedef struct {
   uint32_t iseq;      /* Offset in the bytecode. */
@@ -197,6 +209,7 @@ typedef struct {
   uint32_t entry_stride;
   uint32_t return_pc; /* Of a RETURN of the stubs' register. */
   uint32_t hash;      /* Identifies a core method. */
+  uint32_t flags;
 } hf_code;
 
 /* One source file. */
@@ -224,7 +237,6 @@ typedef struct hf_program {
   uint32_t code_count;
   uint32_t symbols; /* Table index of symbol_count offsets in the names. */
   uint32_t symbol_count;
-  uint32_t table_size;
   uint32_t cache_size; /* Bytes from the start of the unit. */
   uint32_t slot_count; /* hf_slot_caches before the start of the unit. */
 } hf_program;
@@ -237,13 +249,14 @@ typedef struct hf_cache {
   struct hf_cache *next_armed;
   union {
     const struct hf_target *targets[HF_WAYS];
-    /* The one method that a guard ever admits, and the start of its callinfo.
-     * Neither changes once set, since running frames depend on them. */
+    /* The one method that a guard admits, and the start of its callinfo.
+     * Running frames depend on them, so they stay until they are collected. */
     struct {
       const struct RProc *proc;
       struct RClass *owner;
       uint32_t mid;
       uint32_t block_mid; /* The mid of the blocks written in it. */
+      uint64_t alive_at;  /* The count of collections when it was last seen. */
     } method;
   } as;
 } hf_cache;
@@ -261,6 +274,12 @@ typedef struct {
   uint64_t layout; /* Where there are shapes: the first word of the table. */
 } hf_slot_cache;
 
+/* The start of an hf_state. */
+typedef struct {
+  uintptr_t stack_limit; /* A function that would start below it does not. */
+  uint64_t spared;       /* Objects that the VM would have allocated. */
+} hf_shared;
+
 /* A program in one mrb_state. Symbols follow, as values, and then caches. */
 typedef struct hf_unit {
   struct mrb_state *mrb;
@@ -270,7 +289,6 @@ typedef struct hf_unit {
   const uint8_t *bytecode[2]; /* The program's and the core library's. */
   struct hf_irep **ireps[2];
   struct hf_unit *next;
-  struct hf_exit_count *exit_counts;
   uint32_t loaded_codes;
   /* An inlined frame of the running function whose callinfo, like its callers',
    * is still as the last call left it; or 0. */

@@ -15,9 +15,6 @@ enum {
   LARGEST = 384,
   CHUNK = 1 << 13,
   CHUNKS = 1 << 20,
-  SLACK = 1 << 18,
-  SLACK_PER_OBJECT = 128,
-  SLACK_PER_STEP = 1 << 15,
 };
 
 typedef struct block {
@@ -28,8 +25,8 @@ typedef struct {
   block *free[LARGEST / GRAIN + 1];
   char *start;
   size_t chunks_used;
-  mrb_gc *gc;    /* Null while the state is being opened. */
-  size_t growth; /* Bytes taken since they last made a collection due. */
+  mrb_gc *gc; /* Null while the state is being opened. */
+  size_t growth;
   uint8_t grains[CHUNKS]; /* The size of each chunk's blocks. */
 } pool;
 
@@ -49,21 +46,9 @@ static pool *new_pool(void) {
 #endif
 }
 
-/* The collector counts objects, of which compiled code makes fewer than the VM.
- * So that their buffers do not pile up in between, bytes count too. A cycle
- * that is under way needs many steps, and frees nothing before its last ones.
- */
 static void count_growth(pool *p, size_t bytes) {
-  mrb_gc *gc = p->gc;
-  p->growth += bytes;
-  if (!gc || p->growth <= (gc->state == MRB_GC_STATE_ROOT
-                               ? SLACK + gc->live * SLACK_PER_OBJECT
-                               : SLACK_PER_STEP))
-    return;
-  p->growth = 0;
-  /* A step at the next allocation, and old objects in the cycle after. */
-  gc->threshold = gc->threshold != 0;
-  gc->HF_OLD_THRESHOLD = 0;
+  if (p->gc)
+    hf_count_bytes(p->gc, &p->growth, bytes);
 }
 
 __attribute__((noinline)) static void *take_from_new_chunk(pool *p,
@@ -118,7 +103,7 @@ __attribute__((noinline)) static void *resize(pool *p, void *memory,
   return moved;
 }
 
-static void *use_malloc(void *memory, size_t size) {
+void *hf_use_malloc(void *memory, size_t size) {
   if (size)
     return realloc(memory, size);
   free(memory);
@@ -130,14 +115,15 @@ static inline void *reallocate(pool *p, void *memory, size_t size) {
     return size ? take(p, size) : NULL;
   const size_t chunk = ((uintptr_t)memory - (uintptr_t)p->start) / CHUNK;
   if (chunk >= CHUNKS)
-    return size ? take_large(p, memory, size) : use_malloc(memory, 0);
+    return size ? take_large(p, memory, size) : hf_use_malloc(memory, 0);
   if (size)
     return resize(p, memory, p->grains[chunk], size);
   give_back(p, memory, p->grains[chunk]);
   return NULL;
 }
 
-static mrb_state *watch(pool *p, mrb_state *mrb) {
+static mrb_state *watch(pool *p, mrb_state *mrb, bool *is_pooled) {
+  *is_pooled = p;
   if (p && mrb)
     p->gc = &mrb->gc;
   return mrb;
@@ -150,12 +136,12 @@ static pool *the_pool;
  */
 void *__wrap_mrb_basic_alloc_func(void *memory, size_t size) {
   return the_pool ? reallocate(the_pool, memory, size)
-                  : use_malloc(memory, size);
+                  : hf_use_malloc(memory, size);
 }
 
-mrb_state *hf_open_pooled(void) {
+mrb_state *hf_open_pooled(bool *is_pooled) {
   the_pool = new_pool();
-  return watch(the_pool, mrb_open());
+  return watch(the_pool, mrb_open(), is_pooled);
 }
 #else
 static void *pooled_allocf(mrb_state *mrb, void *memory, size_t size,
@@ -164,8 +150,9 @@ static void *pooled_allocf(mrb_state *mrb, void *memory, size_t size,
   return reallocate(data, memory, size);
 }
 
-mrb_state *hf_open_pooled(void) {
+mrb_state *hf_open_pooled(bool *is_pooled) {
   pool *made = new_pool();
-  return watch(made, made ? mrb_open_allocf(pooled_allocf, made) : mrb_open());
+  return watch(made, made ? mrb_open_allocf(pooled_allocf, made) : mrb_open(),
+               is_pooled);
 }
 #endif

@@ -19,6 +19,7 @@ mrb_value hf_invoke_new(hf_state *state, const hf_target *target,
   const int argc = hf_argc_of(ci), last = hf_block_register(ci);
   ci->pc = hf_pc_after_initialize(ci->proc);
   ci = hf_relay_room(mrb, last);
+  state->shared.spared += HF_SPARED_BY_NEW;
 
   struct RBasic *object =
       hf_try_allocate(state, target->instance_type, mrb_class_ptr(self));
@@ -56,10 +57,11 @@ mrb_value hf_invoke_struct_new(hf_state *state, const hf_target *target,
       (ci->n == 1 && mrb_hash_p(r1)) ||
       (state->keyword_init &&
        mrb_test(mrb_iv_get(state->mrb, self, state->keyword_init)));
-  struct RArray *record =
-      hf_argc_of(ci) < HF_PACKED && ci->n <= size && !by_keyword
-          ? holdfast_new_array(state->core, size)
-          : NULL;
+  struct RArray *record = hf_argc_of(ci) < HF_PACKED && ci->n <= size &&
+                                  !by_keyword &&
+                                  size <= state->configuration.longest_array
+                              ? holdfast_new_array(state->core, size)
+                              : NULL;
   if (!record)
     return hf_invoke_function(state, target, self, r1, r2, r3);
   record->tt = MRB_TT_STRUCT;
@@ -103,7 +105,11 @@ bool hf_prepare_new(hf_state *state, hf_target *target) {
   if (MRB_UNDEF_ALLOCATOR_P(class_))
     return false;
 #endif
+  const hf_target *initialize =
+      hf_find_target(state, class_, state->initialize);
+  if (initialize->is_spare)
+    return false;
   target->instance_type = type ? type : MRB_TT_OBJECT;
-  target->initialize = hf_find_target(state, class_, state->initialize);
+  target->initialize = initialize;
   return true;
 }

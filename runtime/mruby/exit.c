@@ -7,8 +7,13 @@
 
 typedef struct {
   hf_unit *unit;
-  const mrb_value *values;
+  const hf_exit *exit;
+  mrb_value *values;
   mrb_value *objects;
+  /* How far the work has got, for when memory runs out in the middle. */
+  uint32_t boxed_values, made_objects;
+  ptrdiff_t root, top; /* The depths of the function's frame and the last. */
+  bool has_frames;
 } exit_operands;
 
 typedef struct {
@@ -28,9 +33,11 @@ static mrb_value evaluate(const exit_operands *operands, uint32_t operand) {
   const uint32_t index = operand >> HF_OPERAND_SHIFT;
   switch (operand & ((1 << HF_OPERAND_SHIFT) - 1)) {
   case HF_OPERAND_VALUE:
-    return operands->values[index];
+    return index < operands->boxed_values ? operands->values[index]
+                                          : mrb_nil_value();
   case HF_OPERAND_VIRTUAL:
-    return operands->objects[index];
+    return index < operands->made_objects ? operands->objects[index]
+                                          : mrb_nil_value();
   case HF_OPERAND_SYMBOL:
     return hf_symbols(operands->unit)[index];
   default:
@@ -96,46 +103,108 @@ static void fill_object(const exit_operands *operands, const hf_virtual *object,
     else if (object->kind == HF_VIRTUAL_HASH)
       mrb_hash_set(mrb, made, hf_symbols(operands->unit)[field.place], value);
     else if (object->kind == HF_VIRTUAL_ARRAY)
-      mrb_ary_push(mrb, made, value);
+      mrb_ary_set(mrb, made, i, value);
   }
 }
 
-/* Makes the objects, which may refer to one another, and stores the registers.
- */
-static void restore_registers(const exit_operands *operands,
-                              const hf_exit *exit, mrb_callinfo *root) {
-  const hf_virtual *const first = (const hf_virtual *)(exit + 1);
-  const hf_virtual *object = first;
+static const hf_virtual *first_virtual(const hf_exit *exit) {
+  return (const hf_virtual *)(exit + 1);
+}
+
+/* Below a call that has exited, the inlined frames are there already. */
+static void make_frames(mrb_state *mrb, exit_operands *operands) {
+  const hf_exit *exit = operands->exit;
+  const struct mrb_context *context = mrb->c;
+  const uint32_t missing = exit->reasons == HF_EXIT_CALL ? 0 : exit->at.depth;
+  hf_make_room(mrb, missing,
+               context->cibase[operands->root].stack + exit->extent -
+                   context->ci->stack);
+  if (exit->reasons != HF_EXIT_CALL)
+    hf_write_frames(operands->unit, &exit->at, context->ci, 0);
+  operands->top += missing;
+  operands->has_frames = true;
+}
+
+/* Does all that needs memory, from where the last attempt stopped. The objects
+ * may refer to one another. */
+static void make_everything(mrb_state *mrb, void *data) {
+  exit_operands *operands = data;
+  const hf_exit *exit = operands->exit;
+  if (!operands->has_frames)
+    make_frames(mrb, operands);
+  mrb->c->ci = mrb->c->cibase + operands->top;
+  for (; operands->boxed_values < exit->values; ++operands->boxed_values)
+    hf_box_float(mrb, &operands->values[operands->boxed_values]);
+
+  const hf_virtual *object = first_virtual(exit);
   for (uint32_t i = 0; i < exit->objects; ++i, object = next_virtual(object))
-    operands->objects[i] = make_object(operands, object, root);
-  object = first;
+    if (i == operands->made_objects) {
+      operands->objects[i] =
+          make_object(operands, object, mrb->c->cibase + operands->root);
+      ++operands->made_objects;
+    }
+  object = first_virtual(exit);
   for (uint32_t i = 0; i < exit->objects; ++i, object = next_virtual(object))
     fill_object(operands, object, operands->objects[i]);
+}
 
+static bool attempt_everything(mrb_state *mrb, exit_operands *operands) {
+  const bool is_done = hf_attempt(mrb, make_everything, operands);
+  mrb->c->ci = mrb->c->cibase + operands->top;
+  return is_done;
+}
+
+static void protect_operands(mrb_state *mrb, void *data) {
+  const exit_operands *operands = data;
+  const hf_pending *pending = &operands->unit->state->pending;
+  if (pending->action == HF_RESULT || pending->unwind_depth)
+    mrb_gc_protect(mrb, pending->value);
+  for (uint32_t i = 0; i < operands->boxed_values; ++i)
+    mrb_gc_protect(mrb, operands->values[i]);
+  for (uint32_t i = 0; i < operands->made_objects; ++i)
+    mrb_gc_protect(mrb, operands->objects[i]);
+}
+
+/* Collects and tries once more, as the VM does when memory runs out. */
+__attribute__((cold)) static bool try_harder(mrb_state *mrb,
+                                             exit_operands *operands) {
+  /* The attempt leaves the arena large enough. */
+  if (!operands->has_frames || !hf_attempt(mrb, protect_operands, operands))
+    return false;
+  const int arena = mrb_gc_arena_save(mrb);
+  protect_operands(mrb, operands);
+  mrb_full_gc(mrb);
+  mrb_gc_arena_restore(mrb, arena);
+  return attempt_everything(mrb, operands);
+}
+
+/* Stores those that there is room for, which is all if the frames were made. */
+static void store_registers(mrb_state *mrb, const exit_operands *operands) {
+  const hf_exit *exit = operands->exit;
+  const hf_virtual *object = first_virtual(exit);
+  for (uint32_t i = 0; i < exit->objects; ++i)
+    object = next_virtual(object);
   const placed_operand *registers = (const placed_operand *)object;
+  mrb_value *stack = mrb->c->cibase[operands->root].stack;
   for (uint32_t i = 0; i < exit->registers; ++i)
-    root->stack[registers[i].place] = evaluate(operands, registers[i].operand);
+    if (stack + registers[i].place < mrb->c->stend - 1)
+      stack[registers[i].place] = evaluate(operands, registers[i].operand);
 }
 
-/* Pushes the frames inlined at an exit that is not inside a call. */
-static mrb_callinfo *push_frames(hf_unit *unit, const hf_exit *exit) {
-  mrb_state *mrb = unit->mrb;
-  const uint32_t depth = exit->at.depth;
-  hf_make_room(mrb, depth, exit->extent, false);
-  mrb_callinfo *root = mrb->c->ci;
-  hf_write_frames(unit, &exit->at, root, 0);
-  mrb->c->ci += depth;
-  hf_hand_over(unit->state, HF_RESUME, exit->reasons);
-  return root;
-}
-
-/* Finds the native function's callinfo below a call that has exited. */
-static mrb_callinfo *find_frames(hf_unit *unit, const hf_exit *exit) {
-  mrb_state *mrb = unit->mrb;
-  mrb_callinfo *root =
-      mrb->c->cibase + unit->state->pending.depth - 1 - exit->at.depth;
-  hf_make_room(mrb, 0, root->stack + exit->extent - mrb->c->ci->stack, false);
-  return root;
+/* Turns the exit into a NoMemoryError from the place where it is. */
+__attribute__((cold)) static void give_up(hf_state *state,
+                                          const exit_operands *operands) {
+  mrb_state *mrb = state->mrb;
+  const hf_point *at = &operands->exit->at;
+  if (!operands->has_frames) {
+    while (at->frame)
+      at = &hf_frame_at(operands->unit, at->frame)->caller;
+    mrb->c->cibase[operands->root].pc = hf_pc(operands->unit, at->pc);
+  }
+  mrb->exc = mrb->nomem_err;
+  state->pending.action = HF_THROW;
+  state->pending.reasons = HF_EXIT_EXCEPTION;
+  state->pending.unwind_depth = 0;
 }
 
 /* Hands the calling function's frames to the VM. The values that the descriptor
@@ -151,20 +220,32 @@ mrb_value holdfast_exit(hf_unit *unit, const hf_exit *exit, ...) {
 
   mrb_state *mrb = unit->mrb;
   hf_state *state = unit->state;
-  const hf_pause pause = hf_pause_collector(mrb);
-  mrb_callinfo *root = exit->reasons == HF_EXIT_CALL ? find_frames(unit, exit)
-                                                     : push_frames(unit, exit);
-  restore_registers(&(exit_operands){unit, values, objects}, exit, root);
-  hf_resume_collector(mrb, pause);
-
   hf_pending *pending = &state->pending;
-  pending->depth = root - mrb->c->cibase;
-  if (exit->reasons == HF_EXIT_BREAK || exit->reasons == HF_EXIT_RETURN)
+  const bool inside_call = exit->reasons == HF_EXIT_CALL;
+  if (!inside_call)
+    hf_hand_over(state, HF_RESUME, exit->reasons);
+  else
+    pending->depth -= 1 + exit->at.depth;
+  exit_operands operands = {.unit = unit,
+                            .exit = exit,
+                            .values = values,
+                            .objects = objects,
+                            .boxed_values = exit->values - exit->floats,
+                            .root = pending->depth,
+                            .top = mrb->c->ci - mrb->c->cibase};
+  const bool is_whole =
+      attempt_everything(mrb, &operands) || try_harder(mrb, &operands);
+  store_registers(mrb, &operands);
+
+  if (!is_whole)
+    give_up(state, &operands);
+  else if (exit->reasons == HF_EXIT_BREAK || exit->reasons == HF_EXIT_RETURN)
     hf_start_unwinding(state, exit->reasons == HF_EXIT_BREAK,
                        mrb->c->ci->stack[exit->result]);
-  if (state->counting_exits && pending->reasons != HF_EXIT_CALL &&
-      !pending->unwind_depth)
-    hf_count_exit(unit, exit, root + exit->at.depth, pending->reasons);
+  if (state->statistics && pending->reasons != HF_EXIT_CALL &&
+      !pending->unwind_depth && operands.has_frames)
+    hf_count_exit(state, mrb->c->cibase + operands.root + exit->at.depth,
+                  inside_call, pending->reasons);
   pending->reasons = HF_EXIT_CALL;
   return HF_EXITED;
 }

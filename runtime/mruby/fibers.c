@@ -17,7 +17,7 @@ static mrb_value run_top_frame(hf_state *state) {
   /* This stands if there is no entry at the frame's pc. */
   hf_hand_over(state, HF_RESUME, HF_EXIT_FIBER);
   const mrb_value nil = mrb_nil_value();
-  return native && native->resume
+  return native && hf_can_resume(native, ci)
              ? native->resume(mrb, native->unit, nil, nil, nil, nil)
              : HF_EXITED;
 }
@@ -26,7 +26,7 @@ static mrb_value run_top_frame(hf_state *state) {
 static mrb_value end_fiber(mrb_state *mrb, mrb_value result) {
   mrb_callinfo *ci = mrb->c->ci;
   const hf_irep *native = hf_native_irep(ci->proc);
-  hf_make_room(mrb, 0, native->irep.nregs, false);
+  hf_make_room(mrb, 0, native->irep.nregs);
   ci->stack[hf_stub_register(native)] = result;
   mrb->c->vmexec = true;
   return mrb_vm_exec(mrb, ci->proc, hf_return_pc(native));
@@ -86,15 +86,13 @@ mrb_value hf_invoke_resume(hf_state *state, const hf_target *target,
   struct mrb_context *const resumer = mrb->c;
   const ptrdiff_t depth = resumer->ci - resumer->cibase;
   /* Fibers may resume one another more deeply than the C stack would allow. */
-  if (state->resumers_depth + depth > MRB_CALL_LEVEL_MAX)
+  if (hf_stack_pointer() < state->shared.stack_limit)
     return hf_invoke_reflective(state, target, self, r1, r2, r3);
 
   hf_store_registers(state, self, r1, r2, r3)->pc = NULL;
   const int arena = mrb_gc_arena_save(mrb);
-  state->resumers_depth += depth;
   const mrb_value result =
       hf_run_protected(state, depth, run_fiber, target, &self);
-  state->resumers_depth -= depth;
   mrb_gc_arena_restore(mrb, arena);
   if (!mrb_undef_p(result))
     return result;

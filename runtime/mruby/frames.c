@@ -2,17 +2,18 @@
 
 #include "runtime.h"
 
+/* The callinfos grow in the VM's own steps, each of which doubles this. */
+static ptrdiff_t callinfo_count(const struct mrb_context *context) {
+  return context->ciend - context->cibase - !HF_DOUBLES_CALLINFOS;
+}
+
 /* Makes room for so many callinfos above the current one, and for so many
- * registers from its first. The callinfos grow in the VM's own steps. */
-void hf_make_room(mrb_state *mrb, ptrdiff_t frames, ptrdiff_t registers,
-                  bool may_overflow) {
+ * registers from its first. */
+void hf_make_room(mrb_state *mrb, ptrdiff_t frames, ptrdiff_t registers) {
   struct mrb_context *context = mrb->c;
   while (context->ci + frames >= context->ciend) {
     const ptrdiff_t depth = context->ci - context->cibase;
-    const ptrdiff_t size =
-        context->ciend - context->cibase - !HF_DOUBLES_CALLINFOS;
-    if (size + HF_DOUBLES_CALLINFOS > MRB_CALL_LEVEL_MAX && may_overflow)
-      mrb_exc_raise(mrb, mrb_obj_value(mrb->stack_err));
+    const ptrdiff_t size = callinfo_count(context);
     context->cibase =
         mrb_realloc(mrb, context->cibase, sizeof(mrb_callinfo) * size * 2);
     context->ci = context->cibase + depth;
@@ -23,15 +24,43 @@ void hf_make_room(mrb_state *mrb, ptrdiff_t frames, ptrdiff_t registers,
 }
 
 /* Called at the start of a native function that lacks room. A site with no pc
- * is one that only the VM enters. */
-HF_RARE void holdfast_make_room(hf_unit *unit, const hf_site *site) {
+ * is one that only the VM enters. Returns false if the frame is best left to
+ * the VM: it needs no C stack, and knows its own limit on callinfos. */
+HF_RARE bool holdfast_make_room(hf_unit *unit, const hf_site *site) {
   mrb_state *mrb = unit->mrb;
-  const ptrdiff_t depth = mrb->c->ci - mrb->c->cibase;
-  const mrb_code *entry = mrb->c->ci->pc;
+  const struct mrb_context *context = mrb->c;
+  const bool is_too_deep =
+      hf_stack_pointer() < unit->state->shared.stack_limit ||
+      (context->ci + site->operand >= context->ciend &&
+       callinfo_count(context) + HF_DOUBLES_CALLINFOS > MRB_CALL_LEVEL_MAX);
+  const mrb_code *entry = context->ci->pc;
   if (site->at.pc)
-    mrb->c->ci->pc = hf_pc(unit, site->at.pc);
-  hf_make_room(mrb, site->operand, site->base, true);
-  mrb->c->cibase[depth].pc = entry;
+    context->ci->pc = hf_pc(unit, site->at.pc);
+  hf_make_room(mrb, is_too_deep ? 0 : site->operand, site->base);
+  context->ci->pc = entry;
+  return !is_too_deep;
+}
+
+/* Has the VM run the frame that holdfast_make_room has turned down. */
+HF_RARE void holdfast_leave_to_vm(hf_unit *unit, const hf_site *site,
+                                  mrb_value self, mrb_value r1, mrb_value r2,
+                                  mrb_value r3) {
+  hf_state *state = unit->state;
+  mrb_callinfo *ci = unit->mrb->c->ci;
+  if (site->at.pc) {
+    const hf_irep *native = hf_native_irep(ci->proc);
+    const mrb_value passed[] = {self, r1, r2, r3};
+    for (uint32_t i = 0; i < native->irep.nregs; ++i)
+      if (i >= site->argc)
+        ci->stack[i] = mrb_nil_value();
+      else if (i < HF_COUNT(passed))
+        ci->stack[i] = passed[i];
+    if (!MRB_ASPEC_OPT(native->code->signature))
+      ci->pc = hf_pc(unit, site->at.pc);
+  }
+  if (state->statistics)
+    hf_count_exit(state, ci, false, HF_EXIT_DEPTH);
+  hf_hand_over(state, HF_RESUME, HF_EXIT_CALL);
 }
 
 /* Fills the callinfos above `root` for the frames inlined at a point, and sets

@@ -20,21 +20,44 @@ static bool is_code(const hf_unit *unit, const hf_target *target,
          MRB_PROC_STRICT_P(target->proc);
 }
 
+static bool is_class(const struct RClass *class_) {
+  return class_->tt == MRB_TT_CLASS || class_->tt == MRB_TT_MODULE ||
+         class_->tt == MRB_TT_SCLASS || class_->tt == MRB_TT_ICLASS;
+}
+
+/* Whether a guard has admitted a method whose proc and class can still be read.
+ * If they have been collected, no frame runs it, and the guard forgets it. */
+bool hf_has_admitted(hf_state *state, hf_cache *guard) {
+  const struct RProc *proc = guard->as.method.proc;
+  const struct RClass *owner = guard->as.method.owner;
+  if (!proc || guard->as.method.alive_at == hf_collections(state))
+    return proc;
+  const bool is_shared =
+      proc == state->class_new || proc == state->native_not_equal;
+  if ((is_shared ||
+       (hf_is_alive(state->mrb, proc) && proc->tt == MRB_TT_PROC)) &&
+      hf_is_alive(state->mrb, owner) && is_class(owner))
+    guard->as.method.alive_at = state->collections;
+  else
+    guard->as.method.proc = NULL;
+  return guard->as.method.proc;
+}
+
 /* Frames inlined under a guard take their proc and class from its cache, so it
  * admits only the first method that passes. */
 static bool admit_method(hf_state *state, hf_cache *cache,
                          const hf_target *target) {
-  if (!cache->as.method.proc) {
-    cache->as.method.proc = target->proc;
-    cache->as.method.owner = target->owner;
-    cache->as.method.mid = target->mid;
-    hf_pin(state->mrb, state->pins, target->proc);
-    hf_pin(state->mrb, state->pins, target->owner);
-  }
+  const bool is_same = cache->as.method.proc == target->proc &&
+                       cache->as.method.owner == target->owner &&
+                       cache->as.method.mid == target->mid;
+  if (!is_same && hf_has_admitted(state, cache))
+    return false;
+  cache->as.method.proc = target->proc;
+  cache->as.method.owner = target->owner;
+  cache->as.method.mid = target->mid;
+  cache->as.method.alive_at = hf_collections(state);
   cache->as.method.block_mid = hf_block_mid(target->proc, target->mid);
-  return cache->as.method.proc == target->proc &&
-         cache->as.method.owner == target->owner &&
-         cache->as.method.mid == target->mid;
+  return true;
 }
 
 /* Whether `value == other` is false whenever the two words differ. Symbol's ==
@@ -88,6 +111,8 @@ static bool meets_expectation(hf_unit *unit, const hf_site *site,
     return is_code(unit, target, site->operand) &&
            admit_method(state, cache, target);
   case HF_EXPECT_BUILTIN:
+    if (!hf_accepts(target->arity, site->argc))
+      return false;
     if (site->operand == HF_BUILTIN_IS_NIL && class_ == state->mrb->nil_class)
       return is_builtin(state, target, HF_BUILTIN_NIL_IS_NIL);
     return is_builtin(state, target, site->operand);

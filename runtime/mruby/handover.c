@@ -8,12 +8,11 @@
 #include "runtime.h"
 
 #include <mruby/data.h>
-#include <mruby/throw.h>
 
 /* Has the VM go on with the top frame, after storing the hidden method's result
  * in the given register. */
 static void resume_vm(mrb_state *mrb, ptrdiff_t result_register) {
-  hf_make_room(mrb, 1, result_register + 1, false);
+  hf_make_room(mrb, 1, result_register + 1);
   mrb_callinfo *ci = ++mrb->c->ci;
   hf_set_callinfo(ci, 0, 0, NULL, ci[-1].stack + result_register, NULL);
   ci->pc = NULL;
@@ -41,6 +40,7 @@ static mrb_value finish_exit(hf_state *state) {
     mrb->c = pending->context;
   switch (pending->action) {
   case HF_CALL:
+    hf_pace(state);
     return give_result(mrb, pending->function(mrb, mrb->c->ci->stack[0]));
   case HF_RESULT:
     return give_result(mrb, pending->value);
@@ -50,10 +50,38 @@ static mrb_value finish_exit(hf_state *state) {
     break;
   }
   /* Exits allocate with the collector held off. */
-  if (mrb->gc.threshold < mrb->gc.live)
-    mrb_incremental_gc(mrb);
+  hf_pace(state);
   resume_vm(mrb, mrb_ci_nregs(mrb->c->ci));
   return mrb_nil_value();
+}
+
+typedef struct {
+  hf_native function;
+  hf_unit *unit;
+} entry;
+
+static mrb_value run_entry(hf_state *state, const void *context,
+                           const mrb_value *registers) {
+  const entry *start = context;
+  return start->function(state->mrb, start->unit, registers[0], registers[1],
+                         registers[2], registers[3]);
+}
+
+/* Nothing says how large a host's stack is, so native code takes no more than a
+ * budget, counted from its outermost entry. An entry that is far from that one
+ * is on another stack, and has a budget of its own. */
+static mrb_value run_within_budget(hf_state *state, const entry *start) {
+  enum { FAR = 1 << 20 };
+  const mrb_callinfo *ci = state->mrb->c->ci;
+  const uintptr_t limit = state->shared.stack_limit, here = hf_stack_pointer();
+  if (limit && here < limit + state->stack_budget && here + FAR > limit)
+    return here < limit ? hf_hand_over(state, HF_RESUME, HF_EXIT_DEPTH)
+                        : run_entry(state, start, ci->stack);
+  state->shared.stack_limit = here - state->stack_budget;
+  const mrb_value result =
+      hf_run_protected(state, 0, run_entry, start, ci->stack);
+  state->shared.stack_limit = limit;
+  return result;
 }
 
 static mrb_value enter(mrb_state *mrb, mrb_value self, bool at_loop) {
@@ -65,17 +93,19 @@ static mrb_value enter(mrb_state *mrb, mrb_value self, bool at_loop) {
   if (mrb->code_fetch_hook)
     return mrb_nil_value();
 #endif
-  const hf_native function = !native   ? NULL
-                             : at_loop ? native->resume
-                                       : native->function;
-  if (!function)
+  /* A gem may have lent the irep to another state. */
+  if (!native || native->unit->state != state ||
+      !(at_loop ? hf_can_resume(native, ci) : native->function != NULL))
     return mrb_nil_value();
+  if (HF_UNLIKELY(state->statistics))
+    hf_count_entry(state);
+  hf_pace(state);
   mrb->c->ci = ci;
   hf_synchronize(state);
 
-  const mrb_value *registers = ci->stack;
-  const mrb_value result = function(mrb, native->unit, registers[0],
-                                    registers[1], registers[2], registers[3]);
+  const mrb_value result = run_within_budget(
+      state,
+      &(entry){at_loop ? native->resume : native->function, native->unit});
   if (mrb_undef_p(result))
     return finish_exit(state);
 
@@ -163,6 +193,10 @@ bool hf_finish_unwinding(hf_state *state, ptrdiff_t depth) {
   return true;
 }
 
+static void pop_frames(mrb_state *mrb, void *depth) {
+  hf_pop_frames(mrb, *(const ptrdiff_t *)depth);
+}
+
 /* Whether the pending exit is an exception that the handler around the site is
  * the first to see. If so it is cancelled, and the handler can run natively. */
 bool holdfast_catch(hf_unit *unit, const hf_site *site) {
@@ -175,9 +209,9 @@ bool holdfast_catch(hf_unit *unit, const hf_site *site) {
   for (const mrb_callinfo *ci = mrb->c->ci; ci >= callee; --ci)
     if (hf_is_handled(ci, false))
       return false;
-  const hf_pause pause = hf_pause_collector(mrb);
-  hf_pop_frames(mrb, pending->depth - 1 - site->at.depth);
-  hf_resume_collector(mrb, pause);
+  if (!hf_attempt(mrb, pop_frames, &(ptrdiff_t){pending->depth - 1}))
+    return false;
+  mrb->c->ci -= site->at.depth;
   unit->written_frame = 0;
   hf_synchronize(unit->state);
   return true;

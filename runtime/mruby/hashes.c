@@ -137,40 +137,47 @@ bool holdfast_no_keywords(mrb_value hash) {
   return !mrb_hash_p(hash) || !mrb_hash_ptr(hash)->size;
 }
 
-/* Whether mruby may make or rebuild the index before it adds an entry, which
- * hashes every key, whatever its class. */
+/* Whether mruby may rebuild a large Hash's index before it even looks for the
+ * key, which hashes every key, whatever its class. */
 static bool may_rehash(const struct RHash *hash) {
-  if (is_small(hash))
-    return hash->ea_n_used >= HF_SMALL_HASH;
   const uint32_t buckets = 1U << (hash->flags & MRB_HASH_IB_BIT_MASK);
-  return hash->size != hash->ea_n_used || hash->size >= buckets / 4 * 3;
+  const uint32_t reserved = 2;
+  return hash->size >= buckets / 4 * 3 ||
+         (hash->size != hash->ea_n_used &&
+          (hash->ea_n_used >= buckets - reserved ||
+           hash->ea_n_used == hash->ea_capa || !HF_SEARCHES_PAST_DELETED));
+}
+
+static void add_entry(mrb_state *mrb, void *operands) {
+  const mrb_value *values = operands;
+  mrb_hash_set(mrb, values[0], values[1], values[2]);
 }
 
 /* Hash#[]=. Returns false if it could raise or run Ruby, or should collect. */
 bool hf_hash_store(hf_state *state, mrb_value hash, mrb_value key,
                    mrb_value value) {
   struct RHash *table = mrb_hash_ptr(hash);
-  if (mrb_frozen_p(table) || !is_plain_key(key))
+  if (mrb_frozen_p(table) || !is_plain_key(key) ||
+      (!is_small(table) && may_rehash(table)))
     return false;
+  mrb_state *mrb = state->mrb;
   hf_hash_entry *entry = find_entry(state, table, key);
   if (entry) {
     entry->value = value;
-    hf_write_barrier(state->mrb, table, value);
+    hf_write_barrier(mrb, table, value);
     return true;
   }
-  mrb_state *mrb = state->mrb;
-  if (may_rehash(table) || mrb->gc.live > mrb->gc.threshold)
-    return false;
-  const hf_pause pause = hf_pause_collector(mrb);
-  mrb_hash_set(mrb, hash, key, value);
-  hf_resume_collector(mrb, pause);
-  return true;
+  const bool outgrows = is_small(table) && table->ea_n_used >= HF_SMALL_HASH;
+  return !outgrows && mrb->gc.live <= mrb->gc.threshold &&
+         hf_attempt(mrb, add_entry, (mrb_value[]){hash, key, value});
 }
 
-/* The keys or the values, or null if a collection is due. */
+/* The keys or the values, or null if that is left to the library. */
 struct RArray *hf_hash_column(hf_state *state, mrb_value hash, bool values) {
   const struct RHash *table = mrb_hash_ptr(hash);
-  struct RArray *column = holdfast_new_array(state->core, table->size);
+  struct RArray *column = table->size <= state->configuration.longest_array
+                              ? holdfast_new_array(state->core, table->size)
+                              : NULL;
   if (!column)
     return NULL;
   const hf_hash_entry *entry = entries_of(table);

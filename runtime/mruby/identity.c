@@ -66,17 +66,13 @@ static bool is_running_in(const struct mrb_context *context,
 
 typedef struct {
   const mrb_irep *methods; /* Its children, sorted by hash. */
-  const struct mrb_context **fibers;
-  size_t fiber_count;
+  mrb_value fibers;
 } adoption;
 
 static int note_fiber(mrb_state *mrb, struct RBasic *object, void *data) {
-  adoption *plan = data;
-  if (object->tt == MRB_TT_FIBER && ((struct RFiber *)object)->cxt) {
-    plan->fibers = (const struct mrb_context **)mrb_realloc(
-        mrb, (void *)plan->fibers, sizeof(void *) * (plan->fiber_count + 1));
-    plan->fibers[plan->fiber_count++] = ((struct RFiber *)object)->cxt;
-  }
+  const adoption *plan = data;
+  if (object->tt == MRB_TT_FIBER && ((struct RFiber *)object)->cxt)
+    mrb_ary_push(mrb, plan->fibers, mrb_obj_value(object));
   return MRB_EACH_OBJ_OK;
 }
 
@@ -90,7 +86,8 @@ static int adopt(mrb_state *mrb, struct RBasic *object, void *data) {
   const adoption *plan = data;
   struct RProc *proc = (struct RProc *)object;
   if (object->tt != MRB_TT_PROC || MRB_PROC_CFUNC_P(proc) ||
-      !MRB_PROC_SCOPE_P(proc) || !MRB_PROC_STRICT_P(proc) || !proc->body.irep)
+      hf_is_alias(proc) || !MRB_PROC_SCOPE_P(proc) ||
+      !MRB_PROC_STRICT_P(proc) || !proc->body.irep)
     return MRB_EACH_OBJ_OK;
   mrb_irep *original = (mrb_irep *)proc->body.irep;
   const uint32_t hash = hf_irep_hash(mrb, original);
@@ -99,8 +96,10 @@ static int adopt(mrb_state *mrb, struct RBasic *object, void *data) {
       sizeof(mrb_irep *), compare_hash);
   bool adoptable = compiled && is_same_code(original, *compiled) &&
                    !is_running_in(mrb->root_c, original);
-  for (size_t i = 0; i < plan->fiber_count && adoptable; ++i)
-    adoptable = !is_running_in(plan->fibers[i], original);
+  for (mrb_int i = 0; i < RARRAY_LEN(plan->fibers) && adoptable; ++i) {
+    const struct RFiber *fiber = mrb_ptr(RARRAY_PTR(plan->fibers)[i]);
+    adoptable = !is_running_in(fiber->cxt, original);
+  }
   if (adoptable) {
     mrb_irep_incref(mrb, *compiled);
     proc->body.irep = *compiled;
@@ -109,40 +108,25 @@ static int adopt(mrb_state *mrb, struct RBasic *object, void *data) {
   return MRB_EACH_OBJ_OK;
 }
 
-/* A BasicObject#!= in read-only memory could not be pointed at a twin, so it
- * gets an ordinary proc that does the same. */
-void hf_make_core_adoptable(mrb_state *mrb) {
-  static const mrb_code code[] = {
-      OP_ENTER,  4,        0,     0,         OP_LOADSELF, 3,        OP_MOVE,
-      4,         1,        OP_EQ, 3,         OP_JMPIF,    3,        0,
-      4,         OP_LOADT, 3,     OP_RETURN, 3,           OP_LOADF, 3,
-      OP_RETURN, 3};
-  static const mrb_sym unnamed[2];
-  static const mrb_irep irep = {.lv = unnamed,
-                                .nlocals = 3,
-                                .nregs = 6,
-                                .flags = MRB_IREP_STATIC,
-                                .iseq = code,
-                                .ilen = sizeof code};
-  struct RClass *owner = mrb_class_real(mrb->object_class->super);
-  const mrb_sym name = mrb_intern_lit(mrb, "!=");
-  mrb_method_t method = mrb_method_search_vm(mrb, &owner, name);
-  const struct RProc *original = hf_describe_method(method, name).proc;
-  if (!original || original->HF_COLOUR != MRB_GC_RED ||
-      MRB_PROC_CFUNC_P(original))
-    return;
-  struct RProc *proc = mrb_proc_new(mrb, &irep);
-  proc->flags = MRB_PROC_STRICT | MRB_PROC_SCOPE;
-  proc->upper = NULL;
-  proc->e.target_class = owner;
-  MRB_METHOD_FROM_PROC(method, proc);
-  mrb_define_method_raw(mrb, owner, name, method);
-}
+static const mrb_code not_equal_instructions[] = {
+    OP_ENTER, 4,         0, 0,        OP_LOADSELF, 3,         OP_MOVE, 4,
+    1,        OP_EQ,     3, OP_JMPIF, 3,           0,         4,       OP_LOADT,
+    3,        OP_RETURN, 3, OP_LOADF, 3,           OP_RETURN, 3};
+static const mrb_sym unnamed_variables[2];
+
+/* A BasicObject#!= in read-only memory cannot be pointed at a twin. Native
+ * callers run the twin of this instead, and the VM keeps the original. */
+const mrb_irep hf_not_equal_code = {.lv = unnamed_variables,
+                                    .nlocals = 3,
+                                    .nregs = 6,
+                                    .flags = MRB_IREP_STATIC,
+                                    .iseq = not_equal_instructions,
+                                    .ilen = sizeof not_equal_instructions};
 
 /* Points each of the library's Ruby methods at its compiled twin. */
 void hf_adopt_core_methods(mrb_state *mrb, const mrb_irep *methods) {
-  adoption plan = {methods, NULL, 0};
+  adoption plan = {methods, mrb_ary_new(mrb)};
   mrb_objspace_each_objects(mrb, note_fiber, &plan);
   mrb_objspace_each_objects(mrb, adopt, &plan);
-  mrb_free(mrb, (void *)plan.fibers);
+  mrb_ary_clear(mrb, plan.fibers);
 }

@@ -10,7 +10,7 @@ mrb_value hf_run_stored(hf_state *state) {
   const hf_irep *native = hf_native_irep(ci->proc);
   ci->pc = irep->iseq;
   if (HF_UNLIKELY(ci->stack + irep->nregs + HF_STACK_MARGIN >= mrb->c->stend))
-    hf_make_room(mrb, 0, irep->nregs + HF_STACK_MARGIN, true);
+    hf_make_room(mrb, 0, irep->nregs + HF_STACK_MARGIN);
   if (!native || !native->function) {
     for (int i = hf_block_register(ci) + 1; i < irep->nregs; ++i)
       ci->stack[i] = mrb_nil_value();
@@ -88,6 +88,15 @@ after_unusual_call(hf_state *state, struct mrb_context *context,
   return HF_EXITED;
 }
 
+static inline bool is_or_has_own_class(mrb_value value) {
+  if (mrb_immediate_p(value))
+    return false;
+  const struct RBasic *object = mrb_basic_ptr(value);
+  return object->tt == MRB_TT_CLASS || object->tt == MRB_TT_MODULE ||
+         object->tt == MRB_TT_SCLASS ||
+         (object->c && object->c->tt == MRB_TT_SCLASS);
+}
+
 static inline mrb_value call_function(hf_state *state, mrb_func_t function,
                                       mrb_value self, bool quiet) {
   mrb_state *mrb = state->mrb;
@@ -96,6 +105,9 @@ static inline mrb_value call_function(hf_state *state, mrb_func_t function,
   const ptrdiff_t offset = (char *)ci - (char *)context->cibase;
   const struct RClass *const owner = ci->u.target_class;
   const int arena = mrb_gc_arena_save(mrb);
+  const size_t live = mrb->gc.live;
+  if (HF_UNLIKELY(state->statistics))
+    hf_count_call(state, ci);
   ci->pc = NULL;
   /* Anything that calls back into Ruby overwrites this. */
   ci[1].stack = NULL;
@@ -107,7 +119,10 @@ static inline mrb_value call_function(hf_state *state, mrb_func_t function,
   if (HF_UNLIKELY(mrb->c != context || context->ci != ci || mrb->exc ||
                   ci->u.target_class != owner))
     return after_unusual_call(state, context, ci - context->cibase, result);
-  if (!quiet || ci[1].stack)
+  hf_weigh_result(state, result, live);
+  if (!quiet || ci[1].stack ||
+      (is_or_has_own_class(result) &&
+       hf_collections(state) != state->collections_at_epoch))
     hf_synchronize(state);
   return result;
 }
@@ -121,12 +136,10 @@ static inline void check_arity(mrb_state *mrb, mrb_callinfo *ci,
     const mrb_value keywords = ci->stack[hf_block_register(ci) - 1];
     argc += !mrb_hash_p(keywords) || !mrb_hash_empty_p(mrb, keywords);
   }
-  const int least = MRB_ASPEC_REQ(arity) + MRB_ASPEC_POST(arity);
-  const int most =
-      MRB_ASPEC_REST(arity) ? -1 : least + (int)MRB_ASPEC_OPT(arity);
-  if (HF_UNLIKELY(argc < least || (most >= 0 && argc > most))) {
+  if (HF_UNLIKELY(!hf_accepts(arity, argc))) {
     ci->pc = NULL;
-    mrb_argnum_error(mrb, argc, least, most);
+    mrb_argnum_error(mrb, argc, hf_least_arguments(arity),
+                     hf_most_arguments(arity));
   }
 }
 
@@ -138,8 +151,8 @@ mrb_value hf_invoke_function(hf_state *state, const hf_target *target,
   return call_function(state, target->function, self, target->quiet);
 }
 
-/* A function that looks at its caller or switches fibers is called only when
- * every frame is the VM's again. */
+/* Calls the function only when the frames are the VM's again, so that it may
+ * look at them or switch fibers. */
 mrb_value hf_invoke_reflective(hf_state *state, const hf_target *target,
                                mrb_value self, mrb_value r1, mrb_value r2,
                                mrb_value r3) {
@@ -151,6 +164,22 @@ mrb_value hf_invoke_reflective(hf_state *state, const hf_target *target,
   hf_hand_over(state, HF_CALL, yields ? HF_EXIT_YIELD : HF_EXIT_REFLECTION);
   state->pending.function = target->function;
   return HF_EXITED;
+}
+
+/* A function of which nothing is known needs its caller's frame to be whole.
+ * Class#new's has nothing to hide. */
+static mrb_value invoke_unknown(hf_state *state, const hf_target *target,
+                                mrb_value self, mrb_value r1, mrb_value r2,
+                                mrb_value r3) {
+  const struct RProc *caller = state->mrb->c->ci[-1].proc;
+  const hf_irep *native = hf_native_irep(caller);
+  if (native ? !(native->code->flags & HF_CODE_OPEN)
+             : caller != state->class_new)
+    return hf_invoke_reflective(state, target, self, r1, r2, r3);
+  mrb_callinfo *ci = hf_store_registers(state, self, r1, r2, r3);
+  check_arity(state->mrb, ci, target->arity);
+  hf_pace(state);
+  return call_function(state, target->function, self, false);
 }
 
 /* instance_eval and its kin look at their caller only when given a string. */
@@ -180,16 +209,16 @@ static hf_invoker *function_invoker(hf_state *state, hf_target *target) {
     return hf_invoke_resume;
   if (function == state->builtins[HF_BUILTIN_METHOD_CALL])
     return invoke_method_object;
+  if (function == state->builtins[HF_BUILTIN_FIBER_YIELD])
+    return hf_invoke_reflective;
+  if (function == state->builtins[HF_BUILTIN_INSTANCE_EVAL] ||
+      function == state->builtins[HF_BUILTIN_CLASS_EVAL])
+    return invoke_evaluating;
+  const enum hf_reach reach = hf_reach_of(state, function);
+  target->quiet = reach == HF_HARMLESS;
   if (hf_makes_plain_structs(state, target))
     return hf_invoke_struct_new;
-  if (hf_set_contains(&state->reflective, function))
-    return hf_invoke_reflective;
-  if (hf_set_contains(&state->evaluating, function))
-    return invoke_evaluating;
-  target->quiet =
-      !hf_set_contains(&state->defining, function) &&
-      (!state->library.count || hf_set_contains(&state->library, function));
-  return hf_invoke_function;
+  return reach == HF_ANYTHING ? invoke_unknown : hf_invoke_function;
 }
 
 void hf_choose_invoker(hf_state *state, hf_target *target) {

@@ -28,7 +28,7 @@ static inline mrb_callinfo *hf_relay_room(mrb_state *mrb, int base) {
   if (HF_UNLIKELY(context->ci + 3 >= context->ciend ||
                   context->ci->stack + base + HF_STACK_MARGIN >=
                       context->stend))
-    hf_make_room(mrb, 3, base + HF_STACK_MARGIN, true);
+    hf_make_room(mrb, 3, base + HF_STACK_MARGIN);
   return context->ci;
 }
 

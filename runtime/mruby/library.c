@@ -1,8 +1,7 @@
-/* Finding the C functions of libmruby that the runtime treats specially. */
+/* Finding the C functions of libmruby that the runtime knows. */
 
 #include "runtime.h"
 
-#include <mruby/gc.h>
 #include <stdlib.h>
 
 typedef struct {
@@ -14,177 +13,163 @@ static const method_name builtin_names[] = {
 #include "builtins.def"
 };
 
-/* They look at their caller's frame, or switch fibers. */
-static const method_name reflective_names[] = {
-    {"Kernel", "eval"},         {"Kernel", "binding"},
-    {"Kernel", "block_given?"}, {"Kernel", "local_variables"},
-    {"Kernel", "__method__"},   {"Module.", "nesting"},
-    {"Module.", "constants"},   {"UnboundMethod", "bind_call"},
-    {"Fiber", "transfer"},      {"Fiber.", "yield"},
-    {"Kernel", "__callee__"},   {"Kernel", "public_send"},
-#if HF_HAS_VISIBILITY
-    {"Module", "private"},      {"Module", "protected"},
-    {"Module", "public"},
-#endif
+static const struct {
+  const char *owner, *names;
+  enum hf_reach reach;
+} known_methods[] = {
+#define HARMLESS(owner, names) {owner, names, HF_HARMLESS},
+#define DEFINING(owner, names) {owner, names, HF_DEFINING},
+#include "known_methods.def"
 };
 
-static const method_name evaluating_names[] = {
-    {"BasicObject", "instance_eval"},
-    {"Kernel", "instance_eval"},
-    {"Module", "class_eval"},
-};
-
-/* They can define a constant or a method without calling Ruby. */
-static const method_name defining_names[] = {
-    {"Module", "const_set"},
-    {"Module", "remove_const"},
-    {"Module", "define_method"},
-    {"Module", "alias_method"},
-    {"Module", "undef_method"},
-    {"Module", "remove_method"},
-    {"Module", "module_function"},
-    {"Module", "attr_reader"},
-    {"Module", "attr_writer"},
-    {"Module", "append_features"},
-    {"Module", "prepend_features"},
-    {"Module", "extend_object"},
-    {"Module", "initialize"},
-    {"Module", "include"},
-    {"Module", "prepend"},
-    {"Module", "attr_accessor"},
-    {"Data.", "define"},
-    {"Module", "initialize_copy"},
-    {"Module", "dup"},
-    {"Kernel", "singleton_class"},
-    {"Class", "initialize"},
-    {"Class.", "new"},
-    {"Struct.", "new"},
-    {"Kernel", "extend"},
-    {"Kernel", "define_singleton_method"},
-};
-
-#define COUNT(array) (sizeof(array) / sizeof *(array))
-
-/* Looks without interning, which would change later symbols' numbers. */
-static hf_method find_method(mrb_state *mrb, method_name method) {
-  const size_t length = strlen(method.owner);
-  const bool singleton = method.owner[length - 1] == '.';
-  const mrb_sym owner = mrb_intern_check(mrb, method.owner, length - singleton);
-  const mrb_sym name = mrb_intern_check_cstr(mrb, method.name);
-  const mrb_value object = mrb_obj_value(mrb->object_class);
-  if (!name || !owner || !mrb_const_defined(mrb, object, owner))
-    return (hf_method){0};
-  const mrb_value module = mrb_const_get(mrb, object, owner);
-  struct RClass *class_ =
-      singleton ? mrb_basic_ptr(module)->c : mrb_class_ptr(module);
-  return hf_describe_method(mrb_method_search_vm(mrb, &class_, name), name);
+/* Null if the library lacks it. */
+static struct RClass *find_owner(mrb_state *scratch, const char *owner) {
+  const size_t length = strlen(owner);
+  const bool singleton = owner[length - 1] == '.';
+  const mrb_sym name = mrb_intern(scratch, owner, length - singleton);
+  const mrb_value object = mrb_obj_value(scratch->object_class);
+  if (!mrb_const_defined(scratch, object, name))
+    return NULL;
+  const mrb_value module = mrb_const_get(scratch, object, name);
+  return singleton ? mrb_basic_ptr(module)->c : mrb_class_ptr(module);
 }
 
-static mrb_func_t function_of(mrb_method_t method) {
-  return hf_describe_method(method, 0).function;
+static hf_method search(mrb_state *scratch, struct RClass *owner,
+                        const char *name, size_t length) {
+  const mrb_sym mid = mrb_intern_check(scratch, name, length);
+  return owner && mid ? hf_describe_method(
+                            mrb_method_search_vm(scratch, &owner, mid), mid)
+                      : (hf_method){0};
 }
 
-static const struct RProc *find_proc(mrb_state *mrb, method_name name) {
-  return find_method(mrb, name).proc;
+static hf_method find_method(mrb_state *scratch, const char *owner,
+                             const char *name) {
+  return search(scratch, find_owner(scratch, owner), name, strlen(name));
 }
 
-/* Stands for a builtin that the library lacks, so that no method matches it. */
+/* Stands for a function that the library lacks, so that no method matches. */
 static mrb_value absent(mrb_state *mrb, mrb_value self) {
   (void)mrb;
   return self;
 }
 
-static void add_function(mrb_state *mrb, hf_function_set *set,
-                         mrb_func_t function) {
+static mrb_func_t function_or_absent(hf_method method) {
+  return method.function ? method.function : absent;
+}
+
+/* The function's place in the table, or the empty one where it would go. */
+static size_t place_of(const hf_state *state, mrb_func_t function) {
+  size_t place = (uintptr_t)function * HF_GOLDEN_RATIO >> 40;
+  for (;; ++place) {
+    const mrb_func_t held = state->known[place %= HF_KNOWN_PLACES];
+    if (!held || held == function)
+      return place;
+  }
+}
+
+static void know(hf_state *state, mrb_func_t function, enum hf_reach reach) {
   if (!function)
     return;
-  if (!(set->count & (set->count - 1)))
-    set->functions = (mrb_func_t *)mrb_realloc(
-        mrb, (void *)set->functions, sizeof function * (set->count * 2 + 1));
-  set->functions[set->count++] = function;
+  const size_t place = place_of(state, function);
+  state->known[place] = function;
+  state->reaches[place] = reach;
 }
 
-static void add_named(hf_state *state, mrb_state *fresh, hf_function_set *set,
-                      const method_name *names, size_t count) {
-  for (size_t i = 0; i < count; ++i)
-    add_function(state->mrb, set, find_method(fresh, names[i]).function);
+enum hf_reach hf_reach_of(const hf_state *state, mrb_func_t function) {
+  return state->reaches[place_of(state, function)];
 }
 
-bool hf_set_contains(const hf_function_set *set, mrb_func_t function) {
-  for (size_t i = 0; i < set->count; ++i)
-    if (set->functions[i] == function)
-      return true;
-  return false;
+static void find_known_methods(hf_state *state, mrb_state *scratch) {
+  for (size_t i = 0; i < HF_COUNT(known_methods); ++i) {
+    struct RClass *owner = find_owner(scratch, known_methods[i].owner);
+    for (const char *name = known_methods[i].names; owner && *name;) {
+      const size_t length = strcspn(name, " ");
+      know(state, search(scratch, owner, name, length).function,
+           known_methods[i].reach);
+      name += length + (name[length] == ' ');
+    }
+  }
 }
 
-static int note_method(mrb_state *fresh, mrb_sym mid, mrb_method_t method,
-                       void *data) {
-  (void)fresh, (void)mid;
-  hf_state *state = data;
-  add_function(state->mrb, &state->library, function_of(method));
+static int know_generated(mrb_state *scratch, mrb_sym mid, mrb_method_t method,
+                          void *state) {
+  (void)scratch;
+  know(state, hf_describe_method(method, mid).function, HF_HARMLESS);
   return 0;
 }
 
-static int note_class(mrb_state *fresh, struct RBasic *object, void *state) {
-  if (object->tt == MRB_TT_CLASS || object->tt == MRB_TT_MODULE ||
-      object->tt == MRB_TT_SCLASS)
-    mrb_mt_foreach(fresh, (struct RClass *)object, note_method, state);
-  return MRB_EACH_OBJ_OK;
+/* Makes a Struct or a Data, and knows the methods that it is given. The first
+ * few members may have a function each. */
+static struct RClass *sample_record(hf_state *state, mrb_state *scratch,
+                                    const char *base, const char *maker) {
+  static const char names[] = "abcdefghijkl";
+  struct RClass *owner = find_owner(scratch, base);
+  if (!owner)
+    return NULL;
+  mrb_value members[sizeof names - 1];
+  for (size_t i = 0; i < HF_COUNT(members); ++i)
+    members[i] = mrb_symbol_value(mrb_intern(scratch, names + i, 1));
+  struct RClass *record = mrb_class_ptr(mrb_funcall_argv(
+      scratch, mrb_obj_value(owner), mrb_intern_cstr(scratch, maker),
+      HF_COUNT(members), members));
+  mrb_mt_foreach(scratch, record, know_generated, state);
+  mrb_mt_foreach(scratch, record->c, know_generated, state);
+  return record;
 }
 
-static mrb_func_t instance_function(mrb_state *mrb, mrb_value class_,
-                                    const char *name) {
-  struct RClass *owner = mrb_class_ptr(class_);
-  return function_of(
-      mrb_method_search_vm(mrb, &owner, mrb_intern_check_cstr(mrb, name)));
+/* Accessors' functions are reached only by making some. */
+static void find_accessors(hf_state *state, mrb_state *scratch) {
+  struct RClass *plain = mrb_class_new(scratch, scratch->object_class);
+  const mrb_value name = mrb_symbol_value(mrb_intern_lit(scratch, "a"));
+  mrb_funcall(scratch, mrb_obj_value(plain), "attr_reader", 1, name);
+  mrb_funcall(scratch, mrb_obj_value(plain), "attr_writer", 1, name);
+  mrb_mt_foreach(scratch, plain, know_generated, state);
+  state->attr_reader = function_or_absent(search(scratch, plain, "a", 1));
+  state->attr_writer = function_or_absent(search(scratch, plain, "a=", 2));
+
+  struct RClass *record = sample_record(state, scratch, "Struct", "new");
+  state->member_reader = function_or_absent(search(scratch, record, "a", 1));
+  state->member_writer = function_or_absent(search(scratch, record, "a=", 2));
+  sample_record(state, scratch, "Data", "define");
 }
 
-/* Accessors' functions are reached only by making some, in a scratch state. */
-static void find_accessors(hf_state *state, mrb_state *fresh) {
-  const mrb_value name = mrb_symbol_value(mrb_intern_lit(fresh, "name"));
-  const mrb_value plain =
-      mrb_obj_value(mrb_class_new(fresh, fresh->object_class));
-  mrb_funcall(fresh, plain, "attr_reader", 1, name);
-  mrb_funcall(fresh, plain, "attr_writer", 1, name);
-  state->attr_reader = instance_function(fresh, plain, "name");
-  state->attr_writer = instance_function(fresh, plain, "name=");
-  if (!mrb_class_defined(fresh, "Struct"))
-    return;
-  const mrb_value record = mrb_funcall(
-      fresh, mrb_obj_value(mrb_class_get(fresh, "Struct")), "new", 1, name);
-  state->member_reader = instance_function(fresh, record, "name");
-  state->member_writer = instance_function(fresh, record, "name=");
+/* One that is in read-only memory is the same in every state. */
+static const struct RProc *
+find_shared_proc(mrb_state *scratch, const char *owner, const char *name) {
+  const struct RProc *proc = find_method(scratch, owner, name).proc;
+  return proc && proc->HF_COLOUR == MRB_GC_RED ? proc : NULL;
 }
 
-/* Learns the functions from a state that no program or host has changed. */
-void hf_survey_library(hf_state *state, mrb_state *fresh, bool hosted) {
-  for (size_t i = 0; i < HF_BUILTIN_COUNT; ++i) {
-    const mrb_func_t function = find_method(fresh, builtin_names[i]).function;
-    state->builtins[i] = function ? function : absent;
-  }
-  state->attr_reader = state->attr_writer = state->member_reader =
-      state->member_writer = absent;
-  state->class_new = find_proc(fresh, (method_name){"Class", "new"});
-  state->proc_call = find_proc(fresh, (method_name){"Proc", "call"});
-  const struct RProc *equal =
-      find_proc(fresh, (method_name){"Comparable", "=="});
-  state->comparable_equal = hf_irep_hash(fresh, equal->body.irep);
-  state->symbol_to_proc = hf_irep_hash(
-      fresh, find_proc(fresh, (method_name){"Symbol", "to_proc"})->body.irep);
-  add_named(state, fresh, &state->reflective, reflective_names,
-            COUNT(reflective_names));
-  add_named(state, fresh, &state->evaluating, evaluating_names,
-            COUNT(evaluating_names));
-  add_named(state, fresh, &state->defining, defining_names,
-            COUNT(defining_names));
-  find_accessors(state, fresh);
-  if (hosted)
-    mrb_objspace_each_objects(fresh, note_class, state);
+static uint32_t hash_of(mrb_state *scratch, const char *owner,
+                        const char *name) {
+  return hf_irep_hash(scratch,
+                      find_method(scratch, owner, name).proc->body.irep);
 }
 
-void hf_forget_library(hf_state *state) {
-  mrb_free(state->mrb, (void *)state->reflective.functions);
-  mrb_free(state->mrb, (void *)state->evaluating.functions);
-  mrb_free(state->mrb, (void *)state->defining.functions);
-  mrb_free(state->mrb, (void *)state->library.functions);
+static mrb_value survey_scratch(mrb_state *scratch, void *data) {
+  hf_state *state = data;
+  state->configuration = hf_measure_configuration(scratch);
+  for (size_t i = 0; i < HF_BUILTIN_COUNT; ++i)
+    state->builtins[i] = function_or_absent(
+        find_method(scratch, builtin_names[i].owner, builtin_names[i].name));
+  state->class_new = find_shared_proc(scratch, "Class", "new");
+  state->proc_call = find_shared_proc(scratch, "Proc", "call");
+  state->not_equal = find_shared_proc(scratch, "BasicObject", "!=");
+  state->not_equal_hash = hf_irep_hash(scratch, &hf_not_equal_code);
+  state->comparable_equal = hash_of(scratch, "Comparable", "==");
+  state->symbol_to_proc = hash_of(scratch, "Symbol", "to_proc");
+  find_known_methods(state, scratch);
+  find_accessors(state, scratch);
+  return mrb_nil_value();
+}
+
+/* Returns false if memory is short. */
+bool hf_survey_library(hf_state *state) {
+  mrb_state *scratch = hf_open_scratch();
+  if (!scratch)
+    return false;
+  mrb_bool failed;
+  mrb_protect_error(scratch, survey_scratch, state, &failed);
+  mrb_close(scratch);
+  return !failed;
 }

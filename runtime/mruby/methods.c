@@ -4,21 +4,16 @@
  * the class alone. Whenever other code may have run, hf_synchronize disarms the
  * constants' caches, and the methods' too if a method has been defined. Where
  * that cannot be told, it always disarms them, and each target is checked again
- * when it is next wanted. */
+ * when it is next wanted.
+ *
+ * No cache keeps anything alive. A dead class's address does no harm until a
+ * new class has it, and only code that is followed by hf_synchronize makes
+ * classes. So that also disarms every cache if there has been a collection. */
 
 #include "runtime.h"
 
-/* Programs that make classes without end would otherwise pin them all. */
-enum { TARGET_LIMIT = 1 << 14 };
-
-/* Keeps an object alive, so that no other takes its address. */
-void hf_pin(mrb_state *mrb, mrb_value pins, const void *object) {
-  if (!object || ((const struct RBasic *)object)->HF_COLOUR == MRB_GC_RED)
-    return;
-  const hf_pause pause = hf_pause_collector(mrb);
-  mrb_ary_push(mrb, pins, mrb_obj_value((void *)object));
-  hf_resume_collector(mrb, pause);
-}
+/* With more than this, a collection drops them all, the dead ones included. */
+enum { MANY_TARGETS = 1 << 11 };
 
 static hf_target **bucket_for(hf_state *state, const struct RClass *class_,
                               mrb_sym mid) {
@@ -26,35 +21,30 @@ static hf_target **bucket_for(hf_state *state, const struct RClass *class_,
   return &state->targets[hash % HF_TARGET_BUCKETS];
 }
 
+/* Null if memory is short. */
 static hf_target *allocate_target(hf_state *state) {
   hf_target *target = state->retired_targets;
-  if (target) {
-    state->retired_targets = target->next;
-    return target;
-  }
-  mrb_state *mrb = state->mrb;
-  const hf_pause pause = hf_pause_collector(mrb);
-  target = mrb_malloc(mrb, sizeof *target);
-  hf_resume_collector(mrb, pause);
+  if (!target)
+    return hf_reallocate(state->mrb, NULL, sizeof *target);
+  state->retired_targets = target->next;
   return target;
 }
 
 /* Looks a target's name up, and fills it in if the answer is new. */
 __attribute__((noinline)) static void resolve(hf_state *state,
                                               hf_target *target) {
-  mrb_state *mrb = state->mrb;
   struct RClass *owner = target->receiver_class;
-  const hf_method found = hf_describe_method(
-      mrb_method_search_vm(mrb, &owner, target->name), target->name);
+  hf_method found = hf_describe_method(
+      mrb_method_search_vm(state->mrb, &owner, target->name), target->name);
+  if (found.proc && found.proc == state->not_equal && state->native_not_equal)
+    found.proc = state->native_not_equal;
+  const uint64_t collections = hf_collections(state);
+  /* After a collection, the same address may be another proc. */
   const bool is_same = target->invoke && found.proc == target->proc &&
+                       (!found.proc || target->collections == collections) &&
                        found.function == target->function &&
-                       found.mid == target->mid && owner == target->owner;
-  target->epoch = state->epoch;
-  target->visibility = found.visibility;
-  /* What `new` does depends on other methods. */
-  if (is_same && found.proc != state->class_new &&
-      found.function != state->builtins[HF_BUILTIN_INSTANCE_NEW])
-    return;
+                       found.mid == target->mid && owner == target->owner &&
+                       found.arity == target->arity;
   if (!is_same) {
     *target =
         (hf_target){.receiver_class = target->receiver_class,
@@ -65,35 +55,50 @@ __attribute__((noinline)) static void resolve(hf_state *state,
                     .function = found.function,
                     .native = found.proc ? hf_native_irep(found.proc) : NULL,
                     .arity = found.arity,
-                    .visibility = found.visibility,
-                    .epoch = state->epoch,
+                    .collections = collections,
+                    .is_spare = target->is_spare,
                     .next = target->next};
-    hf_pin(mrb, state->target_pins, target->receiver_class);
-    hf_pin(mrb, state->target_pins, target->proc);
     hf_choose_shortcut(state, target);
-    /* Losing the canaries makes the next synchronization start afresh. */
-    if (++state->target_count > TARGET_LIMIT && !HF_CLEARS_CACHE_BY_NAME)
-      memset(mrb->cache, 0, sizeof mrb->cache);
   }
+  target->epoch = state->epoch;
+  target->visibility = found.visibility;
+  /* What `new` does depends on other methods. */
+  if (is_same && found.proc != state->class_new &&
+      found.function != state->builtins[HF_BUILTIN_INSTANCE_NEW])
+    return;
   target->initialize = NULL;
   hf_choose_invoker(state, target);
 }
 
+__attribute__((noinline)) static hf_target *
+add_target(hf_state *state, struct RClass *receiver_class, mrb_sym name) {
+  hf_target **bucket = bucket_for(state, receiver_class, name);
+  hf_target *target = allocate_target(state);
+  if (target) {
+    *target = (hf_target){.next = *bucket};
+    *bucket = target;
+    ++state->target_count;
+  } else {
+    target = &state->spare_targets[state->spares_taken++ % HF_SPARE_TARGETS];
+    *target = (hf_target){.is_spare = true};
+  }
+  target->receiver_class = receiver_class;
+  target->name = name;
+  resolve(state, target);
+  return target;
+}
+
+/* It neither raises nor collects. */
 const hf_target *hf_find_target(hf_state *state, struct RClass *receiver_class,
                                 mrb_sym name) {
-  hf_target **bucket = bucket_for(state, receiver_class, name),
-            *target = *bucket;
+  hf_target *target = *bucket_for(state, receiver_class, name);
   while (target &&
          (target->receiver_class != receiver_class || target->name != name))
     target = target->next;
-  if (HF_UNLIKELY(!target)) {
-    target = allocate_target(state);
-    *target = (hf_target){
-        .receiver_class = receiver_class, .name = name, .next = *bucket};
-    resolve(state, *bucket = target);
-  } else if (HF_CLEARS_CACHE_BY_NAME && target->epoch != state->epoch) {
+  if (HF_UNLIKELY(!target))
+    return add_target(state, receiver_class, name);
+  if (target->epoch != state->epoch)
     resolve(state, target);
-  }
   return target;
 }
 
@@ -133,7 +138,7 @@ const hf_target *hf_fill_cache(hf_unit *unit, const hf_site *site,
   }
   hf_cache *cache = hf_cache_at(unit, site->cache);
   const int way = cache->classes[0] ? 1 : 0;
-  if (!cache->classes[way]) {
+  if (!cache->classes[way] && !target->is_spare) {
     hf_arm(state, cache);
     cache->classes[way] = receiver_class;
     cache->as.targets[way] = target;
@@ -163,7 +168,6 @@ static void disarm_methods(hf_state *state) {
 void hf_forget_methods(hf_state *state) {
   disarm_methods(state);
   retire_targets(state);
-  ARY_SET_LEN(mrb_ary_ptr(state->target_pins), 0);
 }
 
 void hf_free_targets(hf_state *state) {
@@ -193,13 +197,16 @@ void hf_notice_definitions(hf_state *state) {
        cache = cache->next_armed)
     cache->scope = NULL;
   state->armed_constants = NULL;
-  if (!HF_CLEARS_CACHE_BY_NAME) {
-    if (!hf_canary_alive(state->canary))
-      check_canaries(state);
-  } else if (state->target_count > TARGET_LIMIT) {
-    hf_forget_methods(state);
-  } else {
+  if (!HF_CLEARS_CACHE_BY_NAME && !hf_canary_alive(state->canary))
+    check_canaries(state);
+
+  const bool has_collected =
+      hf_collections(state) != state->collections_at_epoch;
+  if (has_collected && state->target_count > MANY_TARGETS)
+    retire_targets(state);
+  if (has_collected || HF_CLEARS_CACHE_BY_NAME) {
     ++state->epoch;
+    state->collections_at_epoch = state->collections;
     disarm_methods(state);
   }
 }

@@ -7,8 +7,10 @@
 #include "runtime.h"
 
 void *hf_try_reallocate(hf_state *state, void *memory, size_t size) {
+  if (size > HF_SMALL_BUFFER && !state->is_pooled)
+    hf_count_bytes(&state->mrb->gc, &state->growth, size);
   void *result = hf_reallocate(state->mrb, memory, size);
-  state->failed_allocations = result ? 0 : state->failed_allocations + 1;
+  state->is_short_of_memory |= !result;
   return result;
 }
 
@@ -40,35 +42,6 @@ struct RBasic *hf_try_allocate(hf_state *state, enum mrb_vtype type,
   return can_allocate(state) ? take_cell(state, type, class_, 0) : NULL;
 }
 
-/* Does what kept an allocation from going ahead. */
-HF_RARE void holdfast_collect(hf_unit *unit) {
-  hf_state *state = unit->state;
-  mrb_state *mrb = unit->mrb;
-  if (state->saturated) {
-    /* This collects, and raises if the irep still has too many procs. */
-    mrb_irep *irep = state->saturated;
-    state->saturated = NULL;
-    mrb_irep_incref(mrb, irep);
-    --irep->refcnt;
-  }
-  if (state->failed_allocations > 1) {
-    state->failed_allocations = 0;
-    mrb_exc_raise(mrb, mrb_obj_value(mrb->nomem_err));
-  }
-  if (state->failed_allocations)
-    mrb_full_gc(mrb);
-  else if (state->stress & HF_STRESS_GC)
-    hf_stress_collect(state);
-  else if (mrb->gc.live > mrb->gc.threshold)
-    mrb_incremental_gc(mrb);
-  /* Only an allocation of mruby's own adds a page. */
-  const int arena = mrb_gc_arena_save(mrb);
-  while (!mrb->gc.free_heaps)
-    mrb_obj_alloc(mrb, MRB_TT_OBJECT, mrb->object_class);
-  mrb_gc_arena_restore(mrb, arena);
-  state->may_allocate = true;
-}
-
 /* An Array whose elements the caller must store at once. */
 struct RArray *holdfast_new_array(hf_unit *unit, int64_t length) {
   hf_state *state = unit->state;
@@ -89,7 +62,9 @@ struct RArray *holdfast_new_array(hf_unit *unit, int64_t length) {
 
 struct RArray *hf_copy_values(hf_state *state, const mrb_value *values,
                               mrb_int length) {
-  struct RArray *array = holdfast_new_array(state->core, length);
+  struct RArray *array = length <= state->configuration.longest_array
+                             ? holdfast_new_array(state->core, length)
+                             : NULL;
   for (mrb_int i = 0; array && i < length; ++i)
     ARY_PTR(array)[i] = values[i];
   return array;
@@ -97,7 +72,7 @@ struct RArray *hf_copy_values(hf_state *state, const mrb_value *values,
 
 /* A String whose bytes the caller must store. */
 struct RString *hf_new_buffer(hf_state *state, mrb_int length) {
-  if (!can_allocate(state))
+  if (!can_allocate(state) || length > state->configuration.longest_string)
     return NULL;
   char *buffer = NULL;
   if (!RSTR_EMBEDDABLE_P(length) &&
@@ -162,20 +137,24 @@ struct RHash *holdfast_new_hash(hf_unit *unit, const hf_site *site) {
   return hash;
 }
 
+typedef struct {
+  hf_unit *unit;
+  const hf_site *site;
+} allocation;
+
 /* Has mruby assign a site's ivars in order. The cache then holds the shape; or
  * else a mark, the table's keys, and each ivar's slot. */
-__attribute__((noinline)) static void
-learn_layout(hf_unit *unit, const hf_site *site, uint32_t *layout) {
-  mrb_state *mrb = unit->mrb;
+static void learn_layout(mrb_state *mrb, void *data) {
+  hf_unit *unit = ((const allocation *)data)->unit;
+  const hf_site *site = ((const allocation *)data)->site;
+  uint32_t *layout = hf_cache_at(unit, site->cache);
   const uint32_t *names = unit->table + site->name;
-  const hf_pause pause = hf_pause_collector(mrb);
   struct RObject *sample =
       (struct RObject *)mrb_obj_alloc(mrb, MRB_TT_OBJECT, mrb->object_class);
-  for (uint32_t i = 0; i < site->argc; ++i)
-    mrb_obj_iv_set(mrb, sample, hf_symbol(unit, names[i]), mrb_nil_value());
-  hf_resume_collector(mrb, pause);
   /* Without a class, ObjectSpace passes it by. */
   sample->c = NULL;
+  for (uint32_t i = 0; i < site->argc; ++i)
+    mrb_obj_iv_set(mrb, sample, hf_symbol(unit, names[i]), mrb_nil_value());
 
   const hf_table *table = *hf_ivars(sample);
   if (HF_HAS_SHAPES) {
@@ -205,7 +184,6 @@ static inline hf_table *new_table(hf_state *state, const hf_site *site,
       values ? hf_try_reallocate(state, NULL, sizeof *table) : NULL;
   if (!table) {
     mrb_free(state->mrb, values);
-    state->failed_allocations += values != NULL;
     return NULL;
   }
   *table = (hf_table){(int)site->argc, (int)capacity, values};
@@ -220,8 +198,11 @@ struct RObject *holdfast_new_object(hf_unit *unit, const hf_site *site,
                                     struct RClass *class_) {
   hf_state *state = unit->state;
   uint32_t *layout = hf_cache_at(unit, site->cache);
-  if (HF_UNLIKELY(site->argc && !(layout[0] | layout[1])))
-    learn_layout(unit, site, layout);
+  if (HF_UNLIKELY(site->argc && !(layout[0] | layout[1])) &&
+      !hf_attempt(unit->mrb, learn_layout, &(allocation){unit, site})) {
+    state->is_short_of_memory = true;
+    return NULL;
+  }
   if (!can_allocate(state))
     return NULL;
   hf_table *ivars = NULL;
@@ -282,8 +263,6 @@ static bool reserve_elements(hf_state *state, struct RArray *array,
     capacity = 4;
   while (capacity < length)
     capacity *= 2;
-  if (MRB_ARY_LENGTH_MAX && capacity > MRB_ARY_LENGTH_MAX)
-    capacity = length > MRB_ARY_LENGTH_MAX ? length : MRB_ARY_LENGTH_MAX;
   mrb_value *elements = hf_try_reallocate(
       state, owned ? array->as.heap.ptr : NULL, sizeof(mrb_value) * capacity);
   if (!elements)
@@ -300,19 +279,37 @@ static bool reserve_elements(hf_state *state, struct RArray *array,
   return true;
 }
 
+typedef struct {
+  struct RArray *array;
+  mrb_int index;
+  mrb_value value;
+} element_store;
+
+static void store_through_library(mrb_state *mrb, void *data) {
+  const element_store *store = data;
+  mrb_ary_set(mrb, mrb_obj_value(store->array), store->index, store->value);
+}
+
 /* Array#[]= with an integer. Returns false if the VM must do it. */
 bool holdfast_array_store(hf_unit *unit, struct RArray *array, int64_t index,
                           mrb_value value) {
   const mrb_int length = ARY_LEN(array);
   if (index < 0)
     index += length;
-  if (index < 0 ||
-      index >= (MRB_ARY_LENGTH_MAX ? MRB_ARY_LENGTH_MAX : INT32_MAX) ||
-      mrb_frozen_p(array))
+  if (index < 0 || index >= INT32_MAX || mrb_frozen_p(array))
     return false;
-  if ((ARY_SHARED_P(array) || index >= ARY_CAPA(array)) &&
-      !reserve_elements(unit->state, array, index + 1))
-    return false;
+  hf_state *state = unit->state;
+  if (ARY_SHARED_P(array) || index >= ARY_CAPA(array)) {
+    const mrb_int needed = index < length ? length : index + 1;
+    if (needed > state->configuration.longest_array) {
+      if (!state->is_pooled)
+        hf_count_bytes(&unit->mrb->gc, &state->growth, sizeof value * needed);
+      return hf_attempt(unit->mrb, store_through_library,
+                        &(element_store){array, index, value});
+    }
+    if (!reserve_elements(state, array, needed))
+      return false;
+  }
   mrb_value *elements = ARY_PTR(array);
   for (mrb_int i = length; i < index; ++i)
     elements[i] = mrb_nil_value();
@@ -351,9 +348,12 @@ bool hf_append_bytes(hf_state *state, struct RString *string, const char *bytes,
     return false;
   const size_t used = RSTR_LEN(string), total = used + length;
   size_t capacity = RSTR_CAPA(string);
-  if (total > capacity) {
+  if (total >= capacity && length) {
     const bool embedded = RSTR_EMBED_P(string);
-    capacity = total > 2 * capacity ? total : 2 * capacity;
+    for (capacity += !capacity; capacity <= total;)
+      capacity *= 2;
+    if (capacity > state->configuration.longest_string)
+      return false;
     char *buffer = hf_try_reallocate(
         state, embedded ? NULL : string->as.heap.ptr, capacity + 1);
     if (!buffer)
@@ -417,14 +417,23 @@ HF_RARE void holdfast_write_barrier(hf_unit *unit, struct RBasic *holder,
   hf_write_barrier(unit->mrb, holder, value);
 }
 
-/* For a Float that compiled code cannot box or unbox by itself. */
-HF_RARE mrb_value holdfast_box_float(hf_unit *unit, uint64_t bits) {
+/* Replaces the bits of a Float by its word. */
+void hf_box_float(mrb_state *mrb, void *word) {
   double number;
-  memcpy(&number, &bits, sizeof number);
-  const hf_pause pause = hf_pause_collector(unit->mrb);
-  const mrb_value boxed = mrb_float_value(unit->mrb, number);
-  hf_resume_collector(unit->mrb, pause);
-  return boxed;
+  memcpy(&number, word, sizeof number);
+  *(mrb_value *)word = mrb_float_value(mrb, number);
+}
+
+/* For a Float that compiled code cannot box by itself. Returns nil if it needs
+ * the heap while a collection is due, or memory is short. */
+HF_RARE mrb_value holdfast_box_float(hf_unit *unit, uint64_t bits) {
+  const mrb_gc *gc = &unit->mrb->gc;
+  mrb_value boxed = {bits};
+  return hf_attempt(unit->mrb, hf_box_float, &boxed) &&
+                 (mrb_immediate_p(boxed) || gc->live <= gc->threshold ||
+                  gc->disabled || (unit->state->stress & HF_STRESS_GC))
+             ? boxed
+             : mrb_nil_value();
 }
 
 HF_RARE uint64_t holdfast_unbox_float(mrb_value value) {

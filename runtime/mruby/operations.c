@@ -77,6 +77,11 @@ static mrb_value arithmetic(mrb_state *mrb, enum hf_operation operation,
                             mrb_value a, mrb_value b) {
   if (mrb_string_p(a))
     return mrb_str_plus(mrb, a, b);
+  /* The VM's answer, unless it depends on which of two addresses is higher. */
+  if (HF_COMPARES_INTEGER_WORDS && operation >= HF_OP_EQUAL &&
+      mrb_integer_p(a) && mrb_integer_p(b) &&
+      mrb_fixnum_p(a) != mrb_fixnum_p(b))
+    return integer_arithmetic(mrb, operation, mrb_fixnum(a), mrb_fixnum(b));
   if (mrb_integer_p(a) && mrb_integer_p(b))
     return integer_arithmetic(mrb, operation, mrb_integer(a), mrb_integer(b));
   return float_arithmetic(mrb, operation, to_float(a), to_float(b));
@@ -163,6 +168,7 @@ static mrb_value operate(hf_unit *unit, const hf_site *site,
   /* Anything that calls back into Ruby overwrites this. */
   context->ci[1].stack = NULL;
 
+  const size_t live = mrb->gc.live;
   const int arena = mrb_gc_arena_save(mrb);
   mrb_gc_protect(mrb, a);
   mrb_gc_protect(mrb, b);
@@ -176,6 +182,7 @@ static mrb_value operate(hf_unit *unit, const hf_site *site,
   mrb_gc_arena_restore(mrb, arena);
   if (mrb_undef_p(result))
     return result;
+  hf_weigh_result(unit->state, result, live);
   if (context->ci[1].stack)
     hf_synchronize(unit->state);
   context->ci -= depth;

@@ -17,6 +17,7 @@ typedef struct {
   const mrb_irep *irep;
 } core_method;
 
+static hf_state survey;
 static core_method methods[UINT16_MAX];
 static size_t method_count;
 
@@ -25,6 +26,8 @@ static const mrb_irep *ruby_code(mrb_method_t method) {
   const struct RProc *proc = hf_describe_method(method, 0).proc;
   if (!proc || MRB_PROC_CFUNC_P(proc))
     return NULL;
+  if (proc == survey.not_equal)
+    return &hf_not_equal_code;
   const bool from_block = MRB_PROC_ENV_P(proc) && proc->e.env->stack;
   return proc->HF_COLOUR == MRB_GC_RED || from_block ? NULL : proc->body.irep;
 }
@@ -50,16 +53,26 @@ static int collect_method(mrb_state *mrb, mrb_sym mid, mrb_method_t method,
   return 0;
 }
 
-static int collect_class(mrb_state *mrb, struct RBasic *object, void *data) {
+typedef struct {
+  mrb_mt_foreach_func *visit;
+  void *data;
+} method_visitor;
+
+static int visit_class(mrb_state *mrb, struct RBasic *object, void *data) {
+  const method_visitor *visitor = data;
   if (object->tt == MRB_TT_CLASS || object->tt == MRB_TT_MODULE ||
       object->tt == MRB_TT_SCLASS)
-    mrb_mt_foreach(mrb, (struct RClass *)object, collect_method, data);
+    mrb_mt_foreach(mrb, (struct RClass *)object, visitor->visit, visitor->data);
   return MRB_EACH_OBJ_OK;
 }
 
+static void each_method(mrb_state *mrb, mrb_mt_foreach_func *visit,
+                        void *data) {
+  mrb_objspace_each_objects(mrb, visit_class, &(method_visitor){visit, data});
+}
+
 static void collect_methods(mrb_state *mrb) {
-  hf_make_core_adoptable(mrb);
-  mrb_objspace_each_objects(mrb, collect_class, NULL);
+  each_method(mrb, collect_method, NULL);
   qsort(methods, method_count, sizeof *methods, by_hash);
 }
 
@@ -79,11 +92,33 @@ static int dump_core(mrb_state *mrb) {
          MRB_DUMP_OK;
 }
 
+/* The C functions of mruby and of those gems that the runtime starts. */
+static mrb_func_t own_functions[UINT16_MAX];
+static size_t own_count;
+
+static int note_function(mrb_state *scratch, mrb_sym mid, mrb_method_t method,
+                         void *data) {
+  (void)scratch, (void)data;
+  own_functions[own_count++] = hf_describe_method(method, mid).function;
+  return 0;
+}
+
+static bool is_foreign(mrb_func_t function) {
+  for (size_t i = 0; i < own_count; ++i)
+    if (own_functions[i] == function)
+      return false;
+  return function && hf_reach_of(&survey, function) == HF_ANYTHING;
+}
+
 static int print_method(mrb_state *mrb, mrb_sym mid, mrb_method_t method,
                         void *kind) {
   const mrb_irep *irep = ruby_code(method);
   const long index = irep ? find(hf_irep_hash(mrb, irep)) - methods : -1;
-  printf("%s %s %ld\n", (const char *)kind, mrb_sym_name(mrb, mid), index);
+  printf("%s %s ", (const char *)kind, mrb_sym_name(mrb, mid));
+  if (is_foreign(hf_describe_method(method, mid).function))
+    puts("foreign");
+  else
+    printf("%ld\n", index);
   return 0;
 }
 
@@ -108,6 +143,13 @@ static int print_class(mrb_state *mrb, mrb_sym name, mrb_value value,
 }
 
 static int print_facts(mrb_state *mrb) {
+  mrb_state *scratch = hf_open_scratch();
+  if (!scratch)
+    return 1;
+  each_method(scratch, note_function, NULL);
+  mrb_close(scratch);
+
+  const hf_configuration configuration = survey.configuration;
 #define FACT(name, value)                                                      \
   printf("fact " #name " %lu\n", (unsigned long)(value));
 #include "facts.def"
@@ -147,12 +189,36 @@ static int print_names(mrb_state *mrb, const char *path) {
 #endif
 }
 
+/* What the headers and flags say of the library that is not so, or null. */
+static const char *find_disagreement(mrb_state *mrb) {
+  if (!hf_is_same_release(mrb))
+    return "its version, or how it boxes values";
+  if (!hf_is_same_layout(mrb))
+    return "the layout of its state, or how it raises errors";
+  if (!hf_survey_library(&survey))
+    return "how it starts";
+  if (survey.configuration.characters_are_bytes != HF_CHARACTERS_ARE_BYTES)
+    return "MRB_UTF8_STRING";
+  return survey.configuration.has_big_integers == HF_HAS_BIG_INTEGERS
+             ? NULL
+             : "MRB_USE_BIGINT";
+}
+
 int main(int argc, char **argv) {
   mrb_state *mrb = mrb_open();
   if (!mrb || argc < 3 || !freopen(argv[2], "wb", stdout))
     return 1;
-  if (argc == 3)
+  if (argc == 3) {
+    const char *subject = find_disagreement(mrb);
+    if (subject) {
+      fprintf(stderr,
+              "libmruby disagrees with the headers and flags that its "
+              "mruby-config gives, about %s\n",
+              subject);
+      return 1;
+    }
     collect_methods(mrb);
+  }
   const int failed = argc > 3                  ? print_names(mrb, argv[3])
                      : strcmp(argv[1], "core") ? print_facts(mrb)
                                                : dump_core(mrb);

@@ -164,6 +164,7 @@ mrb_value hf_invoke_missing(hf_state *state, const hf_target *target,
   const int last = hf_block_register(ci);
   const mrb_value keywords = ci->stack[last - 1], block = ci->stack[last];
   const mrb_value arguments = pack_arguments(mrb, ci);
+  const bool loses_keywords = !HF_KEEPS_MISSING_KEYWORDS && !ci->n;
   const hf_target *handler =
       hf_find_method_missing(state, target->receiver_class);
   if (!handler) {
@@ -181,7 +182,7 @@ mrb_value hf_invoke_missing(hf_state *state, const hf_target *target,
   mrb_ary_unshift(mrb, arguments, mrb_symbol_value(target->mid));
   ci->n = HF_PACKED;
   ci->stack[1] = arguments;
-  ci->stack[2] = keywords;
+  ci->stack[2] = loses_keywords ? arguments : keywords;
   ci->stack[hf_block_register(ci)] = block;
   mrb_gc_arena_restore(mrb, arena);
   return invoke_named(state, handler, self, ci->stack[1], ci->stack[2],

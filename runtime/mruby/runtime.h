@@ -34,7 +34,8 @@ typedef struct hf_irep {
   hf_native resume;
   /* The count of arguments that need no rearranging, or -1. */
   int plain_argc;
-  /* Stands in the callinfo of an inlined block, for backtraces. */
+  /* Stands in the callinfo of an inlined block, for backtraces, or for a method
+   * whose own proc is read-only. */
   struct RProc placeholder;
 } hf_irep;
 
@@ -52,6 +53,15 @@ static inline const hf_irep *hf_native_irep(const struct RProc *proc) {
 static inline const hf_irep *hf_native_block(const struct RProc *proc) {
   return MRB_PROC_ENV_P(proc) && proc->e.env->stack ? hf_native_irep(proc)
                                                     : NULL;
+}
+
+/* Whether native code can go on with a frame that the VM has been running. A
+ * Binding may have given it an environment that the compiler did not foresee.
+ */
+static inline bool hf_can_resume(const hf_irep *native,
+                                 const mrb_callinfo *ci) {
+  return native->resume &&
+         ((native->code->flags & HF_CODE_SHARES_LOCALS) || !hf_env_of(ci));
 }
 
 /* The register that stubs work in, and the pc of a RETURN of it. */
@@ -72,7 +82,11 @@ typedef mrb_value hf_invoker(hf_state *, const hf_target *, mrb_value self,
 typedef mrb_value (*hf_shortcut)(hf_state *, const hf_target *, mrb_value self,
                                  mrb_value r1, mrb_value r2, mrb_value r3);
 
-/* What a name means for one class. Targets last until a method is defined. */
+/* What a C function may do, as known_methods.def explains. */
+enum hf_reach { HF_ANYTHING, HF_DEFINING, HF_HARMLESS };
+
+/* What a name means for one class. A target keeps nothing alive, and is right
+ * only in the epoch that it has. */
 struct hf_target {
   struct RClass *receiver_class;
   mrb_sym name;
@@ -88,11 +102,12 @@ struct hf_target {
   uint32_t variable; /* An accessor's ivar, or the index of its member. */
   mrb_aspec arity;
   uint32_t visibility;
-  uint64_t epoch;               /* When it was last known to be right. */
+  uint64_t epoch, collections;  /* When it was last known to be right. */
   enum mrb_vtype instance_type; /* What Class#new makes. */
   bool is_proc_call;
   bool is_member; /* A Struct's accessor. */
   bool is_super;  /* Of a missing method. */
+  bool is_spare;  /* Memory is short, so it is soon used again. */
   bool quiet;     /* It defines no constant or method unless it calls Ruby. */
   hf_target *next;
 };
@@ -117,53 +132,71 @@ typedef struct {
   ptrdiff_t unwind_depth;
 } hf_pending;
 
-/* A set of C functions. */
+/* The options of a library, as experiments find them. */
 typedef struct {
-  mrb_func_t *functions;
-  size_t count;
-} hf_function_set;
+  uint32_t hash; /* Of all that follows, and of the layouts. */
+  bool characters_are_bytes, has_big_integers;
+  /* No longer one is made but by the library, which checks its own limits. */
+  uint32_t longest_array, longest_string;
+} hf_configuration;
 
-enum { HF_TARGET_BUCKETS = 1024, HF_CANARIES = 8, HF_ENTRY_HINTS = 1024 };
+enum {
+  HF_TARGET_BUCKETS = 1024,
+  HF_SPARE_TARGETS = 8,
+  HF_CANARIES = 8,
+  HF_ENTRY_HINTS = 1024,
+  /* Up to so many bytes, a buffer counts for no more than its object. */
+  HF_SMALL_BUFFER = 256,
+  /* What a stack of 64 KiB can spare beside the VM. */
+  HF_SMALL_STACK_BUDGET = 20 << 10,
+  HF_KNOWN_PLACES = 1024, /* More than known_methods.def has names. */
+};
 
 /* Spreads addresses over a table, in the high bits of a product. */
 #define HF_GOLDEN_RATIO 0x9e3779b97f4a7c15U
 
 /* Shared by the units of one mrb_state. */
 struct hf_state {
+  hf_shared shared;
   mrb_state *mrb;
   struct mrb_cache_entry *canary;
-  uint64_t epoch; /* Counts synchronizations, where canaries are of no use. */
+  uint64_t epoch; /* Counts the times that a method may have changed. */
+  /* Counts the collections that were noticed, now and as the epoch began. */
+  uint64_t collections, collections_at_epoch;
   hf_constant_cache *armed_constants;
   hf_cache *armed_methods;
   hf_pending pending;
   hf_unit *units;
   hf_unit *core;
-  /* The callinfos of the fibers whose native frames wait for a resume. */
-  ptrdiff_t resumers_depth;
+  size_t stack_budget; /* The bytes of C stack that native code may take. */
+  hf_configuration configuration;
+  bool is_ready; /* The first load has got to its end. */
 
-  bool may_allocate; /* Once, although a collection is due. */
-  int failed_allocations;
+  bool may_allocate;       /* Once, although a collection is due. */
+  bool is_pooled;          /* The allocator is ours, and counts every byte. */
+  bool is_short_of_memory; /* An allocation has failed. */
+  size_t growth, live_when_paced;
   mrb_irep *saturated; /* Its count of references can go no higher. */
   unsigned stress;
   uint64_t random;
-  bool counting_exits;
+  struct hf_statistics *statistics; /* Null unless they were asked for. */
 
-  mrb_value pins;        /* An Array of what guards have admitted. */
-  mrb_value target_pins; /* An Array of what targets point to. */
-  size_t target_count;
+  size_t target_count, spares_taken;
   hf_target *retired_targets;
   hf_target yield; /* For HF_LOOKUP_YIELD. */
+  hf_target spare_targets[HF_SPARE_TARGETS];
   hf_target *targets[HF_TARGET_BUCKETS];
   uint32_t entry_hints[HF_ENTRY_HINTS];
 
   mrb_func_t builtins[HF_BUILTIN_COUNT];
   mrb_func_t attr_reader, attr_writer, member_reader, member_writer;
-  const struct RProc *class_new, *proc_call;
-  uint32_t comparable_equal, symbol_to_proc; /* The hashes of their code. */
-  const hf_irep *symbol_lambda;              /* What Symbol#to_proc makes. */
-  hf_function_set reflective, evaluating, defining;
-  /* The library's own functions, where a host may have added others. */
-  hf_function_set library;
+  const struct RProc *class_new, *proc_call, *not_equal;
+  /* The hashes of their code. */
+  uint32_t comparable_equal, symbol_to_proc, not_equal_hash;
+  const struct RProc *native_not_equal;
+  const hf_irep *symbol_lambda; /* What Symbol#to_proc makes. */
+  mrb_func_t known[HF_KNOWN_PLACES];
+  uint8_t reaches[HF_KNOWN_PLACES];
   mrb_sym allocate, attached, initialize, initialize_copy, method_missing,
       equal, compare, hash_default, default_value, members, keyword_init, send,
       method_body;
@@ -195,12 +228,59 @@ static inline struct RClass *hf_class_of(const hf_unit *unit, mrb_value value) {
              : mrb_basic_ptr(value)->c;
 }
 
-/* load.c */
-hf_unit *hf_new_unit(mrb_state *mrb, const hf_program *program, bool hosted);
-mrb_value hf_run_file(hf_unit *unit, uint32_t index);
-void hf_leave_top_level(mrb_state *mrb);
-mrb_sym hf_symbol(hf_unit *unit, uint32_t index);
+/* state.c */
+hf_unit *hf_new_unit(mrb_state *mrb, const hf_program *program);
 hf_state *hf_state_of(mrb_state *mrb);
+
+/* load.c */
+hf_unit *hf_add_unit(hf_state *state, const hf_program *program);
+void hf_free_unit(hf_unit *unit);
+mrb_irep *hf_read_file(hf_unit *unit, uint32_t index);
+mrb_value hf_run_files(hf_unit *unit);
+mrb_sym hf_symbol(hf_unit *unit, uint32_t index);
+
+/* configuration.c */
+bool hf_is_same_release(mrb_state *mrb);
+bool hf_is_same_layout(mrb_state *mrb);
+mrb_noreturn void hf_refuse(mrb_state *mrb, const hf_program *program);
+hf_configuration hf_measure_configuration(mrb_state *scratch);
+
+/* scratch.c */
+mrb_state *hf_open_scratch(void);
+
+/* collector.c */
+typedef void hf_work(mrb_state *, void *context);
+bool hf_attempt(mrb_state *mrb, hf_work *work, void *context);
+void hf_count_bytes(mrb_gc *gc, size_t *growth, size_t bytes);
+void hf_catch_up(hf_state *state);
+void hf_pace_if_large(hf_state *state, mrb_value result, size_t live);
+bool hf_is_alive(mrb_state *mrb, const void *pointer);
+
+/* Called where code that is not ours may have made objects of any size. */
+static inline void hf_pace(hf_state *state) {
+  const mrb_gc *gc = &state->mrb->gc;
+  if (HF_UNLIKELY(gc->live + state->shared.spared > gc->threshold) &&
+      gc->live != state->live_when_paced)
+    hf_catch_up(state);
+}
+
+/* Called with the result of one of the library's functions, and the count of
+ * objects before it. Only a host's allocator hides the bytes that it took. */
+static inline void hf_weigh_result(hf_state *state, mrb_value result,
+                                   size_t live) {
+  if (!state->is_pooled && !mrb_immediate_p(result))
+    hf_pace_if_large(state, result, live);
+}
+
+/* A number that has changed if any object may have been freed since. */
+static inline uint64_t hf_collections(hf_state *state) {
+  mrb_value *canary = hf_last_slot(state->mrb);
+  if (HF_UNLIKELY(canary->w != mrb_undef_value().w)) {
+    *canary = mrb_undef_value();
+    ++state->collections;
+  }
+  return state->collections;
+}
 
 /* handover.c */
 mrb_value hf_enter_function(mrb_state *mrb, mrb_value self);
@@ -211,8 +291,7 @@ void hf_start_unwinding(hf_state *state, bool is_break, mrb_value value);
 bool hf_finish_unwinding(hf_state *state, ptrdiff_t depth);
 
 /* frames.c */
-void hf_make_room(mrb_state *mrb, ptrdiff_t frames, ptrdiff_t registers,
-                  bool may_overflow);
+void hf_make_room(mrb_state *mrb, ptrdiff_t frames, ptrdiff_t registers);
 void hf_write_frames(hf_unit *unit, const hf_point *at, mrb_callinfo *root,
                      uint32_t written);
 
@@ -227,10 +306,17 @@ static inline void hf_prepare_frames(hf_unit *unit, const hf_point *at,
 }
 void hf_pop_frames(mrb_state *mrb, ptrdiff_t depth);
 
+static inline uintptr_t hf_stack_pointer(void) {
+  return (uintptr_t)__builtin_frame_address(0);
+}
+
 /* statistics.c */
-void hf_count_exit(hf_unit *unit, const hf_exit *exit, const mrb_callinfo *ci,
+void hf_start_statistics(hf_state *state);
+void hf_count_entry(hf_state *state);
+void hf_count_call(hf_state *state, const mrb_callinfo *ci);
+void hf_count_exit(hf_state *state, const mrb_callinfo *ci, bool inside_call,
                    uint32_t reasons);
-void hf_report_exits(hf_unit *unit);
+void hf_report_statistics(hf_state *state);
 
 /* methods.c */
 const hf_target *hf_find_target(hf_state *state, struct RClass *receiver_class,
@@ -238,22 +324,22 @@ const hf_target *hf_find_target(hf_state *state, struct RClass *receiver_class,
 const hf_target *hf_fill_cache(hf_unit *unit, const hf_site *site,
                                struct RClass *receiver_class, hf_target *bad);
 void hf_arm(hf_state *state, hf_cache *cache);
-void hf_pin(mrb_state *mrb, mrb_value pins, const void *object);
 void hf_forget_methods(hf_state *state);
 void hf_free_targets(hf_state *state);
 void hf_notice_definitions(hf_state *state);
 
-/* Called wherever code that is not ours may have defined something. */
+/* Called wherever code that is not ours may have defined something, or made a
+ * class in the place of one that has been collected. */
 static inline void hf_synchronize(hf_state *state) {
   if (HF_CLEARS_CACHE_BY_NAME || state->armed_constants ||
-      !hf_canary_alive(state->canary))
+      !hf_canary_alive(state->canary) ||
+      hf_collections(state) != state->collections_at_epoch)
     hf_notice_definitions(state);
 }
 
 /* library.c */
-void hf_survey_library(hf_state *state, mrb_state *fresh, bool hosted);
-void hf_forget_library(hf_state *state);
-bool hf_set_contains(const hf_function_set *set, mrb_func_t function);
+bool hf_survey_library(hf_state *state);
+enum hf_reach hf_reach_of(const hf_state *state, mrb_func_t function);
 
 /* relay.c */
 hf_invoker hf_invoke_missing, hf_invoke_hidden;
@@ -292,10 +378,11 @@ const hf_target *hf_find_super(hf_unit *unit, const hf_site *site,
                                struct RClass *receiver_class, hf_target *bad);
 
 /* guards.c */
+bool hf_has_admitted(hf_state *state, hf_cache *guard);
 bool holdfast_is_a(const struct RClass *class_, struct RClass *module);
 
 /* variables.c */
-void hf_add_ivar(mrb_state *mrb, mrb_value object, mrb_sym name,
+bool hf_add_ivar(mrb_state *mrb, mrb_value object, mrb_sym name,
                  mrb_value value);
 
 /* objects.c */
@@ -314,6 +401,7 @@ bool holdfast_array_store(hf_unit *unit, struct RArray *array, int64_t index,
 bool holdfast_string_append(hf_unit *unit, mrb_value string, mrb_value part);
 bool hf_append_bytes(hf_state *state, struct RString *string, const char *bytes,
                      size_t length);
+hf_work hf_box_float;
 
 enum { HF_DIGITS = 20 };
 char *hf_format_integer(char *buffer, mrb_int value);
@@ -323,12 +411,13 @@ void hf_start_stress(hf_state *state, unsigned modes);
 void hf_stress_collect(hf_state *state);
 
 /* identity.c */
-void hf_make_core_adoptable(mrb_state *mrb);
+extern const mrb_irep hf_not_equal_code;
 uint32_t hf_irep_hash(mrb_state *mrb, const mrb_irep *irep);
 void hf_adopt_core_methods(mrb_state *mrb, const mrb_irep *methods);
 
 /* allocator.c */
-mrb_state *hf_open_pooled(void);
+void *hf_use_malloc(void *memory, size_t size);
+mrb_state *hf_open_pooled(bool *is_pooled);
 
 #pragma GCC visibility pop
 

@@ -2,8 +2,6 @@
 
 #include "runtime.h"
 
-#include <mruby/throw.h>
-
 /* Runs an action so that an exception comes back as an exit, and the native
  * callers get to store their registers before anything unwinds. `depth` is that
  * of the callinfo above the caller's. */
@@ -203,9 +201,9 @@ const hf_target *hf_find_super(hf_unit *unit, const hf_site *site,
   struct RClass *found_in = hf_target_class_of(ci);
   mrb_sym mid = ci->mid;
   if (site->at.frame) {
-    const hf_cache *guard =
+    hf_cache *guard =
         hf_cache_at(unit, hf_frame_at(unit, site->at.frame)->guard);
-    proc = guard->as.method.proc;
+    proc = hf_has_admitted(unit->state, guard) ? guard->as.method.proc : NULL;
     found_in = guard->as.method.owner;
     mid = guard->as.method.mid;
   }

@@ -17,8 +17,8 @@ SHORTCUT(write_attribute) {
   mrb_value *ivar = hf_find_ivar(mrb_ptr(self), target->variable);
   if (ivar)
     *ivar = a;
-  else
-    hf_add_ivar(state->mrb, self, target->variable, a);
+  else if (!hf_add_ivar(state->mrb, self, target->variable, a))
+    return DECLINED;
   hf_write_barrier(state->mrb, mrb_ptr(self), a);
   return a;
 }
@@ -55,15 +55,15 @@ static bool copies_with(hf_state *state, struct RClass *class_,
 
 /* mruby shares the contents of a longer String or Array. */
 SHORTCUT(duplicate) {
-  enum { SHORT = 64 };
+  enum { SHORT_STRING = 64, SHORT_ARRAY = 20 };
   const mrb_state *mrb = state->mrb;
   struct RClass *class_ = hf_class_of(state->core, self);
   if (HF_CHARACTERS_ARE_BYTES && class_ == mrb->string_class &&
-      RSTRING_LEN(self) <= SHORT &&
+      RSTRING_LEN(self) <= SHORT_STRING &&
       copies_with(state, class_, HF_BUILTIN_STRING_COPY))
     return made(
         holdfast_new_string(state->core, RSTRING_PTR(self), RSTRING_LEN(self)));
-  if (class_ == mrb->array_class && RARRAY_LEN(self) <= SHORT &&
+  if (class_ == mrb->array_class && RARRAY_LEN(self) <= SHORT_ARRAY &&
       copies_with(state, class_, HF_BUILTIN_ARRAY_COPY))
     return made(hf_copy_values(state, RARRAY_PTR(self), RARRAY_LEN(self)));
   return DECLINED;
@@ -199,7 +199,8 @@ static void choose_accessor(const hf_state *state, hf_target *target) {
 static void choose_from(const hf_state *state, hf_target *target,
                         const hf_shortcut_row *row) {
   for (; row->shortcut; ++row)
-    if (target->function == state->builtins[row->builtin])
+    if (target->function == state->builtins[row->builtin] &&
+        hf_accepts(target->arity, row->argc))
       target->shortcuts[row->argc] = row->shortcut;
 }
 

@@ -1,4 +1,5 @@
-/* HOLDFAST_STATS=1: where native code was left, why, and how often. */
+/* HOLDFAST_STATS=1: where native code was left, why, and how often. With 2,
+ * also how often it was entered, and which C functions it called. */
 
 #include "runtime.h"
 
@@ -7,11 +8,23 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+enum { BUCKETS = 1 << 10, TEXT_SIZE = 512 };
+
 /* Names are kept as text, since the report outlives the symbols. */
-struct hf_exit_count {
+typedef struct tally {
+  struct tally *next;
+  const void *where; /* The pc of an exit. */
+  mrb_sym mid;
+  uint32_t reasons; /* 0 for a call. */
   uint64_t count;
-  uint32_t reasons;
-  char *place;
+  char text[TEXT_SIZE];
+} tally;
+
+struct hf_statistics {
+  bool is_detailed;
+  uint64_t entries, exits;
+  size_t count;
+  tally *buckets[BUCKETS];
 };
 
 static const char *const reason_texts[] = {
@@ -19,77 +32,114 @@ static const char *const reason_texts[] = {
 #include "exit_reasons.def"
 };
 
-/* Exits are further apart than this in the table, so each has its own count. */
-enum { EXIT_WORDS = sizeof(hf_exit) / sizeof(uint32_t), PLACE_SIZE = 512 };
-
-static size_t count_limit(const hf_unit *unit) {
-  return unit->program->table_size / EXIT_WORDS + 1;
+void hf_start_statistics(hf_state *state) {
+  const char *level = getenv("HOLDFAST_STATS");
+  if (level && *level && *level != '0' &&
+      (state->statistics = calloc(1, sizeof *state->statistics)))
+    state->statistics->is_detailed = *level == '2';
 }
 
-static char *describe_place(mrb_state *mrb, const mrb_callinfo *ci,
-                            bool inside_call) {
+/* Counts an event. Returns its tally if that is new, and needs a text. */
+static tally *count(struct hf_statistics *all, const void *where, mrb_sym mid,
+                    uint32_t reasons) {
+  tally **place =
+      &all->buckets[(((uintptr_t)where ^ mid) * HF_GOLDEN_RATIO >> 40) %
+                    BUCKETS];
+  for (; *place; place = &(*place)->next)
+    if ((*place)->where == where && (*place)->mid == mid &&
+        (*place)->reasons == reasons) {
+      ++(*place)->count;
+      return NULL;
+    }
+  if ((*place = malloc(sizeof **place))) {
+    **place =
+        (tally){.where = where, .mid = mid, .reasons = reasons, .count = 1};
+    ++all->count;
+  }
+  return *place;
+}
+
+void hf_count_entry(hf_state *state) { ++state->statistics->entries; }
+
+void hf_count_call(hf_state *state, const mrb_callinfo *ci) {
+  tally *first = state->statistics->is_detailed
+                     ? count(state->statistics, NULL, ci->mid, 0)
+                     : NULL;
+  if (first)
+    snprintf(first->text, TEXT_SIZE, "the C function of '%.400s'",
+             mrb_sym_name(state->mrb, ci->mid));
+}
+
+void hf_count_exit(hf_state *state, const mrb_callinfo *ci, bool inside_call,
+                   uint32_t reasons) {
+  mrb_state *mrb = state->mrb;
+  ++state->statistics->exits;
+  tally *first = count(state->statistics, ci->pc, ci->mid, reasons);
+  if (!first)
+    return;
   const mrb_irep *irep = ci->proc->body.irep;
   const uint32_t pc = (uint32_t)(ci->pc - irep->iseq) - inside_call;
   const char *file = mrb_debug_get_filename(mrb, irep, pc);
-  char *place = malloc(PLACE_SIZE);
-  if (!place)
-    return NULL;
-  const int length = file ? snprintf(place, PLACE_SIZE, "%.400s:%d", file,
+  const int length = file ? snprintf(first->text, TEXT_SIZE, "%.400s:%d", file,
                                      mrb_debug_get_line(mrb, irep, pc))
-                          : snprintf(place, PLACE_SIZE, "(no line)");
+                          : snprintf(first->text, TEXT_SIZE, "(no line)");
   if (ci->mid)
-    snprintf(place + length, PLACE_SIZE - length, ":in %s",
+    snprintf(first->text + length, TEXT_SIZE - length, ":in %s",
              mrb_sym_name(mrb, ci->mid));
-  return place;
 }
 
-void hf_count_exit(hf_unit *unit, const hf_exit *exit, const mrb_callinfo *ci,
-                   uint32_t reasons) {
-  if (!unit->exit_counts)
-    unit->exit_counts = calloc(count_limit(unit), sizeof *unit->exit_counts);
-  if (!unit->exit_counts)
-    return;
-  struct hf_exit_count *entry =
-      &unit->exit_counts[((const uint32_t *)exit - unit->table) / EXIT_WORDS];
-  if (!entry->count++)
-    entry->place = describe_place(unit->mrb, ci, exit->reasons == HF_EXIT_CALL);
-  entry->reasons |= reasons;
+static int by_text(const void *left, const void *right) {
+  const tally *a = left, *b = right;
+  const int order = strcmp(a->text, b->text);
+  return order ? order : (a->reasons > b->reasons) - (a->reasons < b->reasons);
 }
 
 static int most_frequent_first(const void *left, const void *right) {
-  const struct hf_exit_count *a = left, *b = right;
-  return (a->count < b->count) - (a->count > b->count);
+  const tally *a = left, *b = right;
+  return a->count == b->count ? by_text(a, b) : a->count < b->count ? 1 : -1;
 }
 
-/* One line of Ruby may have been compiled into several functions. */
-static void merge_equal_places(struct hf_exit_count *counts, size_t limit) {
-  for (size_t i = 0; i < limit && counts[i].count; ++i)
-    for (size_t j = 0; j < i && counts[i].place; ++j)
-      if (counts[j].place && counts[j].reasons == counts[i].reasons &&
-          !strcmp(counts[j].place, counts[i].place)) {
-        counts[j].count += counts[i].count;
-        free(counts[i].place);
-        counts[i] = (struct hf_exit_count){0};
-      }
-}
-
-void hf_report_exits(hf_unit *unit) {
-  struct hf_exit_count *counts = unit->exit_counts;
-  if (!counts)
-    return;
-  qsort(counts, count_limit(unit), sizeof *counts, most_frequent_first);
-  merge_equal_places(counts, count_limit(unit));
-  qsort(counts, count_limit(unit), sizeof *counts, most_frequent_first);
-  for (size_t i = 0; i < count_limit(unit) && counts[i].count; ++i) {
-    fprintf(stderr, "holdfast: %10" PRIu64 " x %s", counts[i].count,
-            counts[i].place ? counts[i].place : "?");
-    const char *separator = ": ";
-    for (uint32_t left = counts[i].reasons; left; left &= left - 1) {
-      fprintf(stderr, "%s%s", separator, reason_texts[__builtin_ctz(left)]);
-      separator = ", or ";
-    }
-    fputc('\n', stderr);
-    free(counts[i].place);
+static void print(const tally *each) {
+  fprintf(stderr, "holdfast: %10" PRIu64 " x %s", each->count, each->text);
+  const char *separator = ": ";
+  for (uint32_t left = each->reasons; left; left &= left - 1) {
+    fprintf(stderr, "%s%s", separator, reason_texts[__builtin_ctz(left)]);
+    separator = ", or ";
   }
-  free(counts);
+  fputc('\n', stderr);
+}
+
+/* One line of Ruby may be several instructions, which are reported as one. */
+static void print_merged(tally *list, size_t length) {
+  qsort(list, length, sizeof *list, by_text);
+  for (size_t i = 1; i < length; ++i)
+    if (!by_text(&list[i - 1], &list[i])) {
+      list[i].count += list[i - 1].count;
+      list[i - 1].count = 0;
+    }
+  qsort(list, length, sizeof *list, most_frequent_first);
+  for (size_t i = 0; i < length && list[i].count; ++i)
+    print(&list[i]);
+}
+
+void hf_report_statistics(hf_state *state) {
+  struct hf_statistics *all = state->statistics;
+  if (!all)
+    return;
+  if (all->is_detailed)
+    fprintf(stderr, "holdfast: %" PRIu64 " entries, %" PRIu64 " exits\n",
+            all->entries, all->exits);
+  tally *list = calloc(all->count + 1, sizeof *list);
+  size_t length = 0;
+  for (size_t i = 0; i < BUCKETS; ++i)
+    for (tally *each = all->buckets[i], *next; each; each = next) {
+      next = each->next;
+      if (list)
+        list[length++] = *each;
+      free(each);
+    }
+  if (list)
+    print_merged(list, length);
+  free(list);
+  free(all);
 }

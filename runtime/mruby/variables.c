@@ -26,27 +26,38 @@ HF_RARE mrb_value *holdfast_find_variable(hf_unit *unit, uint32_t name,
   return found;
 }
 
-/* The object must be able to take it. */
-void hf_add_ivar(mrb_state *mrb, mrb_value object, mrb_sym name,
-                 mrb_value value) {
-  const hf_pause pause = hf_pause_collector(mrb);
-  mrb_obj_iv_set(mrb, mrb_obj_ptr(object), name, value);
-  hf_resume_collector(mrb, pause);
+typedef struct {
+  mrb_value object;
+  mrb_sym name;
+  mrb_value value;
+} assignment;
+
+static void set_ivar(mrb_state *mrb, void *data) {
+  const assignment *to = data;
+  mrb_obj_iv_set(mrb, mrb_obj_ptr(to->object), to->name, to->value);
 }
 
-/* Returns false if the VM must do it. */
+static void set_global(mrb_state *mrb, void *data) {
+  const assignment *to = data;
+  mrb_gv_set(mrb, to->name, to->value);
+}
+
+/* Returns false if the VM must do it, as do the next two. */
+bool hf_add_ivar(mrb_state *mrb, mrb_value object, mrb_sym name,
+                 mrb_value value) {
+  return hf_has_ivars(object) && !mrb_frozen_p(mrb_basic_ptr(object)) &&
+         hf_attempt(mrb, set_ivar, &(assignment){object, name, value});
+}
+
 bool holdfast_add_ivar(hf_unit *unit, uint32_t name, mrb_value object,
                        mrb_value value) {
-  if (!hf_has_ivars(object) || mrb_frozen_p(mrb_basic_ptr(object)))
-    return false;
-  hf_add_ivar(unit->mrb, object, hf_symbol(unit, name), value);
-  return true;
+  return hf_add_ivar(unit->mrb, object, hf_symbol(unit, name), value);
 }
 
-void holdfast_add_global(hf_unit *unit, uint32_t name, mrb_value value) {
-  const hf_pause pause = hf_pause_collector(unit->mrb);
-  mrb_gv_set(unit->mrb, hf_symbol(unit, name), value);
-  hf_resume_collector(unit->mrb, pause);
+bool holdfast_add_global(hf_unit *unit, uint32_t name, mrb_value value) {
+  return hf_attempt(
+      unit->mrb, set_global,
+      &(assignment){.name = hf_symbol(unit, name), .value = value});
 }
 
 static const mrb_value *own_constant(const struct RClass *class_,
@@ -117,12 +128,12 @@ static const mrb_value *constant_at(hf_unit *unit, const hf_site *site,
     const hf_frame *frame = hf_frame_at(unit, site->at.frame);
     struct RClass *found_in = hf_target_class_of(ci);
     if (frame->guard) {
-      const hf_cache *guard = hf_cache_at(unit, frame->guard);
+      hf_cache *guard = hf_cache_at(unit, frame->guard);
+      /* The lookup may have been moved ahead of the guard. */
+      if (!hf_has_admitted(unit->state, guard))
+        return NULL;
       proc = guard->as.method.proc;
       found_in = guard->as.method.owner;
-      /* The lookup has been moved ahead of the guard. */
-      if (!proc)
-        return NULL;
     }
     /* A block takes the class of the frame that made it. */
     if (frame->kind == HF_FRAME_BLOCK)

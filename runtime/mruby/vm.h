@@ -17,12 +17,14 @@
 #include <mruby/proc.h>
 #include <mruby/range.h>
 #include <mruby/string.h>
+#include <mruby/throw.h>
 #include <mruby/variable.h>
 
 #include <stdbool.h>
 #include <string.h>
 
 #define HF_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define HF_COUNT(array) (sizeof(array) / sizeof *(array))
 
 #if HF_HAS_INTERNAL_HEADER
 /* It declares only what the headers before it have the types for. */
@@ -41,9 +43,6 @@ static inline mrb_value mrb_div_int_value(mrb_state *mrb, mrb_int x,
 #ifndef MRB_CALL_LEVEL_MAX
 #define MRB_CALL_LEVEL_MAX 512
 #endif
-#ifndef MRB_ARY_LENGTH_MAX
-#define MRB_ARY_LENGTH_MAX (HF_LIMITS_ARRAYS ? 131072 : 0)
-#endif
 
 enum {
   HF_CALLED_BY_VM = 0, /* A callinfo's cci when no C function lies below it. */
@@ -51,16 +50,20 @@ enum {
   HF_WHITE = 3,
 };
 
-/* Stands for the version and the options that change a layout. */
-static inline uint32_t hf_configuration(void) {
-  const uint32_t facts[] = {MRUBY_RELEASE_NO,       sizeof(mrb_state),
-                            sizeof(mrb_value),      sizeof(mrb_int),
-                            sizeof(mrb_callinfo),   sizeof(mrb_irep),
-                            offsetof(mrb_state, gc)};
-  uint32_t hash = 0;
-  for (size_t i = 0; i < sizeof facts / sizeof *facts; ++i)
-    hash = hash * 31 + facts[i];
-  return hash;
+/* Leaves what the body raises in mrb->exc. */
+static inline mrb_value hf_protect(mrb_state *mrb, mrb_protect_error_func *body,
+                                   void *data) {
+  mrb_bool failed;
+  const mrb_value result = mrb_protect_error(mrb, body, data, &failed);
+  if (failed)
+    mrb->exc = mrb_obj_ptr(result);
+  return result;
+}
+
+/* As mruby raises it: with no backtrace, which would need memory. */
+static inline mrb_noreturn void hf_raise_no_memory(mrb_state *mrb) {
+  mrb->gc.out_of_memory = true;
+  mrb_exc_raise(mrb, mrb_obj_value(mrb->nomem_err));
 }
 
 #endif

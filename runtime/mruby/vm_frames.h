@@ -23,6 +23,15 @@ typedef struct {
   uint32_t visibility; /* 0 if it is public. */
 } hf_method;
 
+static inline bool hf_is_alias(const struct RProc *proc) {
+#if HF_HAS_ALIAS_PROCS
+  return MRB_PROC_ALIAS_P(proc);
+#else
+  (void)proc;
+  return false;
+#endif
+}
+
 /* Both pointers are null if the name is not defined. */
 static inline hf_method hf_describe_method(mrb_method_t method, mrb_sym name) {
   hf_method result = {.mid = name, .arity = MRB_ARGS_ANY()};
@@ -53,6 +62,36 @@ static inline hf_method hf_describe_method(mrb_method_t method, mrb_sym name) {
   result.visibility = MRB_METHOD_VISIBILITY(method);
 #endif
   return result;
+}
+
+static inline int hf_least_arguments(mrb_aspec arity) {
+  return MRB_ASPEC_REQ(arity) + MRB_ASPEC_POST(arity);
+}
+
+/* -1 if there is no limit. */
+static inline int hf_most_arguments(mrb_aspec arity) {
+  return MRB_ASPEC_REST(arity)
+             ? -1
+             : hf_least_arguments(arity) + (int)MRB_ASPEC_OPT(arity);
+}
+
+static inline bool hf_accepts(mrb_aspec arity, mrb_int argc) {
+  return argc >= hf_least_arguments(arity) &&
+         (MRB_ASPEC_REST(arity) || argc <= hf_most_arguments(arity));
+}
+
+/* The same method with another C function, which must have had one. */
+static inline mrb_method_t hf_with_function(mrb_method_t method,
+                                            mrb_func_t function) {
+  mrb_method_t changed;
+  MRB_METHOD_FROM_FUNC(changed, function);
+#if HF_HAS_VISIBILITY
+  changed.flags = method.flags;
+#else
+  if (MRB_METHOD_NOARG_P(method))
+    MRB_METHOD_NOARG_SET(changed);
+#endif
+  return changed;
 }
 
 /* The adjective in the VM's error for a method that is not public. */

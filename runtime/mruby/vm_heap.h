@@ -190,22 +190,10 @@ static inline void *hf_reallocate(mrb_state *mrb, void *memory, size_t size) {
 #endif
 }
 
-/* Between these two, mruby's functions allocate without collecting, and what
- * they make is left unrooted. */
-typedef struct {
-  int arena;
-  bool was_disabled;
-} hf_pause;
-
-static inline hf_pause hf_pause_collector(mrb_state *mrb) {
-  const hf_pause pause = {mrb_gc_arena_save(mrb), mrb->gc.disabled};
-  mrb->gc.disabled = true;
-  return pause;
-}
-
-static inline void hf_resume_collector(mrb_state *mrb, hf_pause pause) {
-  mrb->gc.disabled = pause.was_disabled;
-  mrb_gc_arena_restore(mrb, pause.arena);
+/* Each time that the collector marks the roots, it clears the VM's stack above
+ * the top frame. No frame reaches this, the last slot. */
+static inline mrb_value *hf_last_slot(const mrb_state *mrb) {
+  return mrb->root_c->stend - 1;
 }
 
 /* As in the VM, a container has the value marked. Anything else is scanned

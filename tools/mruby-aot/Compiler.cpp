@@ -186,7 +186,8 @@ Error compile(const Installation &Target, const Job &Work) {
     Options.ParsedNames.push_back(Loaded.back().ParsedNames);
   }
 
-  Program Prog(std::move(Files), /*IsCore=*/false);
+  Program Prog(std::move(Files), Target.library(),
+               /*IsHosted=*/!Work.Entry.empty());
   std::vector<OwnedModule> Modules;
   if (Error E =
           translate(Prog, Target.library(), Work, Options).moveInto(Modules))

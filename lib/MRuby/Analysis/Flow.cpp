@@ -99,8 +99,17 @@ void Flow::findOrder() {
   std::reverse(Order.begin(), Order.end());
 }
 
+/// Any method may be eval or binding under another name.
+static bool mayShowLocals(const Instruction &I) {
+  return I.isSend() || I.Op == Opcode::Super || I.Op == Opcode::GetIndex ||
+         I.Op == Opcode::SetIndex ||
+         (I.Op >= Opcode::Add && I.Op <= Opcode::GreaterEqual);
+}
+
 BitVector Flow::liveAfter(const Instruction &I) const {
   BitVector Result = liveBefore((&I)[1]);
+  if (mayShowLocals(I))
+    Result.set(0, Source.NumLocals);
   if (const Handler *H = Source.findHandler(I))
     Result |= Live[Source.indexAt(H->Target)];
   return Result;
@@ -108,11 +117,11 @@ BitVector Flow::liveAfter(const Instruction &I) const {
 
 void Flow::findLiveness(const Code &C) {
   BitVector Always(C.registerCount());
-  Always.set(0, C.searchedRegisters());
-  if (C.IsOpen)
+  Always.set(0, std::min(SearchedRegisters, Source.NumLocals));
+  if (C.sharesLocals())
     Always.set(0, Source.NumLocals);
   // The VM's Return looks there for a block that can no longer break.
-  if (C.UsesBlock && Source.hasEnter())
+  if (Source.hasEnter())
     Always.set(Source.signature().blockRegister());
   Live.assign(Source.Instructions.size(), Always);
 
@@ -137,8 +146,8 @@ void Flow::findLiveness(const Code &C) {
         Now.reset(Register);
       for (unsigned Register : Effects.Reads)
         Now.set(Register);
-      if (I.makesClosure())
-        Now |= C.Children[I.B]->Captured;
+      if (mayShowLocals(I))
+        Now.set(0, Source.NumLocals);
       for (bool EnsureOnly : {false, true})
         if (const Handler *H = Source.findHandler(I, EnsureOnly))
           Now |= Live[Source.indexAt(H->Target)];

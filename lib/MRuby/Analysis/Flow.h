@@ -11,6 +11,10 @@ namespace holdfast::mruby {
 struct Code;
 
 /// The basic blocks of an irep, and the registers that are live in them.
+/// A C function may search every frame's receiver and first argument, to see
+/// whether the same method is already running on the same objects.
+constexpr unsigned SearchedRegisters = 2;
+
 class Flow {
 public:
   struct Block {

@@ -359,6 +359,9 @@ void Inference::interpret(const Code &C) {
       Captured |= Child->Captured;
       Assigned |= Child->Assigned;
     }
+  // Any of them may have to be loaded from the VM's stack.
+  if (C.sharesLocals())
+    Captured.set(0, C.Source.NumLocals);
 
   std::vector<Registers> &Entries = Facts.BlockEntries;
   Entries[0].resize(C.registerCount());

@@ -29,15 +29,16 @@ static bool readLine(Library &Lib, ArrayRef<StringRef> Words) {
     return true;
   }
   ArrayRef<Code *> Bodies = Lib.Core->roots().front()->Children;
-  int Index = 0;
-  if (Lib.Classes.empty() || !to_integer(Words.back(), Index) ||
+  bool IsForeign = Words.back() == "foreign";
+  int Index = -1;
+  if (Lib.Classes.empty() || (!IsForeign && !to_integer(Words.back(), Index)) ||
       Index >= int(Bodies.size()))
     return false;
   Code *Body = Index < 0 ? nullptr : Bodies[Index];
   if (Body && Body->Name.empty())
     Body->Name = Words[1];
   Lib.Classes.back().Methods.push_back(
-      {Words[1], Words[0] == "singleton", Body});
+      {Words[1], Words[0] == "singleton", Body, IsForeign});
   return true;
 }
 
@@ -45,11 +46,10 @@ Expected<Library> Library::read(StringRef Facts, StringRef CoreBytecode) {
   // The first fact is the release, which says how to read the bytecode.
   Library Lib;
   readFact(Lib.Facts, "Release", Facts.split('\n').first.rsplit(' ').second);
-  std::vector<RiteFile> Files(1);
-  if (Error E =
-          readRite(CoreBytecode, Lib.Facts.Release).moveInto(Files.front()))
-    return E;
-  Lib.Core = std::make_unique<Program>(std::move(Files), /*IsCore=*/true);
+  Expected<RiteFile> Methods = readRite(CoreBytecode, Lib.Facts.Release);
+  if (!Methods)
+    return Methods.takeError();
+  Lib.Core = std::make_unique<Program>(std::move(*Methods));
   for (StringRef Line : split(Facts.rtrim(), '\n'))
     if (!readLine(Lib, to_vector(split(Line, ' '))))
       return createStringError("cannot understand '" + Line + "'");

@@ -24,6 +24,8 @@ struct LibraryClass {
     bool IsSingleton;
     /// Null for a C function.
     const Code *Body;
+    /// It is a C function of a gem that the runtime does not know.
+    bool IsForeign;
   };
 
   llvm::StringRef Name;

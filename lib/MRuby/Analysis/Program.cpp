@@ -1,6 +1,7 @@
 //===- Program.cpp - The ireps that are compiled together -----------------===//
 
 #include "MRuby/Analysis/Program.h"
+#include "MRuby/Analysis/OpenFrames.h"
 #include "MRuby/Analysis/Suspensions.h"
 #include "abi.h"
 
@@ -13,13 +14,6 @@ bool Code::isCore() const { return Index & HF_CORE; }
 bool Code::contains(std::initializer_list<Opcode> Ops) const {
   return any_of(Source.Instructions,
                 [&](const Instruction &I) { return is_contained(Ops, I.Op); });
-}
-
-unsigned Code::searchedRegisters() const {
-  if (is_contained({"==", "eql?"}, methodName()))
-    return std::min(2U, Source.NumLocals);
-  // `inspect` is often an alias of `to_s`.
-  return is_contained({"inspect", "to_s", "hash", "join"}, methodName());
 }
 
 uint32_t Code::address(uint32_t StubbedPC) const {
@@ -82,27 +76,11 @@ static void capture(Code &C, unsigned Level, unsigned Register, bool Assigns) {
     Inner->Assigned.set(Register);
 }
 
-static void noteBlockUse(Code &C) {
-  // A block that is made a method has a block of its own.
-  C.UsesBlock = true;
-  Code *Inner = nullptr, *Outer = &C;
-  while (Outer->isClosure())
-    Outer = (Inner = Outer)->Parent;
-  Outer->UsesBlock = true;
-  if (Inner && Outer->Source.hasEnter())
-    for (unsigned Register : {Outer->Source.signature().keywordRegister(),
-                              Outer->Source.signature().blockRegister()})
-      capture(*Inner, 0, Register, false);
-}
-
 static void findCaptures(Code &C) {
-  C.UsesBlock |= C.Source.signature().NamesBlock;
   capture(C, 0, 0, false);
   for (const Instruction &I : C.Source.Instructions) {
-    if (I.Op == Opcode::GetUpvar && I.C && C.overshootsMethod(I.C)) {
+    if (I.Op == Opcode::GetUpvar && I.C && C.overshootsMethod(I.C))
       capture(C, I.C - 1, I.B, false);
-      noteBlockUse(C);
-    }
     if (I.Op == Opcode::GetUpvar || I.Op == Opcode::SetUpvar)
       capture(C, I.C, I.B, I.Op == Opcode::SetUpvar);
     if (I.Op == Opcode::PushBlock || I.Op == Opcode::ArgumentArray) {
@@ -112,61 +90,11 @@ static void findCaptures(Code &C) {
         for (unsigned Register :
              seq(I.Op == Opcode::PushBlock ? Last : 1, Last + 1))
           capture(C, Method.Level - 1, Register, false);
-      noteBlockUse(C);
     }
-    if (I.isSend() &&
-        is_contained({"block_given?", "iterator?"}, C.Source.Symbols[I.B]))
-      noteBlockUse(C);
     if (I.Op == Opcode::ReturnFromBlock)
       for (Code *Inner = &C; Inner->Kind == Code::Block; Inner = Inner->Parent)
         Inner->Parent->HasBlockReturn = true;
   }
-}
-
-static void open(Code &C) {
-  for (Code *Inner = &C;; Inner = Inner->Parent) {
-    Inner->IsOpen = Inner->UsesBlock = true;
-    if (!Inner->isClosure())
-      return;
-    Inner->Captured.set(0, Inner->Parent->Source.NumLocals);
-    Inner->Assigned.set(1, Inner->Parent->Source.NumLocals);
-  }
-}
-
-/// A frame is open if it sends a name that may mean eval or binding. A name
-/// that the program only builds at run time is not seen.
-void Program::findOpenFrames() {
-  // Counting objects is a way of looking at local variables too.
-  StringSet<> Always{"eval", "binding", "count_objects", "each_object"};
-  StringSet<> WithArguments{"instance_eval", "class_eval", "module_eval"};
-  auto IsEval = [&](StringRef Name) {
-    return Always.count(Name) || WithArguments.count(Name);
-  };
-  bool NamedAsData = false;
-  for (const Code &C : Codes) {
-    for (const Literal &L : C.Source.Literals)
-      NamedAsData |= IsEval(L.Text);
-    for (const Instruction &I : C.Source.Instructions)
-      if (I.Op == Opcode::Alias && IsEval(C.Source.Symbols[I.B]))
-        Always.insert(C.Source.Symbols[I.A]);
-      else if (I.Op == Opcode::LoadSymbol)
-        NamedAsData |= IsEval(C.Source.Symbols[I.B]);
-  }
-  // It may then be sent, or given any other name that stands as a symbol.
-  if (NamedAsData) {
-    WithArguments.insert_range(
-        ArrayRef<StringRef>{"send", "__send__", "public_send", "call"});
-    if (mentions("alias_method") || mentions("define_method"))
-      for (const Code &C : Codes)
-        for (const Instruction &I : C.Source.Instructions)
-          if (I.Op == Opcode::LoadSymbol)
-            Always.insert(C.Source.Symbols[I.B]);
-  }
-  for (Code &C : Codes)
-    for (const Instruction &I : C.Source.Instructions)
-      if (I.isSend() && (Always.count(C.Source.Symbols[I.B]) ||
-                         (I.C && WithArguments.count(C.Source.Symbols[I.B]))))
-        open(C);
 }
 
 Code &Program::add(const Irep &Source, const RiteFile &File, Code *Parent) {
@@ -182,8 +110,18 @@ Code &Program::add(const Irep &Source, const RiteFile &File, Code *Parent) {
   return C;
 }
 
-Program::Program(std::vector<RiteFile> AllFiles, bool IsCore)
-    : IsCore(IsCore), Files(std::move(AllFiles)) {
+Program::Program(std::vector<RiteFile> Files, const Library &Lib, bool IsHosted)
+    : IsCore(false), Files(std::move(Files)) {
+  analyze();
+  findOpenFrames(Codes, Lib, IsHosted);
+}
+
+Program::Program(RiteFile Methods) : IsCore(true) {
+  Files.push_back(std::move(Methods));
+  analyze();
+}
+
+void Program::analyze() {
   std::vector<Code *> MutableRoots;
   for (const RiteFile &File : Files) {
     size_t First = Codes.size();
@@ -205,7 +143,6 @@ Program::Program(std::vector<RiteFile> AllFiles, bool IsCore)
 
   for (Code &C : Codes)
     findCaptures(C);
-  findOpenFrames();
   findSuspensions(*this, Codes);
   for (Code *Root : MutableRoots) {
     Root->IsDefinedOnce = true;

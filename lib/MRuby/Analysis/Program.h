@@ -11,6 +11,8 @@
 
 namespace holdfast::mruby {
 
+struct Library;
+
 /// An irep, with what follows from its place in the tree.
 struct Code {
   enum Role { TopLevel, ClassBody, Method, Block, Lambda };
@@ -31,13 +33,12 @@ struct Code {
   Code *Parent = nullptr;
   std::vector<Code *> Children;
 
-  /// The parent's registers that this block or those inside it use, and those
-  /// that they assign.
+  /// The parent's registers that this block or those inside it are predicted to
+  /// use, and to assign.
   llvm::BitVector Captured, Assigned;
-  /// It or a block in it may call eval, which can reach any local variable.
+  /// It or a block in it is likely to call a C function that may look at its
+  /// frame, so its variables are kept there. Elsewhere such a call exits.
   bool IsOpen = false;
-  /// It or a block in it looks at the block that it was given.
-  bool UsesBlock = false;
   /// A block in it returns from it, or from something further out.
   bool HasBlockReturn = false;
   /// It is a method or a body whose definition runs at most once.
@@ -60,9 +61,10 @@ struct Code {
     return Level ? isClosure() && Parent->overshootsMethod(Level - 1)
                  : Kind == Method;
   }
-  /// How many of its first registers the library may read from under a call,
-  /// to see whether the same method is already running on the same objects.
-  unsigned searchedRegisters() const;
+  /// Whether a function that resumes it keeps its variables on the VM's stack.
+  bool sharesLocals() const {
+    return IsOpen || contains({Opcode::Block, Opcode::Lambda});
+  }
   /// Registers, with the margin that mrbc counts on.
   unsigned registerCount() const { return Source.NumRegisters + 2; }
   /// Where the runtime finds an offset of the irep with its stubs.
@@ -81,7 +83,10 @@ private:
 /// The user's files, or the core library's methods.
 class Program {
 public:
-  Program(std::vector<RiteFile> Files, bool IsCore);
+  /// \p IsHosted says that its state may have C functions besides \p Lib's.
+  Program(std::vector<RiteFile> Files, const Library &Lib, bool IsHosted);
+  /// The library's own.
+  explicit Program(RiteFile Methods);
 
   bool isCore() const { return IsCore; }
   /// In the runtime's order.
@@ -95,7 +100,7 @@ public:
 
 private:
   Code &add(const Irep &Source, const RiteFile &File, Code *Parent);
-  void findOpenFrames();
+  void analyze();
 
   bool IsCore;
   std::vector<RiteFile> Files;

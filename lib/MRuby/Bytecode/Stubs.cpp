@@ -49,9 +49,11 @@ static bool repeatsEnter(const Irep &Code) {
 
 void Stubber::appendStub(bool AtLoop) {
   unsigned Register = Old.NumRegisters, Symbol = Old.Symbols.size();
-  encodeInstruction(New, Opcode::ObjectClass, Register);
-  encodeInstruction(New, Opcode::GetScopedConstant, Register, Symbol);
+  encodeInstruction(New, Opcode::GetGlobal, Register, Symbol);
+  encodeInstruction(New, Opcode::JumpIfNil, Register);
+  uint32_t JumpEnd = New.Bytes.size();
   encodeInstruction(New, Opcode::Send, Register, Symbol + AtLoop);
+  retarget(JumpEnd, New.Bytes.size());
 }
 
 bool Stubber::canReach(const Instruction &Jump) const {

@@ -1,9 +1,10 @@
 //===- Stubs.h - Bytecode that enters native code -------------------------===//
 //
-// A stub is three instructions that send a hidden method. One follows Enter;
-// the others lie after the last instruction, where backward jumps and the jumps
-// for optional arguments are sent, and jump on to the old target. So the old
-// instructions move by one constant, or not at all.
+// A stub sends a hidden method to a hidden global variable, unless that is nil,
+// as it is in a state that a dump of the irep has been read into. One stub
+// follows Enter; the others lie after the last instruction, where backward
+// jumps and the jumps for optional arguments are sent, and jump on to the old
+// target. So the old instructions move by one constant, or not at all.
 //
 //===----------------------------------------------------------------------===//
 

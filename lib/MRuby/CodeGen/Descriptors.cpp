@@ -1,6 +1,7 @@
 //===- Descriptors.cpp - The read-only tables of a compiled program -------===//
 
 #include "MRuby/CodeGen/Descriptors.h"
+#include "llvm/ADT/SetVector.h"
 #include "llvm/Support/Endian.h"
 
 using namespace llvm;
@@ -172,40 +173,59 @@ uint32_t Descriptors::addRoomCheck(const Graph &G) {
   Result.at.pc = G.Resumes ? 0 : G.Body->address(G.Body->Stubs.EntryPC);
   Result.base = G.SlotsNeeded;
   Result.operand = G.FramesNeeded;
+  Result.argc = G.Body->Source.signature().blockRegister() + 1;
   return append(Result);
 }
 
-ExitDescriptor Descriptors::addExit(const FrameState &State) {
-  ExitDescriptor Result;
+/// Whether an exit's descriptor can say what the value is, without being given
+/// it.
+static bool isDescribed(const Node &Value) {
+  return Value.Operation == Op::Symbol || Value.isVirtual() ||
+         (Value.isConstant() && Value.Ty != type::Float &&
+          isUInt<32 - HF_OPERAND_SHIFT>(Value.Number));
+}
+
+ExitDescriptor
+Descriptors::addExit(const FrameState &State,
+                     function_ref<bool(const Node *)> IsUnboxed) {
+  SmallSetVector<Node *, 8> Words, Floats;
+  auto Pass = [&](Node *Value) {
+    if (Value && !isDescribed(*Value))
+      (IsUnboxed(Value) ? Floats : Words).insert(Value);
+  };
+  for (const VirtualObject &Object : make_first_range(State.Objects)) {
+    Pass(Object.Class);
+    for_each(Object.Fields, Pass);
+  }
+  for_each(make_second_range(State.Slots), Pass);
+  ExitDescriptor Result{0, to_vector(Words)};
+  append_range(Result.Values, Floats);
+
   auto Operand = [&](Node *Value) -> uint32_t {
     auto Encode = [](size_t Index, hf_operand_kind Kind) {
       return Index << HF_OPERAND_SHIFT | Kind;
     };
+    if (!isDescribed(*Value))
+      return Encode(find(Result.Values, Value) - Result.Values.begin(),
+                    HF_OPERAND_VALUE);
     if (Value->Operation == Op::Symbol)
       return Encode(symbolIndex(Value->Name), HF_OPERAND_SYMBOL);
-    if (Value->isConstant() && Value->Ty != type::Float &&
-        isUInt<32 - HF_OPERAND_SHIFT>(Value->Number))
+    if (Value->isConstant())
       return Encode(Value->Number, HF_OPERAND_WORD);
-    if (Value->isVirtual())
-      return Encode(find_if(State.Objects,
-                            [&](const auto &Entry) {
-                              return Entry.first.Identity == Value;
-                            }) -
-                        State.Objects.begin(),
-                    HF_OPERAND_VIRTUAL);
-    size_t Index = find(Result.Values, Value) - Result.Values.begin();
-    if (Index == Result.Values.size())
-      Result.Values.push_back(Value);
-    return Encode(Index, HF_OPERAND_VALUE);
+    auto IsIt = [&](const auto &Entry) {
+      return Entry.first.Identity == Value;
+    };
+    return Encode(find_if(State.Objects, IsIt) - State.Objects.begin(),
+                  HF_OPERAND_VIRTUAL);
   };
 
   unsigned Extent = 0;
   for (const Frame *F = State.In; F; F = F->Caller)
     Extent = std::max(Extent, F->end());
-  Result.Index = append(hf_exit{point(*State.In, State.PC), State.Reasons, 0,
-                                uint32_t(State.Objects.size()),
-                                uint32_t(State.Slots.size()), Extent,
-                                State.ResultRegister});
+  Result.Index = append(hf_exit{
+      point(*State.In, State.PC), State.Reasons, uint32_t(Result.Values.size()),
+      uint32_t(Floats.size()), uint32_t(State.Objects.size()),
+      uint32_t(State.Slots.size()), Extent, State.ResultRegister});
   for (const auto &[Object, RunningAt] : State.Objects) {
     hf_virtual Header{Object.Kind, Object.Detail, 0, RunningAt,
                       uint32_t(Object.Fields.size())};
@@ -226,8 +246,6 @@ ExitDescriptor Descriptors::addExit(const FrameState &State) {
   }
   for (auto [Slot, Value] : State.Slots)
     Table.insert(Table.end(), {Slot, Operand(Value)});
-  Table[Result.Index + offsetof(hf_exit, values) / sizeof(uint32_t)] =
-      Result.Values.size();
   return Result;
 }
 
@@ -251,7 +269,9 @@ hf_program Descriptors::finish(const Program &Prog, ArrayRef<uint32_t> Hashes,
     bool IsCoreMethod = Prog.isCore() && C.Parent == Prog.roots().front();
     append(hf_code{C.Offsets.Code, C.Source.signature().Word, C.Stubs.EntryPC,
                    C.Stubs.EntryStride, C.Stubs.ReturnPC,
-                   IsCoreMethod ? Hashes.consume_front() : 0});
+                   IsCoreMethod ? Hashes.consume_front() : 0,
+                   (C.sharesLocals() ? HF_CODE_SHARES_LOCALS : 0U) |
+                       (C.IsOpen ? HF_CODE_OPEN : 0U)});
   }
 
   Result.files = Table.size();
@@ -260,7 +280,6 @@ hf_program Descriptors::finish(const Program &Prog, ArrayRef<uint32_t> Hashes,
     append(hf_file{Offset, uint32_t(Names.size()), countNames(Parsed)});
     Names += Parsed;
   }
-  Result.table_size = Table.size();
   Result.cache_size = CacheSize;
   Result.slot_count = SlotCount;
   return Result;

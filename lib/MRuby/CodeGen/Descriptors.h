@@ -49,7 +49,10 @@ public:
   uint32_t guardCache(const Site *Guard) const { return Guards.lookup(Guard); }
   /// The offset, which is negative, of the function's hf_slot_cache for a name.
   int32_t slotCache(llvm::StringRef Name);
-  ExitDescriptor addExit(const FrameState &State);
+  /// The runtime is given the bits of the Floats that \p IsUnboxed, and boxes
+  /// them.
+  ExitDescriptor addExit(const FrameState &State,
+                         llvm::function_ref<bool(const Node *)> IsUnboxed);
 
   /// Adds the codes and files, and returns the program's numbers. \p Hashes is
   /// for the core's methods; \p ParsedNames has `probe names` of each file.

@@ -33,6 +33,12 @@ static constexpr RuntimeInfo RuntimeFunctions[] = {
 #include "MRuby/SSA/RuntimeFunctions.def"
 };
 
+/// The state's hf_shared.
+Value *Emitter::shared() {
+  return B.load(B.getPtrTy(), Unit, offsetof(hf_unit, state),
+                B.tag(Region::Definitions));
+}
+
 Value *Emitter::callInfo() {
   MDNode *Tag = B.tag(Region::Frames);
   return B.load(B.getPtrTy(),
@@ -53,7 +59,24 @@ static void mayCollect(CallInst *Call) {
   Callee->removeFnAttr(Attribute::WillReturn);
 }
 
-/// Makes room, once, for every callinfo and register that the function uses.
+BasicBlock *Emitter::leaveToVM(Value *Where) {
+  IRBuilderBase::InsertPointGuard Restore(B);
+  BasicBlock *Leaving = B.newBlock("too_deep");
+  B.SetInsertPoint(Leaving);
+  SmallVector<Value *> Arguments{Unit, Where};
+  unsigned Passed =
+      G.Resumes ? 0 : G.Body->Source.signature().blockRegister() + 1;
+  for (unsigned Register : seq<unsigned>(1 + HF_REGISTER_ARGUMENTS))
+    Arguments.push_back(Register < Passed
+                            ? cast<Value>(F->getArg(2 + Register))
+                            : Constant::getNullValue(B.Reference));
+  B.callRare("holdfast_leave_to_vm", B.getVoidTy(), Arguments, nullptr);
+  B.CreateRet(createBox(B, B.getInt64(word::Undefined)));
+  return Leaving;
+}
+
+/// Makes room, once, for every callinfo and register that the function uses. If
+/// calls are nested too deeply, the VM runs the frame instead.
 void Emitter::emitEntry() {
   setWrittenFrame(0);
   if (!G.FramesNeeded && !G.SlotsNeeded)
@@ -71,12 +94,20 @@ void Emitter::emitEntry() {
                      registerAddress(G.SlotsNeeded),
                      B.load(B.getPtrTy(), Context, Facts.ContextStackEnd, Tag)),
                  Full);
+        if (G.FramesNeeded && !G.Resumes)
+          B.expect(
+              B.CreateICmpUGE(B.CreateStackSave(),
+                              B.load(B.getPtrTy(), shared(),
+                                     offsetof(hf_shared, stack_limit), Tag)),
+              Full);
         return nullptr;
       },
       [&] {
-        mayCollect(B.callRare("holdfast_make_room", B.getVoidTy(),
-                              {Unit, descriptor(Tables.addRoomCheck(G))},
-                              nullptr));
+        Value *Where = descriptor(Tables.addRoomCheck(G));
+        CallInst *HasRoom = B.callRare("holdfast_make_room", B.getInt1Ty(),
+                                       {Unit, Where}, nullptr);
+        mayCollect(HasRoom);
+        B.expect(HasRoom, leaveToVM(Where));
         return nullptr;
       });
 }
@@ -119,8 +150,8 @@ Value *Emitter::scope(ScopeKind Kind) {
 }
 
 /// Calls a function that gives up rather than collect, until it succeeds. So
-/// the usual path is no safepoint.
-Value *Emitter::allocate(StringRef Name, llvm::Type *Result,
+/// the usual path is no safepoint. Under a handler, an error is an exit.
+Value *Emitter::allocate(const Node &N, StringRef Name, llvm::Type *Result,
                          ArrayRef<Value *> Arguments, MDNode *Touches) {
   Value *Made = B.callLeaf(Name, Result, Arguments, Touches);
   return B.usually(
@@ -129,7 +160,8 @@ Value *Emitter::allocate(StringRef Name, llvm::Type *Result,
         return Made;
       },
       [&] {
-        SmallVector<Value *> WithState{State};
+        SmallVector<Value *> WithState{
+            State, descriptor(Tables.addCall(*N.Where, false))};
         append_range(WithState, Arguments);
         CallInst *Retry = B.callHelper(
             Name + ".retry", Result, WithState, [&](ArrayRef<Value *> In) {
@@ -141,17 +173,29 @@ Value *Emitter::allocate(StringRef Name, llvm::Type *Result,
               Helper->addFnAttr(Attribute::NoInline);
               Helper->addFnAttr(attr::CalleeRoots);
               Helper->addFnAttr(attr::ArenaNeutral);
-              BasicBlock *Again = B.newBlock();
+              BasicBlock *Start = B.GetInsertBlock(), *Again = B.newBlock(),
+                         *Raised = B.newBlock();
               B.CreateBr(Again);
+              B.SetInsertPoint(Raised);
+              B.CreateRet(Constant::getNullValue(Result));
               B.SetInsertPoint(Again);
-              mayCollect(B.callRare("holdfast_collect", B.getVoidTy(), In[1],
-                                    nullptr));
+              PHINode *Tries = B.CreatePHI(B.getInt32Ty(), 2);
+              Tries->addIncoming(B.getInt32(0), Start);
+              CallInst *Collected =
+                  B.callRare("holdfast_collect", B.getInt1Ty(),
+                             {In[2], In[1], Tries}, nullptr);
+              mayCollect(Collected);
+              B.expect(Collected, Raised);
               Value *Second =
-                  B.callLeaf(Name, Result, In.drop_front(), nullptr);
+                  B.callLeaf(Name, Result, In.drop_front(2), nullptr);
+              Tries->addIncoming(B.CreateAdd(Tries, B.getInt32(1)),
+                                 B.GetInsertBlock());
               B.expect(B.CreateIsNotNull(Second), Again);
               return Second;
             });
         Retry->setMetadata(LLVMContext::MD_tbaa, B.tag(Region::Heap));
+        if (N.State)
+          guard(B.CreateIsNotNull(Retry), N);
         return Retry;
       });
 }
@@ -184,7 +228,6 @@ Value *Emitter::callRuntime(const Node &N) {
     }
 
   llvm::Type *Result = Returns == "b"   ? cast<llvm::Type>(B.getInt1Ty())
-                       : Returns == "-" ? B.getVoidTy()
                        : Returns == "a" ? B.getPtrTy()
                                         : B.Reference;
   auto Leaf = [&](MDNode *Touches) {
@@ -197,9 +240,10 @@ Value *Emitter::callRuntime(const Node &N) {
     return Call;
   }
   case Effect::Allocates:
-    return allocate(Info.Symbol, Result, Arguments, B.tag(Region::Allocator));
+    return allocate(N, Info.Symbol, Result, Arguments,
+                    B.tag(Region::Allocator));
   case Effect::Closes:
-    return allocate(Info.Symbol, Result, Arguments, B.tag(Region::Heap));
+    return allocate(N, Info.Symbol, Result, Arguments, B.tag(Region::Heap));
   case Effect::Writes:
     return Leaf(nullptr);
   case Effect::WritesVariables:
@@ -320,8 +364,11 @@ Value *Emitter::callVariadic(StringRef Name, uint32_t Descriptor,
   Declared->addFnAttr(attr::Leaf);
   SmallVector<Value *> Arguments{Unit, descriptor(Descriptor)};
   for (const Node *Input : Inputs)
-    Arguments.push_back(representation(Input->Ty) == B.Reference ? boxed(Input)
-                                                                 : word(Input));
+    Arguments.push_back(
+        isUnboxed(Input) ? B.CreateBitCast(get(Input), B.getInt64Ty())
+        : representation(Input->Ty) == B.Reference || Boxes.contains(Input)
+            ? boxed(Input)
+            : word(Input));
   return B.CreateCall(Callee, Arguments);
 }
 

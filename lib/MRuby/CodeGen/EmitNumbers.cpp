@@ -79,9 +79,51 @@ Value *Emitter::dropLowBits(Value *Float) {
              : unbox(B.CreateBitCast(Float, B.getInt64Ty()), type::Float);
 }
 
+/// Whether an operation takes its Floats as numbers, and never as values.
+static bool takesNumbers(const Node &N) {
+  return is_contained({Op::FloatBinary, Op::FloatFunction, Op::CompareFloat,
+                       Op::FloatToInt, Op::HasType, Op::IsUndefined},
+                      N.Operation);
+}
+
+/// Whether a Float is one of its inputs, and so the same object.
+static bool passesOn(const Node &N) {
+  return N.Ty == type::Float &&
+         (N.Operation == Op::Phi || N.Operation == Op::Refine);
+}
+
+void Emitter::findBoxedFloats() {
+  SmallVector<const Node *> Work;
+  for (const Block *Each : G.Order)
+    for (const Node *N : concat<Node *const>(Each->Phis, Each->Nodes))
+      if (!takesNumbers(*N) && !passesOn(*N))
+        append_range(Work, N->Inputs);
+  while (!Work.empty())
+    if (const Node *N = Work.pop_back_val();
+        N->Ty == type::Float && !N->isConstant() &&
+        Boxes.try_emplace(N).second && passesOn(*N))
+      append_range(Work, N->Inputs);
+}
+
+Value *Emitter::makeBox(const Node &N) {
+  if (N.Operation == Op::Refine)
+    return boxed(N.Inputs[0]);
+  return N.State ? B.boxFloat(Unit, get(&N), exitTo(*N.State))
+                 : B.boxPlainFloat(get(&N));
+}
+
 Value *Emitter::floatBinary(const Node &N) {
-  Value *Left = get(N.Inputs[0], type::Float),
-        *Right = get(N.Inputs[1], type::Float);
+  // A NaN keeps its sign in some releases, which LLVM's folding of constants
+  // and of negations would not give it.
+  auto Operand = [&](size_t Index) {
+    Value *Float = get(N.Inputs[Index], type::Float);
+    auto *Known = dyn_cast<ConstantFP>(Float);
+    return Facts.HasExactFloats ||
+                   (Index && Known && !Known->isExactlyValue(-1))
+               ? Float
+               : B.CreateArithmeticFence(Float, B.getDoubleTy());
+  };
+  Value *Left = Operand(0), *Right = Operand(1);
   auto Operator = llvm::Instruction::BinaryOps(N.Number);
   if (Operator != llvm::Instruction::FDiv || Facts.HasExactFloats)
     return dropLowBits(B.CreateBinOp(Operator, Left, Right));

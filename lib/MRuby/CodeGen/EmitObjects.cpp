@@ -98,7 +98,7 @@ std::pair<Value *, Value *> Emitter::stringBounds(Value *String) {
 
 Value *Emitter::newArray(const Node &N) {
   size_t Length = N.Inputs.size();
-  Value *Array = allocate("holdfast_new_array", B.Reference,
+  Value *Array = allocate(N, "holdfast_new_array", B.Reference,
                           {Unit, B.getInt64(Length)}, B.tag(Region::Allocator));
   Value *Elements = Length <= Facts.ArrayEmbeddedMost
                         ? B.offset(Array, Facts.ArrayEmbedded)
@@ -112,7 +112,7 @@ Value *Emitter::newArray(const Node &N) {
 
 Value *Emitter::newHash(const Node &N) {
   MDNode *Tag = B.tag(Region::Allocator);
-  Value *Hash = allocate("holdfast_new_hash", B.Reference,
+  Value *Hash = allocate(N, "holdfast_new_hash", B.Reference,
                          {Unit, descriptor(Tables.addAllocation(N))}, Tag);
   Value *Entries = B.load(B.getPtrTy(), Hash, Facts.HashEntries, Tag);
   for (auto [Index, Element] : enumerate(N.Inputs))
@@ -124,7 +124,7 @@ Value *Emitter::newObject(const Node &N) {
   uint32_t Index = Tables.addAllocation(N);
   hf_site Shape = Tables.siteAt(Index);
   MDNode *Tag = B.tag(Region::Allocator);
-  Value *Object = allocate("holdfast_new_object", B.Reference,
+  Value *Object = allocate(N, "holdfast_new_object", B.Reference,
                            {Unit, descriptor(Index), get(N.Inputs[0])}, Tag);
   if (!Shape.argc)
     return Object;
@@ -253,6 +253,15 @@ Value *Emitter::emitAccess(const Node &N) {
                ? B.CreateIsNotNull(
                      B.load(B.getInt8Ty(), boxed(In[0]), N.Number, Definitions))
                : B.load(B.Reference, boxed(In[0]), N.Number, Definitions);
+  case Op::Spare: {
+    MDNode *Tag = B.tag(Region::Spared);
+    size_t Offset = offsetof(hf_shared, spared);
+    Value *Shared = shared();
+    B.store(B.CreateAdd(B.load(B.getInt64Ty(), Shared, Offset, Tag),
+                        B.getInt64(N.Number)),
+            Shared, Offset, Tag);
+    return nullptr;
+  }
   case Op::NewArray:
     return newArray(N);
   case Op::NewHash:

@@ -94,8 +94,10 @@ Value *Emitter::get(const Node *N, Type As) {
   llvm::Type *Wanted = representation(As);
   if (Held && (!N->Ty || Held->getType() == Wanted))
     return Held;
-  if (Facts.HasExactFloats && (N->Ty == type::Float || As == type::Float))
-    return As == type::Float ? B.unboxFloat(boxed(N)) : B.boxFloat(Unit, Held);
+  if (Facts.HasExactFloats && As == type::Float)
+    return B.unboxFloat(boxed(N));
+  if (Facts.HasExactFloats && N->Ty == type::Float)
+    return N->isConstant() ? B.boxPlainFloat(Held) : Boxes.at(N);
   if (Wanted != B.Reference)
     return unbox(word(N), As);
   return N->Ty == type::Nil ? Constant::getNullValue(Wanted)
@@ -126,16 +128,6 @@ Value *Emitter::hasType(const Node *N, Type Ty) {
 }
 
 Value *Emitter::same(const Node *Left, const Node *Right) {
-  // Every NaN has the one word.
-  if (Facts.HasExactFloats && Left->Ty == type::Float &&
-      Right->Ty == type::Float) {
-    auto Bits = [&](const Node *N) {
-      return B.CreateSelect(B.CreateFCmpUNO(get(N), get(N)), B.getInt64(~0ULL),
-                            B.CreateBitCast(get(N), B.getInt64Ty()));
-    };
-    Value *First = Bits(Left);
-    return B.CreateICmpEQ(First, Bits(Right));
-  }
   if ((Left->Ty && Left->is(type::Immediate)) ||
       (Right->Ty && Right->is(type::Immediate)))
     return B.CreateICmpEQ(word(Left), word(Right));
@@ -159,7 +151,8 @@ BasicBlock *Emitter::exitTo(const FrameState &Frames) {
   Exit = B.newBlock("exit");
   B.SetInsertPoint(Exit);
   SaveAndRestore Cold(B.SavesSpace, true);
-  ExitDescriptor Described = Tables.addExit(Frames);
+  ExitDescriptor Described =
+      Tables.addExit(Frames, [&](const Node *N) { return isUnboxed(N); });
   callVariadic("holdfast_exit", Described.Index, Described.Values);
   B.CreateRet(createBox(B, B.getInt64(word::Undefined)));
   return Exit;
@@ -169,7 +162,7 @@ BasicBlock *Emitter::exitTo(const FrameState &Frames) {
 /// guard on the runtime's result comes too late, since the work is then done.
 void Emitter::maybeExit(const Node &N) {
   if (!StressesExits || !N.State || N.Operation == Op::Exit ||
-      !Stressed.insert(N.State).second ||
+      N.State->Reasons == HF_EXIT_CALL || !Stressed.insert(N.State).second ||
       (N.Operation == Op::Guard && N.Inputs[0]->Operation == Op::Runtime))
     return;
   guard(B.CreateNot(B.callLeaf("holdfast_stress_exit", B.getInt1Ty(), Unit,
@@ -252,8 +245,11 @@ void Emitter::emitTerminator(const Node &N, const Block &From) {
 
 void Emitter::emitBlock(const Block &From) {
   B.SetInsertPoint(Starts[From.Id]);
-  for (const Node *Phi : From.Phis)
+  for (const Node *Phi : From.Phis) {
     Values[Phi->Id] = B.CreatePHI(representation(Phi->Ty), Phi->Inputs.size());
+    if (Boxes.contains(Phi))
+      Boxes[Phi] = B.CreatePHI(B.Reference, Phi->Inputs.size());
+  }
   for (const Node *N : From.Nodes) {
     if (N->In)
       B.SetCurrentDebugLocation(Debug.locate(*N->In, N->At));
@@ -263,6 +259,8 @@ void Emitter::emitBlock(const Block &From) {
       emitTerminator(*N, From);
     else
       Values[N->Id] = emitNode(*N);
+    if (Boxes.contains(N))
+      Boxes[N] = makeBox(*N);
   }
   Ends[From.Id] = B.GetInsertBlock();
 }
@@ -288,6 +286,8 @@ void Emitter::emit() {
   Values.resize(G.Nodes.size());
   Starts.resize(G.Blocks.size());
   Ends.resize(G.Blocks.size());
+  if (Facts.HasExactFloats)
+    findBoxedFloats();
 
   B.SetInsertPoint(BasicBlock::Create(B.getContext(), "entry", F));
   B.SetCurrentDebugLocation(
@@ -307,6 +307,8 @@ void Emitter::emit() {
         B.SetInsertPoint(Ends[From->Id]->getTerminator());
         cast<PHINode>(Values[Phi->Id])
             ->addIncoming(get(Input, Phi->Ty), Ends[From->Id]);
+        if (Value *Box = Boxes.lookup(Phi))
+          cast<PHINode>(Box)->addIncoming(boxed(Input), Ends[From->Id]);
       }
 }
 

@@ -78,6 +78,12 @@ private:
   Value *floatBinary(const Node &N);
   Value *floatFunction(const Node &N);
   Value *dropLowBits(Value *Float);
+  void findBoxedFloats();
+  /// Whether it is an exact Float that has been given no box.
+  bool isUnboxed(const Node *N) const {
+    return Facts.HasExactFloats && N->Ty == type::Float && !Boxes.contains(N);
+  }
+  Value *makeBox(const Node &N);
   /// An Int's true value.
   Value *halve(const Node *N);
 
@@ -94,13 +100,15 @@ private:
   Value *newObject(const Node &N);
 
   // EmitCalls.cpp: the VM's frames, and calls.
+  Value *shared();
   Value *callInfo();
   Value *registerAddress(unsigned Slot);
+  BasicBlock *leaveToVM(Value *Where);
   void emitEntry();
   Value *environment(unsigned Level);
   Value *scope(ScopeKind Kind);
   Value *atEntry(llvm::function_ref<Value *()> Compute);
-  Value *allocate(llvm::StringRef Name, llvm::Type *Result,
+  Value *allocate(const Node &N, llvm::StringRef Name, llvm::Type *Result,
                   llvm::ArrayRef<Value *> Arguments, llvm::MDNode *Touches);
   Value *callRuntime(const Node &N);
   void writeCallInfo(Value *CallInfo, unsigned Argc, const Site *Guard,
@@ -124,6 +132,9 @@ private:
   /// Where what holds throughout the function is computed.
   BasicBlock *Prologue = nullptr;
   std::vector<Value *> Values;
+  /// Where Floats are exact, some are objects. So each that is needed boxed is
+  /// boxed once, where it is made.
+  llvm::DenseMap<const Node *, Value *> Boxes;
   /// By the number of a block.
   std::vector<BasicBlock *> Starts, Ends;
   llvm::DenseMap<const FrameState *, BasicBlock *> Exits;

@@ -27,7 +27,8 @@ MDNode *ObjectBuilder::typeOf(Region Where) {
       {"array bounds", Region::Arrays},
       {"elements", Region::Arrays},
       {"variables", Region::Heap},
-      {"tables", Region::Variables}};
+      {"tables", Region::Variables},
+      {"spared", Region::Spared}};
   auto [Name, Parent] = Regions[unsigned(Where)];
   MDBuilder Metadata(Context);
   return Metadata.createTBAAScalarTypeNode(

@@ -31,6 +31,8 @@ enum class Region : uint8_t {
   Elements,
   Variables,
   Tables,
+  /// The count of objects that were optimised away.
+  Spared,
 };
 
 /// An IRBuilder that knows one installation's layouts.
@@ -89,7 +91,10 @@ public:
   Value *field(Value *Header, uint32_t Mask);
 
   // Where Floats are exact.
-  Value *boxFloat(Value *Unit, Value *Float);
+  /// Branches to \p Failed if the Float needs the heap, and cannot have it now.
+  Value *boxFloat(Value *Unit, Value *Float, llvm::BasicBlock *Failed);
+  /// For one that is zero, or whose exponent is not extreme.
+  Value *boxPlainFloat(Value *Float);
   Value *unboxFloat(Value *V);
 
   // The questions that any value can be asked.

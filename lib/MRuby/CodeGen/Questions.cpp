@@ -103,39 +103,39 @@ enum ExactFloat : uint64_t {
   Rotation = 3,
   PositiveZero = 0x02,
   LastSpecial = 0x12,
-  // The exponents that are plainly immediate, shifted past the sign.
-  FirstPlain = 769ULL << 53,
-  PlainRange = 511ULL << 53,
 };
 } // namespace
 
-Value *ObjectBuilder::boxFloat(Value *Unit, Value *Float) {
-  return ask("box_float", Reference, {Unit, CreateBitCast(Float, getInt64Ty())},
-             std::nullopt, [&](ArrayRef<Value *> In) {
-               return usually(
-                   [&](BasicBlock *Special) {
-                     expect(CreateICmpULT(CreateSub(CreateShl(In[1], 1),
-                                                    getInt64(FirstPlain)),
-                                          getInt64(PlainRange)),
-                            Special);
-                     Value *Offset = CreateAdd(In[1], getInt64(ExponentOffset));
-                     return createBox(
-                         *this,
-                         CreateIntrinsic(getInt64Ty(), Intrinsic::fshl,
-                                         {Offset, Offset, getInt64(Rotation)}));
-                   },
-                   [&] {
-                     return usually(
-                         [&](BasicBlock *Other) {
-                           expect(CreateIsNull(In[1]), Other);
-                           return createBox(*this, getInt64(PositiveZero));
-                         },
-                         [&] {
-                           return callRare("holdfast_box_float", Reference, In,
-                                           tag(Region::Allocator));
-                         });
-                   });
-             });
+Value *ObjectBuilder::boxFloat(Value *Unit, Value *Float, BasicBlock *Failed) {
+  Value *Bits = CreateBitCast(Float, getInt64Ty());
+  return usually(
+      [&](BasicBlock *Special) {
+        BasicBlock *Plain = newBlock(), *Other = newBlock();
+        CreateCondBr(CreateICmpULT(CreateSub(CreateShl(Bits, 1),
+                                             getInt64(word::FirstPlainFloat)),
+                                   getInt64(word::PlainFloatRange)),
+                     Plain, Other,
+                     MDBuilder(Context).createLikelyBranchWeights());
+        SetInsertPoint(Other);
+        CreateCondBr(CreateIsNull(Bits), Plain, Special);
+        SetInsertPoint(Plain);
+        return boxPlainFloat(Float);
+      },
+      [&] {
+        Value *Boxed = callRare("holdfast_box_float", Reference, {Unit, Bits},
+                                tag(Region::Allocator));
+        expect(CreateIsNotNull(Boxed), Failed);
+        return Boxed;
+      });
+}
+
+Value *ObjectBuilder::boxPlainFloat(Value *Float) {
+  Value *Bits = CreateBitCast(Float, getInt64Ty());
+  Value *Offset = CreateAdd(Bits, getInt64(ExponentOffset));
+  Value *Word = CreateIntrinsic(getInt64Ty(), Intrinsic::fshl,
+                                {Offset, Offset, getInt64(Rotation)});
+  return createBox(
+      *this, CreateSelect(CreateIsNull(Bits), getInt64(PositiveZero), Word));
 }
 
 Value *ObjectBuilder::unboxFloat(Value *V) {

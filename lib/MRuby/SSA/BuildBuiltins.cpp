@@ -86,7 +86,7 @@ Node *Builder::numericBuiltin(Attempts &Ways, hf_builtin Which, Node *Self,
     return add(Op::BitwiseInt, type::Int, {Self, Right}, Operator);
   };
   auto Function = [&](StringRef Name, llvm::ArrayRef<Node *> Arguments) {
-    Node *Result = add(Op::FloatFunction, type::Float, Arguments);
+    Node *Result = newFloat(Op::FloatFunction, Arguments);
     Result->Name = Name;
     return Result;
   };
@@ -251,6 +251,15 @@ Node *Builder::containerBuiltin(Attempts &Ways, hf_builtin Which,
   }
 }
 
+/// The same function may take another count of arguments under another name.
+Node *Builder::checkBuiltin(Node *Value, StringRef Name, hf_builtin Which,
+                            unsigned Count) {
+  Node *Class = classOf(Value);
+  Site &Where = expectation(Name, HF_EXPECT_BUILTIN, Which);
+  Where.Argc = Count;
+  return add(Op::CheckMethod, type::Bool, Class, Where);
+}
+
 /// Whether \p Value is an instance of \p Module.
 Node *Builder::isA(Attempts &Ways, Node *Value, Node *Module) {
   Module = require(Ways, real(Module), type::Heap);
@@ -260,28 +269,51 @@ Node *Builder::isA(Attempts &Ways, Node *Value, Node *Module) {
       !Hint.IsUnknown && Hint.Things.size() == 1 && Hint.Things[0]->Class
           ? Hint.Things[0]->Class->Attached
           : nullptr;
-  // Only these classes' instances have these layouts.
+  auto Search = [&] {
+    return runtime(RuntimeFunction::IsA, type::Bool, {classOf(Value), Address});
+  };
   for (Type Kind : {type::Int, type::Float, type::Symbol, type::String,
                     type::Array, type::Hash}) {
-    if (Class != Model.core(type::className(Kind)) ||
-        ((Kind == type::Int || (Kind == type::Float && Facts.HasExactFloats)) &&
-         (Value->Ty & type::Object)))
+    if (Class != Model.core(type::className(Kind)))
       continue;
     require(Ways, add(Op::Same, type::Bool, {Address, coreClass(Kind)}),
             HF_EXIT_CONSTANT);
-    return hasType(Value, Kind);
+    if (Value->isVirtual() && !Value->is(type::Object))
+      return hasType(Value, Kind);
+    // A copy of the class has its layout, and a host may give a subclass its
+    // own.
+    auto SearchObjects = [&] {
+      return choose(hasType(Value, type::Object), Likelihood::Even, Search,
+                    [&] { return boolean(false); });
+    };
+    return choose(
+        hasType(Value, Kind), Likelihood::Even,
+        [&] {
+          return choose(
+              Kind & type::Immediate
+                  ? boolean(true)
+                  : add(Op::Same, type::Bool, {classOf(Value), Address}),
+              Likelihood::Likely, [&] { return boolean(true); }, Search);
+        },
+        SearchObjects);
   }
   require(Ways, add(Op::HasLayout, type::Bool, Module,
                     1U << Facts.TypeClass | 1U << Facts.TypeModule));
-  return runtime(RuntimeFunction::IsA, type::Bool, {classOf(Value), Address});
+  return Search();
 }
 
 /// Null where the VM's answer is not simply whether the method has a block.
 Node *Builder::blockGiven() {
   const Frame &Outer = Top->F.outermostHome();
   Signature Sig = Outer.Body->Source.signature();
-  if (Outer.Body->isClosure())
+  if (Outer.Body->isClosure()) {
+    // A block that has been made a method has a block of its own.
+    if (Sig.blockRegister() >= Stored)
+      add(Op::StoreRegister, type::None, read(Outer, Sig.blockRegister()),
+          Sig.blockRegister());
+    G.SlotsNeeded = std::max(G.SlotsNeeded, Outer.end());
     return runtime(RuntimeFunction::BlockGiven, type::Bool, {});
+  }
   if (Outer.Body->Kind != Code::Method ||
       Sig.blockRegister() >= Outer.Body->Source.NumLocals)
     return nullptr;
@@ -339,13 +371,15 @@ bool Builder::caseEqual(const Call &C) {
   Attempts Ways{
       !Reached.IsOpen &&
       (Kind != type::Int || !(guess(Value) & (type::Float | type::Heap)))};
-  auto Check = [&](hf_expectation Expect, unsigned Operand = 0) {
-    require(Ways, checkMethod(classOf(slot(C.Base)), C.Name, Expect, Operand),
+  auto Check = [&](hf_expectation Expect) {
+    require(Ways, checkMethod(classOf(slot(C.Base)), C.Name, Expect),
             HF_EXIT_METHOD);
   };
   Node *Result;
   if (IsModule) {
-    Check(HF_EXPECT_BUILTIN, HF_BUILTIN_MODULE_CASE_EQUAL);
+    require(Ways,
+            checkBuiltin(Pattern, C.Name, HF_BUILTIN_MODULE_CASE_EQUAL, 1),
+            HF_EXIT_METHOD);
     Result = isA(Ways, Value, Pattern);
   } else if (Literal) {
     auto [Bytes, Length] = literalBytes(*Literal);
@@ -435,10 +469,9 @@ bool Builder::callBuiltin(const Call &C) {
             Row->Receiver == type::Object ? Type(type::Heap) : Row->Receiver);
     if (C.Count && S)
       require(Ways, slot(C.Base + 1), Row->Argument);
-    if (S && require(Ways,
-                     checkMethod(classOf(slot(C.Base)), C.Name,
-                                 HF_EXPECT_BUILTIN, Row->Which),
-                     HF_EXIT_METHOD))
+    if (S &&
+        require(Ways, checkBuiltin(slot(C.Base), C.Name, Row->Which, C.Count),
+                HF_EXIT_METHOD))
       succeed(Ways, C.Base, builtin(Ways, Row->Which, C));
   }
   finish(Ways, [&] { sendGenerically(C); });

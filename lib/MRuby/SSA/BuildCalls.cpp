@@ -152,8 +152,7 @@ void Builder::sendGenerically(const Call &C) {
 
 bool Builder::isProtected() const {
   // A block that has been allocated may return to here from under any call.
-  if (Facts.ReturnCrossesC && HasEnvironment && G.Body->HasBlockReturn &&
-      !G.Resumes)
+  if (Facts.ReturnCrossesC && Stored && G.Body->HasBlockReturn && !G.Resumes)
     return true;
   for (const Activation *A = Top; A; A = A->Caller)
     if (A->F.Body && A->F.Body->Source.findHandler(*A->At))
@@ -193,12 +192,15 @@ void Builder::storeSearchedRegisters() {
   S.At->Nodes.pop_back();
   for (const Activation *A = Top; A; A = A->Caller)
     for (unsigned Register :
-         seq(A->F.Body ? A->F.Body->searchedRegisters() : 0)) {
-      if (!A->Caller && Shared[Register])
+         seq(A->F.Body
+                 ? std::min(SearchedRegisters, A->F.Body->Source.NumLocals)
+                 : 1)) {
+      if (A->F.Base + Register < Stored)
         continue;
-      // The library cannot be looking for an object that was never allocated.
+      // Nothing can be looking for an object that was never allocated.
       Node *Value = read(A->F, Register);
-      add(Op::StoreRegister, type::None, Value->isVirtual() ? nil() : Value,
+      add(Op::StoreRegister, type::None,
+          Value->isVirtual() ? constant(type::Any, word::Undefined) : Value,
           A->F.Base + Register);
     }
   S.At->Nodes.push_back(Call);
@@ -212,8 +214,7 @@ Node *Builder::afterCall(Node *Result, unsigned Base, bool MayExit) {
   S.Before = nullptr;
   if (!S)
     return Result;
-  if (Facts.SearchesCallers)
-    storeSearchedRegisters();
+  storeSearchedRegisters();
   if (MayExit) {
     State Returned =
         branch(add(Op::IsUndefined, type::Bool, Result), Likelihood::Unlikely);

@@ -75,28 +75,19 @@ bool Builder::build() {
   return !MustRestart;
 }
 
-/// A frame that the VM has been running may have made any of its blocks.
+/// Whoever has a block can have its binding, and so all the variables around
+/// it. A frame that the VM has been running may have made any of its blocks.
 void Builder::chooseStoredRegisters() {
   const Code &Body = *G.Body;
-  Stored.resize(Body.registerCount());
-  Shared.resize(Body.registerCount());
-  for (const Instruction &I : Body.Source.Instructions) {
-    if (I.makesClosure() &&
-        (G.Resumes || Decided.RealBlocks.contains({0, &I}))) {
-      Stored |= Body.Children[I.B]->Captured;
-      Shared |= Body.Children[I.B]->Assigned;
-      HasEnvironment = true;
-    }
-    if (I.isSend() && Body.isClosure() &&
-        Body.Source.Symbols[I.B] == "block_given?")
-      Stored.set(Body.Source.signature().blockRegister());
-  }
-  if (Body.IsOpen) {
-    Stored.set(0, Body.Source.NumLocals);
-    Shared.set(1, Body.Source.NumLocals);
-  }
-  if (Stored.any())
+  if (G.Resumes
+          ? Body.sharesLocals()
+          : Body.IsOpen ||
+                any_of(Body.Source.Instructions, [&](const Instruction &I) {
+                  return Decided.RealBlocks.contains({0, &I});
+                })) {
+    Stored = Body.Source.NumLocals;
     G.SlotsNeeded = Top->F.end();
+  }
 }
 
 void Builder::enterFunction() {
@@ -116,13 +107,8 @@ void Builder::enterFunction() {
   }
   Parameters.resize(std::max<size_t>(Parameters.size(), Body.Source.NumLocals),
                     nil());
-  for (auto [Register, Value] : enumerate(Parameters)) {
+  for (auto [Register, Value] : enumerate(Parameters))
     write(Register, Value);
-    // An environment takes every local with it, and would keep stale ones
-    // alive.
-    if (HasEnvironment && !Stored[Register] && Register < Body.Source.NumLocals)
-      add(Op::StoreRegister, type::None, nil(), Register);
-  }
   if (!Sig.Optional)
     return goTo(*Top, 1);
 
@@ -177,7 +163,8 @@ void Builder::resumeAt(unsigned Index) {
   const Flow &Blocks = G.Body->flow();
   Top->At = &Blocks.instructions(Index).front();
   BitVector Live = Blocks.liveBefore(*Top->At);
-  Live.reset(Shared);
+  if (Stored)
+    Live.reset(1, Stored);
   for (unsigned Register : Live.set_bits())
     slot(Register) = predict(add(Op::LoadRegister, type::Any, {}, Register),
                              Predicted.atBlock(*G.Body, Index, Register));
@@ -205,9 +192,9 @@ void Builder::interpret(Activation &A) {
   A.Headers.resize(Blocks.size());
   for (unsigned Index : Blocks.order()) {
     A.Done.set(Index);
-    merge(std::move(A.Waiting[Index]));
     ArrayRef<Instruction> Instructions = Blocks.instructions(Index);
     A.At = &Instructions.front();
+    merge(std::move(A.Waiting[Index]));
     if (S && Blocks.block(Index).IsLoopHeader)
       openLoop(A, Index);
     for (const Instruction &I : Instructions) {
@@ -358,8 +345,9 @@ void Builder::returnFrom(Activation &A, Node *Value) {
     if (A.F.Body->Kind < Code::Method)
       return exit(HF_EXIT_LOOP_END);
     Value = real(Value);
-    if (HasEnvironment && !G.Resumes)
-      runtime(RuntimeFunction::CloseEnvironment, type::Bool, {});
+    if (Stored && !G.Resumes)
+      mayRunOut(runtime(RuntimeFunction::CloseEnvironment, type::Bool, {},
+                        &allocationSite()));
     add(Op::Return, type::None, Value);
     S = {};
     return;

@@ -9,8 +9,13 @@ namespace holdfast::mruby {
 
 Node *Builder::loadLiteral(const Instruction &I) {
   const Literal &L = Top->F.Body->Source.Literals[I.B];
-  if (L.Kind == Literal::Float)
-    return floating(bit_cast<double>(L.Bits));
+  if (L.Kind == Literal::Float) {
+    Node *Value = floating(bit_cast<double>(L.Bits));
+    // One that is on the heap is a new object each time.
+    return Facts.HasExactFloats && L.Bits && !word::isPlainFloat(L.Bits)
+               ? floatOperator(Opcode::Multiply, Value, floating(1))
+               : Value;
+  }
   if (L.Kind != Literal::Integer) {
     exit(HF_EXIT_ERROR);
     return nullptr;
@@ -19,6 +24,14 @@ Node *Builder::loadLiteral(const Instruction &I) {
     return integer(L.Bits);
   return operate(HF_OP_INTEGER, type::Object,
                  {integer(Hi_32(L.Bits)), integer(Lo_32(L.Bits))});
+}
+
+Node *Builder::makeString(const Instruction &I) {
+  const Code &Body = *Top->F.Body;
+  guard(boolean(Body.Source.Literals[I.B].Text.size() <= Facts.LongestString),
+        HF_EXIT_ERROR);
+  return makeVirtual(
+      type::String, {nullptr, HF_VIRTUAL_STRING, nullptr, &Body, nullptr, I.B});
 }
 
 Node *Builder::rescue(const Instruction &I) {
@@ -174,14 +187,11 @@ Node *Builder::evaluate(const Instruction &I) {
   case Opcode::ArrayGet:
     return destructure(read(I.B), I.C);
   case Opcode::String:
-    return makeVirtual(type::String, {nullptr, HF_VIRTUAL_STRING, nullptr,
-                                      &Body, nullptr, I.B});
+    return makeString(I);
   case Opcode::StringAppend:
     return appendString(read(I.A), read(I.A + 1));
   case Opcode::InternLiteral:
-    return operate(HF_OP_INTERN, type::Symbol,
-                   makeVirtual(type::String, {nullptr, HF_VIRTUAL_STRING,
-                                              nullptr, &Body, nullptr, I.B}));
+    return operate(HF_OP_INTERN, type::Symbol, makeString(I));
   case Opcode::Intern:
     return operate(HF_OP_INTERN, type::Symbol, read(I.A));
   case Opcode::Hash:

@@ -14,7 +14,46 @@ using namespace llvm;
 
 namespace holdfast::mruby {
 
+/// Counts objects towards the next collection, once in each block.
+void Builder::spare(unsigned Objects) {
+  if (!S)
+    return;
+  auto Earlier = find_if(reverse(S.At->Nodes), [](const Node *N) {
+    return N->Operation == Op::Spare;
+  });
+  if (Earlier == S.At->Nodes.rend())
+    add(Op::Spare, type::None, {}, Objects);
+  else
+    (*Earlier)->Number += Objects;
+}
+
+/// The inlined frames get their callinfos if there has to be a collection.
+Site &Builder::allocationSite() {
+  Site &Where = site();
+  Where.Flags = isProtected() ? HF_SITE_PROTECTED : 0;
+  if (Top->Caller)
+    G.FramesNeeded = std::max(G.FramesNeeded, Top->F.Depth + 2);
+  return Where;
+}
+
+/// Lets a handler have the error of an allocation that has just been added.
+Node *Builder::mayRunOut(Node *Allocation) {
+  if (!S || !(Allocation->Where->Flags & HF_SITE_PROTECTED))
+    return Allocation;
+  FrameState &During = frameState(
+      Top->F.Body ? liveSlots(*Top, Top->F.Body->flow().liveBefore(*Top->At))
+                  : Top->CallerLive,
+      Allocation->Where->PC);
+  During.Reasons = HF_EXIT_CALL;
+  Allocation->State = &During;
+  return Allocation;
+}
+
 Node *Builder::makeVirtual(Type Ty, VirtualObject Object) {
+  // A block may need an environment too.
+  spare(Object.Kind == HF_VIRTUAL_OBJECT ? 1 + HF_SPARED_BY_NEW
+        : Object.isClosure()             ? 2
+                                         : 1);
   Object.Identity = create(Op::Virtual, Ty);
   return S.Objects.emplace_back(std::move(Object)).Identity;
 }
@@ -31,31 +70,29 @@ std::pair<Node *, Node *> Builder::literalBytes(const VirtualObject &String) {
 }
 
 Node *Builder::allocate(const VirtualObject &Object) {
+  Site &Where = allocationSite();
+  Where.Names = Object.Names;
   switch (Object.Kind) {
   case HF_VIRTUAL_OBJECT: {
-    Site &Shape = site();
-    Shape.Names = Object.Names;
     SmallVector<Node *> Inputs{add(Op::AddressOf, type::None, Object.Class)};
     append_range(Inputs, Object.Fields);
-    return add(Op::NewObject, type::Object, Inputs, Shape);
+    return add(Op::NewObject, type::Object, Inputs, Where);
   }
   case HF_VIRTUAL_ARRAY:
-    return add(Op::NewArray, type::Array, Object.Fields);
-  case HF_VIRTUAL_HASH: {
-    Site &Keys = site();
-    Keys.Names = Object.Names;
-    return add(Op::NewHash, type::Hash, Object.Fields, Keys);
-  }
+    return add(Op::NewArray, type::Array, Object.Fields, Where);
+  case HF_VIRTUAL_HASH:
+    return add(Op::NewHash, type::Hash, Object.Fields, Where);
   case HF_VIRTUAL_RANGE:
-    return runtime(
-        RuntimeFunction::NewRange, type::Range,
-        {Object.Fields[0], Object.Fields[1], integer(Object.Detail)});
+    return runtime(RuntimeFunction::NewRange, type::Range,
+                   {Object.Fields[0], Object.Fields[1], integer(Object.Detail)},
+                   &Where);
   case HF_VIRTUAL_STRING: {
     auto [Bytes, Length] = literalBytes(Object);
-    return runtime(RuntimeFunction::NewString, type::String, {Bytes, Length});
+    return runtime(RuntimeFunction::NewString, type::String, {Bytes, Length},
+                   &Where);
   }
   default:
-    return allocateClosure(Object);
+    return allocateClosure(Object, Where);
   }
 }
 
@@ -81,7 +118,7 @@ Node *Builder::real(Node *Value) {
   else if (reaches(Object.Fields, Value))
     return breakCycle(std::move(Object));
 
-  Node *Made = allocate(Initial);
+  Node *Made = mayRunOut(allocate(Initial));
   Made->Hint = Value->Hint;
   replace(S, Value, Made);
   S.Allocated.push_back({Value, Made});
@@ -118,7 +155,7 @@ Node *Builder::breakCycle(VirtualObject Container) {
 
 /// A block can be allocated once it is known in advance that it may be, so that
 /// its variables are on the stack all along.
-Node *Builder::allocateClosure(const VirtualObject &Closure) {
+Node *Builder::allocateClosure(const VirtualObject &Closure, Site &Where) {
   Place Made = Closures.lookup(Closure.Identity).first;
   MustRestart |= Decided.RealBlocks.insert(Made).second;
   // Only a real call marks, when it returns, that its block can no longer
@@ -141,9 +178,8 @@ Node *Builder::allocateClosure(const VirtualObject &Closure) {
   }
   remark("the block is allocated, since it is passed to a call that is not "
          "inlined");
-  Site &Where = site();
   Where.Callee = Closure.Body;
-  runtime(RuntimeFunction::NewEnvironment, type::None, {});
+  mayRunOut(runtime(RuntimeFunction::NewEnvironment, type::None, {}, &Where));
   return runtime(RuntimeFunction::NewBlock, type::Proc,
                  integer(Closure.Kind == HF_VIRTUAL_LAMBDA), &Where);
 }
@@ -173,8 +209,11 @@ Node *Builder::makeClosure(const Instruction &I) {
 Node *Builder::makeArray(ArrayRef<Node *> Elements) {
   // Every frame state would repeat a long one.
   const size_t LongestVirtual = 16;
+  if (Elements.size() > Facts.LongestArray)
+    exit(HF_EXIT_ERROR);
   if (Elements.size() > LongestVirtual)
-    return add(Op::NewArray, type::Array, Elements);
+    return mayRunOut(
+        add(Op::NewArray, type::Array, Elements, allocationSite()));
   VirtualObject Array{nullptr, HF_VIRTUAL_ARRAY};
   append_range(Array.Fields, Elements);
   return makeVirtual(type::Array, std::move(Array));

@@ -97,18 +97,33 @@ Node *Builder::integerOperator(Opcode Operator, Node *Left, Node *Right) {
                                                : HF_EXIT_OVERFLOW);
 }
 
+/// Where a Float may need the heap, the VM makes it if a collection is due.
+Node *Builder::newFloat(Op Operation, llvm::ArrayRef<Node *> Inputs,
+                        int64_t Number) {
+  Node *Result = add(Operation, type::Float, Inputs, Number);
+  if (S && Facts.HasExactFloats)
+    Result->State = &stateBefore(HF_EXIT_COLLECTION);
+  return Result;
+}
+
 Node *Builder::floatOperator(Opcode Operator, Node *Left, Node *Right) {
   OperatorInfo Info = describe(Operator);
   if (Info.OnInts != Op::CompareInt)
-    return add(Op::FloatBinary, type::Float, {Left, Right}, Info.FloatDetail);
+    return newFloat(Op::FloatBinary, {Left, Right}, Info.FloatDetail);
   Node *Result =
       add(Op::CompareFloat, type::Bool, {Left, Right}, Info.FloatDetail);
   // One word is equal to itself, even a NaN.
-  if (Operator == Opcode::Equal && !Left->isConstant() && !Right->isConstant())
-    return add(
-        Op::Select, type::Bool,
-        {Result, boolean(true), add(Op::Same, type::Bool, {Left, Right})});
-  return Result;
+  if (Operator != Opcode::Equal || Left->isConstant() || Right->isConstant())
+    return Result;
+  auto IsNaN = [&](Node *Value) {
+    return add(Op::CompareFloat, type::Bool, {Value, Value}, CmpInst::FCMP_UNO);
+  };
+  // Where Floats are exact, every NaN has the one word.
+  Node *IsSame = Facts.HasExactFloats
+                     ? add(Op::Select, type::Bool,
+                           {IsNaN(Left), IsNaN(Right), boolean(false)})
+                     : add(Op::Same, type::Bool, {Left, Right});
+  return add(Op::Select, type::Bool, {Result, boolean(true), IsSame});
 }
 
 /// Converts a number, trying only the kinds that it is likely to be.
@@ -178,9 +193,7 @@ void Builder::equalityWays(Attempts &Ways, const Call &C) {
   Node *Left = slot(C.Base), *Right = slot(C.Base + 1);
   Type Likely = guess(Left);
   auto Builtin = [&](Node *Value, hf_builtin Which) {
-    return require(Ways,
-                   checkMethod(classOf(Value), "==", HF_EXPECT_BUILTIN, Which),
-                   HF_EXIT_METHOD);
+    return require(Ways, checkBuiltin(Value, "==", Which, 1), HF_EXIT_METHOD);
   };
   const VirtualObject *Literal = virtualOf(Right, HF_VIRTUAL_STRING);
   if (Literal && (Likely & type::String)) {

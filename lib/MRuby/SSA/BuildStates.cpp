@@ -32,10 +32,9 @@ BitVector Builder::liveDuringCall(unsigned Base) const {
   return Live;
 }
 
-/// The virtual objects that live slots and running blocks reach. What a block
-/// among them captures is added to \p Live.
+/// The virtual objects that live slots and running blocks reach.
 SmallVector<const Node *> Builder::reachObjects(const Activation &A,
-                                                BitVector &Live) {
+                                                const BitVector &Live) {
   SmallVector<const Node *> Reached;
   auto Reach = [&](const Node *Value) {
     if (Value && Value->isVirtual() && !is_contained(Reached, Value) &&
@@ -52,31 +51,26 @@ SmallVector<const Node *> Builder::reachObjects(const Activation &A,
     const VirtualObject &Object = *S.find(Reached[Next]);
     for (const Node *Field : Object.Fields)
       Reach(Field);
-    if (!Object.isClosure())
-      continue;
-    addRegisters(Live, *Object.Home, Object.Body->Captured);
-    for (unsigned Register : Object.Body->Captured.set_bits())
-      Reach(slot(Object.Home->Base + Register));
   }
   return Reached;
 }
 
 /// Forgets what is dead, so that it gets no phi and is never allocated.
-void Builder::prune(const Activation &A, BitVector Live) {
+void Builder::prune(const Activation &A, const BitVector &Live) {
   SmallVector<const Node *> Reached = reachObjects(A, Live);
   erase_if(S.Objects, [&](const VirtualObject &Object) {
     return !is_contained(Reached, Object.Identity);
   });
   S.Slots.resize(Live.size());
   for (auto [Index, Value] : enumerate(S.Slots))
-    if (!Live[Index] || (Index < Shared.size() && Shared[Index]))
+    if (!Live[Index] || isShared(Index))
       Value = nullptr;
     else if (!Value)
       Value = nil();
   S.Before = nullptr;
 }
 
-FrameState &Builder::frameState(BitVector Live, uint32_t PC) {
+FrameState &Builder::frameState(const BitVector &Live, uint32_t PC) {
   FrameState &Result = G.States.emplace_back(FrameState{&Top->F, PC});
   for (const Node *Identity : reachObjects(*Top, Live)) {
     unsigned RunningAt = 0;
@@ -93,9 +87,15 @@ FrameState &Builder::frameState(BitVector Live, uint32_t PC) {
     };
     return Rank(A.first) < Rank(B.first);
   });
+  // An object that is being allocated is not there if that fails.
+  auto OrNil = [&](Node *Value) {
+    return !Value || (Value->isVirtual() && !S.find(Value)) ? nil() : Value;
+  };
+  for (VirtualObject &Object : make_first_range(Result.Objects))
+    transform(Object.Fields, Object.Fields.begin(), OrNil);
   for (unsigned Index : Live.set_bits())
-    if (Index >= Stored.size() || !Stored[Index])
-      Result.Slots.push_back({Index, slot(Index) ? slot(Index) : nil()});
+    if (Index >= Stored)
+      Result.Slots.push_back({Index, OrNil(slot(Index))});
   return Result;
 }
 

@@ -8,7 +8,7 @@ using namespace llvm;
 namespace holdfast::mruby {
 
 Node *Builder::read(const Frame &F, unsigned Register) {
-  if (!F.Caller && Shared[Register])
+  if (!F.Caller && isShared(Register))
     return predict(add(Op::LoadRegister, type::Any, {}, Register),
                    Predicted.captured(*F.Body, Register));
   Node *Value = slot(F.Base + Register);
@@ -16,9 +16,9 @@ Node *Builder::read(const Frame &F, unsigned Register) {
 }
 
 void Builder::write(const Frame &F, unsigned Register, Node *Value) {
-  if (!F.Caller && Stored[Register])
+  if (!F.Caller && Register < Stored)
     Value = add(Op::StoreRegister, type::None, Value, Register)->Inputs[0];
-  slot(F.Base + Register) = !F.Caller && Shared[Register] ? nullptr : Value;
+  slot(F.Base + Register) = !F.Caller && isShared(Register) ? nullptr : Value;
 }
 
 /// Follows inlined blocks outward. Returns the frame that has the variable, or
@@ -122,7 +122,9 @@ void Builder::writeGlobal(StringRef Name, Node *Value) {
   choose(
       add(Op::IsMissing, type::Bool, Address), Likelihood::Unlikely,
       [&] {
-        runtime(RuntimeFunction::AddGlobal, type::None, Value)->Name = Name;
+        Node *Added = runtime(RuntimeFunction::AddGlobal, type::Bool, Value);
+        Added->Name = Name;
+        guard(Added, HF_EXIT_STORE);
         return nil();
       },
       [&] {

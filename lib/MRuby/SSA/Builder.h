@@ -178,9 +178,9 @@ private:
                             const llvm::BitVector &Registers) const;
   llvm::BitVector liveDuringCall(unsigned Base) const;
   llvm::SmallVector<const Node *> reachObjects(const Activation &A,
-                                               llvm::BitVector &Live);
-  void prune(const Activation &A, llvm::BitVector Live);
-  FrameState &frameState(llvm::BitVector Live, uint32_t PC);
+                                               const llvm::BitVector &Live);
+  void prune(const Activation &A, const llvm::BitVector &Live);
+  FrameState &frameState(const llvm::BitVector &Live, uint32_t PC);
   FrameState &stateBefore(hf_exit_reason Reason);
   void guard(Node *Condition, hf_exit_reason Reason);
   void exit(hf_exit_reason Reason);
@@ -210,6 +210,7 @@ private:
   void translate(const Instruction &I);
   Node *evaluate(const Instruction &I);
   Node *loadLiteral(const Instruction &I);
+  Node *makeString(const Instruction &I);
   Node *rescue(const Instruction &I);
   Node *keyword(const Instruction &I);
   Node *methodRegister(MethodParameters Method, unsigned Register);
@@ -217,6 +218,8 @@ private:
   void raiseIf(const Instruction &I);
 
   // BuildVariables.cpp.
+  /// Whether other code may assign a slot, which is then always loaded.
+  bool isShared(unsigned Slot) const { return Slot && Slot < Stored; }
   Node *read(const Frame &F, unsigned Register);
   void write(const Frame &F, unsigned Register, Node *Value);
   Node *read(unsigned Register) { return read(Top->F, Register); }
@@ -229,13 +232,16 @@ private:
   Node *readConstant(llvm::StringRef Name, Node *Module);
 
   // BuildObjects.cpp: literals, and objects that are not yet allocated.
+  void spare(unsigned Objects);
+  Site &allocationSite();
+  Node *mayRunOut(Node *Allocation);
   Node *makeVirtual(Type Ty, VirtualObject Object);
   VirtualObject *virtualOf(const Node *Value, hf_virtual_kind Kind);
   Node *real(Node *Value);
   Node *allocate(const VirtualObject &Object);
   bool reaches(llvm::ArrayRef<Node *> Values, const Node *Target);
   Node *breakCycle(VirtualObject Container);
-  Node *allocateClosure(const VirtualObject &Closure);
+  Node *allocateClosure(const VirtualObject &Closure, Site &Where);
   Node *makeClosure(const Instruction &I);
   Node *makeArray(llvm::ArrayRef<Node *> Elements);
   Node *makeHash(unsigned FirstSlot, unsigned Pairs, Node *Into = nullptr);
@@ -254,6 +260,8 @@ private:
   void binaryOperator(const Instruction &I);
   bool mayBeOverloaded(llvm::StringRef Name, Node *Left, Node *Right);
   Node *integerOperator(Opcode Operator, Node *Left, Node *Right);
+  Node *newFloat(Op Operation, llvm::ArrayRef<Node *> Inputs,
+                 int64_t Number = 0);
   Node *floatOperator(Opcode Operator, Node *Left, Node *Right);
   Node *compareInts(unsigned Predicate, Node *Left, Node *Right);
   Node *toFloat(Attempts &Ways, Node *Value);
@@ -322,6 +330,8 @@ private:
   Node *numericBuiltin(Attempts &Ways, hf_builtin Which, Node *Self,
                        Node *Argument);
   Node *containerBuiltin(Attempts &Ways, hf_builtin Which, const Call &C);
+  Node *checkBuiltin(Node *Value, llvm::StringRef Name, hf_builtin Which,
+                     unsigned Count);
   Node *isA(Attempts &Ways, Node *Value, Node *Module);
   Node *blockGiven();
   bool caseEqual(const Call &C);
@@ -336,10 +346,9 @@ private:
 
   State S;
   Activation *Top = nullptr;
-  /// The function's own registers that a real block can read, which are stored
-  /// when assigned; and those that one can assign, which are always loaded.
-  llvm::BitVector Stored, Shared;
-  bool HasEnvironment = false;
+  /// How many of the function's own registers are stored when assigned: all its
+  /// variables if it may have an environment, and else none.
+  unsigned Stored = 0;
   unsigned Loops = 0;
   std::map<std::pair<Type, uint64_t>, Node *> Constants;
   /// Where each virtual closure was made, and how often it has been inlined.

@@ -46,7 +46,15 @@ enum : uint64_t {
   FloatMask = 3,
   SymbolTag = 0x1c,
   SymbolMask = 0x1f,
+  // The exponents of the exact Floats that are plainly immediate, shifted past
+  // the sign.
+  FirstPlainFloat = 769ULL << 53,
+  PlainFloatRange = 511ULL << 53,
 };
+
+inline bool isPlainFloat(uint64_t Bits) {
+  return (Bits << 1) - FirstPlainFloat < PlainFloatRange;
+}
 } // namespace word
 
 /// The function's own frame, or one inlined in it.

@@ -1,0 +1,61 @@
+//===- OpenFrames.cpp - The frames that C functions are likely to see -----===//
+
+#include "MRuby/Analysis/OpenFrames.h"
+#include "MRuby/Analysis/Library.h"
+
+using namespace llvm;
+
+namespace holdfast::mruby {
+
+/// The methods and constants that the program or mruby itself may define.
+static StringSet<> findOwnNames(const std::deque<Code> &Codes,
+                                const Library &Lib) {
+  StringSet<> Names;
+  for (const LibraryClass &Class : Lib.Classes) {
+    Names.insert(Class.Name);
+    for (const LibraryClass::Method &Method : Class.Methods)
+      if (!Method.IsForeign)
+        Names.insert(Method.Name);
+  }
+  for (const Code &C : Codes)
+    for (const Instruction &I : C.Source.Instructions) {
+      if (I.Op == Opcode::Alias)
+        Names.insert(C.Source.Symbols[I.A]);
+      if (is_contained({Opcode::Define, Opcode::Class, Opcode::Module,
+                        Opcode::SetConstant, Opcode::SetScopedConstant},
+                       I.Op))
+        Names.insert(C.Source.Symbols[I.B]);
+      // It may be given to attr_accessor, Struct.new or define_method.
+      if (I.Op == Opcode::LoadSymbol && C.Kind < Code::Method) {
+        Names.insert(C.Source.Symbols[I.B]);
+        Names.insert((C.Source.Symbols[I.B] + "=").str());
+      }
+    }
+  return Names;
+}
+
+void findOpenFrames(std::deque<Code> &Codes, const Library &Lib,
+                    bool IsHosted) {
+  StringSet<> Own = findOwnNames(Codes, Lib), Foreign;
+  for (const LibraryClass &Class : Lib.Classes)
+    for (const LibraryClass::Method &Method : Class.Methods)
+      if (Method.IsForeign)
+        Foreign.insert(Method.Name);
+  auto IsLikelyForeign = [&](const Code &C, const Instruction &I) {
+    if (!I.isSend() && I.Op != Opcode::GetConstant)
+      return false;
+    StringRef Name = C.Source.Symbols[I.B];
+    // Native code cannot go on in a frame that these have seen, unless it is
+    // open.
+    return Name == "eval" || Name == "binding" ||
+           (!Own.contains(Name) && (IsHosted || Foreign.contains(Name)));
+  };
+  for (Code &C : Codes)
+    if (any_of(C.Source.Instructions,
+               [&](const Instruction &I) { return IsLikelyForeign(C, I); }))
+      for (Code *Seen = &C; Seen;
+           Seen = Seen->isClosure() ? Seen->Parent : nullptr)
+        Seen->IsOpen = true;
+}
+
+} // namespace holdfast::mruby

@@ -1,0 +1,22 @@
+//===- OpenFrames.h - The frames that C functions are likely to see -------===//
+//
+// A C function of which nothing is known may read its caller's variables, or
+// write them. Native code leaves to the VM before it calls one, unless the
+// frame is open: not inlined, and with its variables on the VM's stack. So the
+// choice of those frames decides only speed.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef HOLDFAST_MRUBY_ANALYSIS_OPENFRAMES_H
+#define HOLDFAST_MRUBY_ANALYSIS_OPENFRAMES_H
+
+#include "MRuby/Analysis/Program.h"
+
+namespace holdfast::mruby {
+
+/// Sets IsOpen in a program's codes.
+void findOpenFrames(std::deque<Code> &Codes, const Library &Lib, bool IsHosted);
+
+} // namespace holdfast::mruby
+
+#endif // HOLDFAST_MRUBY_ANALYSIS_OPENFRAMES_H
