@@ -231,7 +231,8 @@ typedef struct hf_program {
   const char *script;     /* $0 */
   uint32_t configuration; /* Of the mruby that it was compiled for. */
   uint32_t stress;
-  uint32_t files; /* Table index of file_count hf_files. */
+  uint32_t counts_spared; /* It may hold objects whose size is not known. */
+  uint32_t files;         /* Table index of file_count hf_files. */
   uint32_t file_count;
   uint32_t codes; /* Table index of code_count hf_codes. */
   uint32_t code_count;

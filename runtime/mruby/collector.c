@@ -54,13 +54,14 @@ void hf_catch_up(hf_state *state) {
   enum { SURVIVORS = 32 };
   mrb_state *mrb = state->mrb;
   mrb_gc *gc = &mrb->gc;
-  uint64_t owed = state->shared.spared;
+  uint64_t owed = hf_spared(state);
   state->shared.spared = 0;
   if (gc->disabled || gc->iterating || (state->stress & HF_STRESS_GC))
     return;
   do {
-    owed -= gc->threshold > gc->live ? gc->threshold - gc->live : 0;
-    if (gc->state == MRB_GC_STATE_ROOT)
+    const size_t room = gc->threshold > gc->live ? gc->threshold - gc->live : 0;
+    owed -= room;
+    if (room && gc->state == MRB_GC_STATE_ROOT)
       gc->HF_OLD_THRESHOLD -=
           gc->HF_OLD_THRESHOLD < SURVIVORS ? gc->HF_OLD_THRESHOLD : SURVIVORS;
     mrb_incremental_gc(mrb);

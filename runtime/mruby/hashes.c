@@ -167,9 +167,22 @@ bool hf_hash_store(hf_state *state, mrb_value hash, mrb_value key,
     hf_write_barrier(mrb, table, value);
     return true;
   }
-  const bool outgrows = is_small(table) && table->ea_n_used >= HF_SMALL_HASH;
-  return !outgrows && mrb->gc.live <= mrb->gc.threshold &&
-         hf_attempt(mrb, add_entry, (mrb_value[]){hash, key, value});
+  if (is_small(table) && table->ea_n_used >= HF_SMALL_HASH)
+    return false;
+  /* mruby copies a String, unless it is frozen. */
+  if (table->ea_n_used == table->ea_capa ||
+      (mrb_string_p(key) && !mrb_frozen_p(mrb_basic_ptr(key))))
+    return mrb->gc.live <= mrb->gc.threshold &&
+           hf_attempt(mrb, add_entry, (mrb_value[]){hash, key, value});
+  if (!is_small(table)) {
+    mrb_hash_set(mrb, hash, key, value);
+    return true;
+  }
+  table->hsh.ea[table->ea_n_used++] = (hf_hash_entry){key, value};
+  ++table->size;
+  hf_write_barrier(mrb, table, key);
+  hf_write_barrier(mrb, table, value);
+  return true;
 }
 
 /* The keys or the values, or null if that is left to the library. */

@@ -256,10 +256,17 @@ void hf_catch_up(hf_state *state);
 void hf_pace_if_large(hf_state *state, mrb_value result, size_t live);
 bool hf_is_alive(mrb_state *mrb, const void *pointer);
 
+/* An executable's allocator sees every byte, unless the program uses a gem. */
+static inline uint64_t hf_spared(const hf_state *state) {
+  return state->is_pooled && !state->units->program->counts_spared
+             ? 0
+             : state->shared.spared;
+}
+
 /* Called where code that is not ours may have made objects of any size. */
 static inline void hf_pace(hf_state *state) {
   const mrb_gc *gc = &state->mrb->gc;
-  if (HF_UNLIKELY(gc->live + state->shared.spared > gc->threshold) &&
+  if (HF_UNLIKELY(gc->live + hf_spared(state) > gc->threshold) &&
       gc->live != state->live_when_paced)
     hf_catch_up(state);
 }

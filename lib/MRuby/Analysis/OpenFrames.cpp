@@ -58,4 +58,15 @@ void findOpenFrames(std::deque<Code> &Codes, const Library &Lib,
         Seen->IsOpen = true;
 }
 
+bool namesForeignCode(const Program &Prog, const Library &Lib) {
+  StringSet<> Own = findOwnNames(Prog.codes(), Lib);
+  return any_of(Lib.Classes, [&](const LibraryClass &Class) {
+    return any_of(Class.Methods, [&](const LibraryClass::Method &Method) {
+      return Method.IsForeign &&
+             (Own.contains(Method.Name) ? Prog.mentions(Class.Name)
+                                        : Prog.mentions(Method.Name));
+    });
+  });
+}
+
 } // namespace holdfast::mruby

@@ -17,6 +17,9 @@ namespace holdfast::mruby {
 /// Sets IsOpen in a program's codes.
 void findOpenFrames(std::deque<Code> &Codes, const Library &Lib, bool IsHosted);
 
+/// Whether the program names a method or a class that an unknown gem defines.
+bool namesForeignCode(const Program &Prog, const Library &Lib);
+
 } // namespace holdfast::mruby
 
 #endif // HOLDFAST_MRUBY_ANALYSIS_OPENFRAMES_H

@@ -114,6 +114,7 @@ Program::Program(std::vector<RiteFile> Files, const Library &Lib, bool IsHosted)
     : IsCore(false), Files(std::move(Files)) {
   analyze();
   findOpenFrames(Codes, Lib, IsHosted);
+  MeetsForeignCode = IsHosted || namesForeignCode(*this, Lib);
 }
 
 Program::Program(RiteFile Methods) : IsCore(true) {

@@ -89,6 +89,8 @@ public:
   explicit Program(RiteFile Methods);
 
   bool isCore() const { return IsCore; }
+  /// Whether it may hold objects of a host or a gem, whose size is not known.
+  bool meetsForeignCode() const { return MeetsForeignCode; }
   /// In the runtime's order.
   const std::deque<Code> &codes() const { return Codes; }
   llvm::ArrayRef<const Code *> roots() const { return Roots; }
@@ -102,7 +104,7 @@ private:
   Code &add(const Irep &Source, const RiteFile &File, Code *Parent);
   void analyze();
 
-  bool IsCore;
+  bool IsCore, MeetsForeignCode = true;
   std::vector<RiteFile> Files;
   std::deque<Code> Codes;
   std::vector<const Code *> Roots;

@@ -280,6 +280,7 @@ hf_program Descriptors::finish(const Program &Prog, ArrayRef<uint32_t> Hashes,
     append(hf_file{Offset, uint32_t(Names.size()), countNames(Parsed)});
     Names += Parsed;
   }
+  Result.counts_spared = Prog.meetsForeignCode();
   Result.cache_size = CacheSize;
   Result.slot_count = SlotCount;
   return Result;

@@ -35,6 +35,7 @@ static std::unique_ptr<Graph> buildGraph(const Code &Body, bool Resumes,
 std::vector<std::unique_ptr<Graph>> buildGraphs(const Program &Prog,
                                                 BuildContext Context) {
   std::vector<std::unique_ptr<Graph>> Graphs;
+  Context.CountsSpared = Prog.meetsForeignCode();
   // A fiber that needs the VM makes its resumer exit too.
   bool UsesFibers = Prog.mentions("Fiber");
   // Those that the VM or a function that is no fallback makes procs of.
@@ -70,7 +71,12 @@ bool Builder::build() {
     resumeFunction();
   else
     enterFunction();
+  Unchanged.resize(G.Resumes ? G.Body->Source.NumLocals
+                             : G.Body->Source.signature().blockRegister() + 1,
+                   true);
   interpret(Root);
+  if (!MustRestart && !Stored && (G.Resumes || Root.MakesCalls))
+    settleRegisters();
   Top = nullptr;
   return !MustRestart;
 }
@@ -90,10 +96,28 @@ void Builder::chooseStoredRegisters() {
   }
 }
 
+/// Leaves the variables that are never assigned on the VM's stack. Then no call
+/// has to store or root them, and no exit to restore them.
+void Builder::settleRegisters() {
+  auto IsSettled = [&](unsigned Slot) {
+    return Slot < Unchanged.size() && Unchanged[Slot];
+  };
+  for (FrameState &Frames : G.States)
+    erase_if(Frames.Slots, [&](auto Entry) { return IsSettled(Entry.first); });
+  for (Block &Each : G.Blocks)
+    erase_if(Each.Nodes, [&](const Node *N) {
+      return N->Operation == Op::StoreRegister && IsSettled(N->Number);
+    });
+  std::vector<Node *> &Start = G.Order.front()->Nodes;
+  for (auto [Register, Value] : enumerate(Parameters))
+    if (IsSettled(Register) && Value->Operation == Op::Parameter)
+      Start.insert(find(Start, Value) + 1,
+                   create(Op::StoreRegister, type::None, Value, Register));
+}
+
 void Builder::enterFunction() {
   const Code &Body = *G.Body;
   Signature Sig = Body.Source.signature();
-  SmallVector<Node *> Parameters;
   for (unsigned Register = 0; Register <= Sig.blockRegister(); ++Register) {
     Type Ty = type::Any;
     if (Register == Sig.blockRegister())

@@ -66,15 +66,15 @@ bool Builder::shouldInline(const Call &C, const Code &Callee) {
   size_t Size = Callee.Source.Instructions.size();
   if (HasBlock)
     return Size <= MethodWithBlock && Top->F.Depth < DeepestBlock &&
-           Loops < MostLoops && G.Nodes.size() < GraphForBlocks;
+           Loops < MostLoops && size() < GraphForBlocks;
   if (S.IsCold || Top->F.Depth >= DeepestMethod ||
       !slot(C.block())->is(type::Nil))
     return false;
   if (Size <= AlwaysSmall)
-    return G.Nodes.size() < GraphForBlocks;
+    return size() < GraphForBlocks;
   bool HasLoop = !Callee.Stubs.LoopEntries.empty();
   return !HasLoop && !Context.IsFallback &&
-         G.Nodes.size() < graphForMethods(loopDepth()) &&
+         size() < graphForMethods(loopDepth()) &&
          Size <= (passesObjects(C) ? MethodWithVirtuals : SmallMethod);
 }
 
@@ -178,7 +178,7 @@ void Builder::inlineFrame(const Call &C, Frame Callee, const Node *Closure) {
   size_t Limit = Closure || slot(C.block())->isVirtual() ? GraphForBlocks
                  : loopDepth() || passesObjects(C)       ? GrownInLoop
                                                          : GrownMethod;
-  Limit += G.Nodes.size();
+  Limit += size();
   Callee.Argc =
       Call{{},
            0,
@@ -204,7 +204,7 @@ void Builder::inlineFrame(const Call &C, Frame Callee, const Node *Closure) {
   }
   // Each call in it would have to write its frame.
   if ((A.MakesCalls && !IsWorthCalls) ||
-      (G.Nodes.size() > Limit && !Closure && !MustRestart))
+      (size() > Limit && !Closure && !MustRestart))
     MustRestart |= Decided.RealCallees.insert({A.Call, &Body}).second;
   merge(std::move(A.Returns));
 }

@@ -16,7 +16,7 @@ namespace holdfast::mruby {
 
 /// Counts objects towards the next collection, once in each block.
 void Builder::spare(unsigned Objects) {
-  if (!S)
+  if (!S || !Context.CountsSpared)
     return;
   auto Earlier = find_if(reverse(S.At->Nodes), [](const Node *N) {
     return N->Operation == Op::Spare;

@@ -16,6 +16,8 @@ Node *Builder::read(const Frame &F, unsigned Register) {
 }
 
 void Builder::write(const Frame &F, unsigned Register, Node *Value) {
+  if (!F.Caller && Register < Unchanged.size())
+    Unchanged.reset(Register);
   if (!F.Caller && Register < Stored)
     Value = add(Op::StoreRegister, type::None, Value, Register)->Inputs[0];
   slot(F.Base + Register) = !F.Caller && isShared(Register) ? nullptr : Value;

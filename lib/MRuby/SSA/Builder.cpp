@@ -15,6 +15,7 @@ VirtualObject *State::find(const Node *Identity) {
 
 Node *Builder::create(Op Operation, Type Ty, ArrayRef<Node *> Inputs,
                       int64_t Number) {
+  FreeNodes += Operation == Op::StoreRegister || Operation == Op::Spare;
   return &G.Nodes.emplace_back(Node{Operation, Ty, unsigned(G.Nodes.size()),
                                     SmallVector<Node *, 2>(Inputs), Number});
 }

@@ -189,6 +189,7 @@ private:
 
   // BuildFlow.cpp: frames, basic blocks and loops.
   void chooseStoredRegisters();
+  void settleRegisters();
   void enterFunction();
   void resumeFunction();
   void resumeAt(unsigned Index);
@@ -319,6 +320,7 @@ private:
                  unsigned Count);
   bool passesObjects(const Call &C);
   unsigned loopDepth() const;
+  size_t size() const { return G.Nodes.size() - FreeNodes; }
   Activation pushFrame(Frame Callee, unsigned Base);
   void inlineFrame(const Call &C, Frame Callee, const Node *Closure = nullptr);
   bool callClosure(const Call &C);
@@ -349,7 +351,13 @@ private:
   /// How many of the function's own registers are stored when assigned: all its
   /// variables if it may have an environment, and else none.
   unsigned Stored = 0;
+  /// The values of its variables on entry, unless it resumes, and those
+  /// variables that are never assigned.
+  llvm::SmallVector<Node *> Parameters;
+  llvm::BitVector Unchanged;
   unsigned Loops = 0;
+  /// Nodes that cost too little to count against inlining.
+  size_t FreeNodes = 0;
   std::map<std::pair<Type, uint64_t>, Node *> Constants;
   /// Where each virtual closure was made, and how often it has been inlined.
   llvm::DenseMap<const Node *, std::pair<Place, unsigned>> Closures;

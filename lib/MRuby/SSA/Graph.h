@@ -207,6 +207,8 @@ struct BuildContext {
   bool ChecksLiveness = false;
   /// The function runs only after an exit, so it is kept small.
   bool IsFallback = false;
+  /// Objects that are optimised away count towards the next collection.
+  bool CountsSpared = false;
 };
 
 /// Whether \p Body has a function to enter at its start, or one that resumes.
