@@ -6,6 +6,7 @@ gives an expression of that kind; with a capital, one that is fit to store.
     num     an Integer, until a late statement puts an impostor in its place
     wide    an Integer near the limits of boxing and of overflow
     float, str, list (of nums), table (of nums), obj, proc, fiber, cond
+    rank    a Comparable
 
 Every form keeps these rules, so that programs end and have one right answer:
 
@@ -16,6 +17,7 @@ Every form keeps these rules, so that programs end and have one right answer:
 - A removal of a method is followed by a definition, which flushes the cache.
 - A `def` within `eval` shares no variable's name with the code around it,
   since mruby 3.1 would take the two for one.
+- Visibility changes only in a class that has a method, or mruby 4.0 crashes.
 - Nothing shows an address, or asks what has been freed.
 """
 
@@ -37,6 +39,8 @@ WORDS = {
     "order": "< <= > >= == !=".split(),
     "sign": "+ -".split(),
     "operator": "+ - * /".split(),
+    "visibility": "private private protected public".split(),
+    "hidden": ":+ :[] :b= :link=".split(),
     "error": "Trouble Mishap ArgumentError StopIteration".split(),
     "caught": ["StandardError", "StandardError", "Trouble", "Mishap",
                "TypeError, NoMethodError", "*[RangeError, Trouble]"],
@@ -59,6 +63,7 @@ ATOMS = {
     "obj": ["`class`.new(`small`, `digit`, nil)"],
     "proc": ["proc { |n| n }", ":abs.to_proc"],
     "fiber": ["Fiber.new { |n| loop { n = pause(n) } }"],
+    "rank": ["Rank.new(`small`)"],
     "cond": ["`late`", "($round % 2 == 0)", "($round % 3 != 1)"],
 }
 
@@ -105,6 +110,15 @@ EXPRESSIONS = {
         "`digit`.times `each:num::num`", "`Num`.then `once:num:num:num`",
         "descend(`digit`) `once:num:num:num`",
         "(`Num` rescue `Num`)",
+        "(`rank` <=> `rank` || 2)", "[`rank`, `rank`, `rank`].max.number",
+        "`rank`.clamp(Rank.new(0), Rank.new(90)).number",
+        "binding.local_variable_get(:`local:num`)", "peek(:`local:num`) {}",
+        "within('`local:num` + 1') {}", "disguised('`local:num`')",
+        "send('EVAL'.downcase, '`local:obj`').a", "`obj`.public_send(:`field`)",
+        "`host`.same(`num`)", "`host`.call(`obj`, :`field`)",
+        "`host`.pass(`Num`) `once:num:num:num`", "`host`.variable(:`local:num`)",
+        "`host`.variable(:`local:obj`).b",
+        "`host`.call(`list`, :count) `each:num:cond:num`",
         "(case `num`\nwhen 0, 1 then `num`\nwhen 2..9 then `num`\n"
         "when Float then `num`\nelse `num`\nend)",
         "(case `obj`\nwhen Sub then `num`\nwhen Base, Record then `num`\n"
@@ -161,12 +175,16 @@ EXPRESSIONS = {
         "[Base, Sub, Other, Record][`tick` % 4].new(`Num`, 1, nil)",
         "(`late` ? `class` : Base).new(`Num`, 2, nil)",
         "[`obj`, `obj`][`tick` % 2]", "`obj`.tap `once:obj::obj`",
-        "`call:obj`", "`super:obj`",
+        "`call:obj`", "`super:obj`", "`obj`.clone", "`obj`.clone.extend(Late)",
+        "`class`.new(`Num`, 3, nil).extend(Late)", "`host`.same(`obj`)",
+        "`obj`.dup.tap { |copy| def copy.b = `digit` }",
+        "Class.new(`class`).new(`Num`, 4, nil)",
     ],
     "proc": ["proc `closure:proc`", "lambda `closure:lambda`",
              "Proc.new `closure:proc`", "(`late` ? `proc` : `proc`)",
              "`call:proc`"],
     "fiber": ["Fiber.new `closure:fiber`"],
+    "rank": ["Rank.new(`Num`)", "Rank.new(`small`, `small`)"],
     "cond": [
         "(`num` `order` `num`)", "(`num` `order` `num`)",
         "(`float` `order` `float`)", "(`num` `order` `float`)",
@@ -177,6 +195,8 @@ EXPRESSIONS = {
         "(`list` == `list`)", "`list`.include?(`num`)", "`table`.key?(`key`)",
         "`obj`.equal?(`obj`)", "`obj`.is_a?(`class`)", "(`class` === `obj`)",
         "`obj`.link.nil?", "`obj`.respond_to?(:added)", "block_given?",
+        "(`rank` `order` `rank`)", "`rank`.between?(`rank`, `rank`)",
+        "`host`.running?(:`name`, `obj`)",
         "`list`.any? `each:num:cond:cond`", "`list`.all? `each:num:cond:cond`",
     ],
 }
@@ -198,6 +218,8 @@ ASSIGNMENTS = [
     "`var:table` = `table`", "`var:proc` = `proc`",
     "`var:num`, `held:obj`.a = `held:obj`.a, `var:num`",
     "`var:obj`, $obj = $obj, `var:obj`",
+    "poke(:`assignable:num`, `Num`) {}",
+    "`host`.variable(:`assignable:num`, `Num`)",
 ]
 
 MUTATIONS = [
@@ -275,6 +297,10 @@ SURPRISES = [
     "`held:obj`.remove_instance_variable(:@b) if `now`",
     "eval('`var:num` = `digit`') if `now`",
     "note(eval('`held:obj`')) if `now`",
+    "binding.local_variable_set(:`assignable:num`, `impostor`) if `now`",
+    "poke(:`assignable:obj`, `obj`) {} if `now`",
+    "disguised('`assignable:num` = `digit`') if `now`",
+    "`host`.set(`class`, :`constant`, `Num`) if `now`",
     "Object.const_set(:`constant`, `Num`) if `now`",
     "`class`.const_set(:`constant`, 0.5) if `now`",
     "GC.generational_mode = `tick` % 2 == 0 if `now`",
@@ -299,6 +325,17 @@ REDEFINITIONS = [
     "Sub.class_eval { def initialize(a, b, link) = super(b, a, link) }",
     "def Sub.new(a, b, link) = Other.new(a, b, link)",
     "def Base.===(other) = false",
+    "`held:obj`.define_singleton_method(:`field`) { `digit` }",
+    "class << `held:obj`\n  def link = nil\nend",
+    "def (`held:obj`).added = 1\n"
+    "`held:obj`.singleton_class.send(:`visibility`, `hidden`)",
+    "`class`.send(:`visibility`, `hidden`)",
+    "Shape.send(:`visibility`, :`name`)",
+    "`class`.send(:define_method, :`field`) { `digit` }",
+    "Object.send(:define_method, :pause) { |value| Fiber.yield(value + 1) }",
+    "`host`.define(`class`, :`field`, `digit`)",
+    "`host`.define(`held:obj`.singleton_class, :`field`, `digit`)",
+    "Rank.class_eval { def <=>(other) = other.number <=> number }",
     "def (`held:list`).each\n  yield 7\n  self\nend",
     "def (`held:list`).[](index) = 4", "def (`held:table`).[](key) = 6",
     "Integer.class_eval do\n  def times\n    i = -1\n    $spy += 1\n"

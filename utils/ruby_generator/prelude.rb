@@ -20,6 +20,8 @@ module Shape
   def method_missing(name, *rest) = name == :ghost ? rest.size : super
 end
 
+module Late; end
+
 class Base
   include Shape
   attr_accessor :a, :b, :link

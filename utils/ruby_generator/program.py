@@ -4,6 +4,7 @@ A scene is a hot loop over some variables. Its first rounds are regular; in
 the later ones types change, objects escape and methods are redefined.
 """
 
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,6 +15,9 @@ from .writer import SHOWN_KINDS, Writer, indent
 METHOD_BUDGETS = (1, 4, 8)
 FUNCTION_BUDGETS = (5, 16, 32)
 SCENE_BUDGET = 64
+
+# The name that a paragraph of extras.rb defines.
+DEFINED = re.compile(r"(?:class |def |alias_method, :)(\w+)")
 
 # Shape defines every method, and these override some.
 OVERRIDERS = {"class Base": IVARS, "class Sub": IVARS, "class Other": IVARS,
@@ -36,22 +40,41 @@ def signature(writer: Writer, on_objects: bool, budget: int) -> Signature:
         block=choose(["", "", "", "", "yield", "yield", "call", "keep"]))
 
 
-def definitions(writer: Writer) -> list[str]:
+def read_part(name: str) -> str:
+    return Path(__file__).with_name(name).read_text().rstrip()
+
+
+def definitions(writer: Writer) -> dict[str, list[str]]:
+    """Gives, for each name, the code that defines it."""
     methods = [signature(writer, True, budget) for budget in METHOD_BUDGETS]
     functions = [signature(writer, False, b) for b in FUNCTION_BUDGETS]
     writer.signatures = methods + functions
 
-    def reopen(head: str, bodies: list[str]) -> str:
-        return indent("\n".join([head, *bodies])) + "\nend"
+    def reopen(head: str, method: Signature, members: tuple[Variable, ...],
+               overrides: bool) -> str:
+        code = writer.definition(method, Scope(0, members=members), overrides)
+        return indent(f"{head}\n{code}") + "\nend"
 
-    parts = [reopen("module Shape", [
-        writer.definition(method, Scope(0, members=SELF))
-        for method in methods])]
-    for head, members in OVERRIDERS.items():
-        parts.append(reopen(head, [
-            writer.definition(method, Scope(0, members=members), True)
-            for method in methods if writer.chance(0.3)]))
-    return parts + [writer.definition(f, Scope(0)) for f in functions]
+    parts = {DEFINED.findall(extra)[0]: [extra]
+             for extra in read_part("extras.rb").split("\n\n")}
+    for method in methods:
+        parts[method.name] = [reopen("module Shape", method, SELF, False)] + [
+            reopen(head, method, members, True)
+            for head, members in OVERRIDERS.items() if writer.chance(0.3)]
+    for function in functions:
+        parts[function.name] = [writer.definition(function, Scope(0))]
+    return parts
+
+
+def needed(available: dict[str, list[str]], users: list[str]) -> list[str]:
+    """Leaves out what nothing names, which would only take time to compile."""
+    names: set[str] = set()
+    while users:
+        found = set(re.findall(r"\w+", "\n".join(users))) & available.keys()
+        users = [code for name in found - names for code in available[name]]
+        names |= found
+    return [code for name in available if name in names
+            for code in available[name]]
 
 
 def scene(writer: Writer, name: str) -> str:
@@ -91,11 +114,12 @@ def scene(writer: Writer, name: str) -> str:
 
 def generate(seed: int, scenes: int) -> str:
     writer = Writer(seed)
-    parts = [f"# generate-ruby {seed} --scenes={scenes}",
-             Path(__file__).with_name("prelude.rb").read_text().rstrip(),
-             *definitions(writer)]
+    available = definitions(writer)
     names = [f"scene{number}" for number in range(scenes)]
-    parts += [scene(writer, name) for name in names]
+    bodies = [scene(writer, name) for name in names]
+    parts = [f"# generate-ruby {seed} --scenes={scenes}"
+             + ("\n# Needs the C host." if writer.is_hosted else ""),
+             read_part("prelude.rb"), *needed(available, bodies), *bodies]
     for name in names:
         parts.append(f"reset\nbegin\n  {name}\nrescue => error\n"
                      "  note(error)\n  trace(error.backtrace)\nend\n"

@@ -37,6 +37,7 @@ class Writer:
     def __init__(self, seed: int) -> None:
         self.random = random.Random(seed)
         self.rounds = self.random.randint(8, 24)
+        self.is_hosted = self.chance(0.3)
         self.signatures: list[Signature] = []
         self.numbers = itertools.count()
         # Each program favours some forms and lacks others. An even mix would
@@ -180,6 +181,15 @@ class Writer:
                                or scope.budget > CLOSURE_BUDGET))
         return self.random.choice(variables).name
 
+    def hole_local(self, scope: Scope, kind: str) -> str:
+        names = [v.name for v in scope.locals if v.kind == kind]
+        require(names)
+        return self.random.choice(names)
+
+    def hole_assignable(self, scope: Scope, kind: str) -> str:
+        writable = tuple(v for v in scope.locals if v.writable)
+        return self.hole_local(replace(scope, locals=writable), kind)
+
     def hole_new(self, _: Scope, kind: str) -> str:
         return self.fresh(kind).name
 
@@ -298,6 +308,13 @@ class Writer:
         if self.chance(0.1):
             name, words = "send", [f":{name}", *words]
         return f"{receiver}{name}({', '.join(words)}){block}"
+
+    def hole_host(self, _: Scope) -> str:
+        require(self.is_hosted)
+        return "Host"
+
+    def hole_name(self, _: Scope) -> str:
+        return self.any_signature(True).name
 
     def hole_super(self, scope: Scope, result: str) -> str:
         callee = scope.overrides
