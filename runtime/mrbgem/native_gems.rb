@@ -1,8 +1,9 @@
 # Has mruby's own build compile the Ruby of chosen gems with mruby-aot.
 #
 # Each gem's generated gem_init.c loads the gem's bytecode. For a chosen gem,
-# that call is renamed to one that loads native code, so the order in which gems
-# start does not change.
+# it is compiled again with that call renamed to one that loads native code, so
+# the order in which gems start does not change. The build's own object stays as
+# it is, so gems can be chosen and dropped without cleaning.
 #
 # mruby-aot must be shown a library, and the native code belongs in that very
 # library. So just before libmruby.a is made, its objects are archived once
@@ -18,19 +19,11 @@ module Holdfast
     # Tells mruby-aot that a library has a runtime of its own.
     MARK = "MRB_USE_HOLDFAST".freeze
 
-    # Added to the C compiler of every build and every gem.
-    module Compiler
-      def run(outfile, infile, defines = [], *rest)
-        renames = NativeGems.of(build)&.defines_for(outfile)
-        super(outfile, infile, [*defines, *renames], *rest)
-      end
-    end
-
     # Added to the archiver of every build.
     module Archiver
       def run(outfile, objects)
         native = NativeGems.of(build) if outfile == build.libmruby_static
-        super(outfile, [*objects, *native&.compile(objects)])
+        super(outfile, native ? native.compile(objects) : objects)
       end
     end
 
@@ -45,7 +38,6 @@ module Holdfast
         fail "mruby-holdfast: '#{spec.build.name}' is a cross build, " \
              "and mruby-aot has to run the library that it compiles for"
       end
-      MRuby::Command::Compiler.prepend(Compiler)
       MRuby::Command::Archiver.prepend(Archiver)
       spec.build.defines << MARK
       @builds[spec.build.name] = new(spec)
@@ -54,17 +46,18 @@ module Holdfast
     def initialize(spec)
       @spec = spec
       @build = spec.build
+      Rake::FileTask.define_task(@build.libmruby_static => path("settings"))
+      stamp = Rake::FileTask.define_task(path("settings")) { write_settings }
+      gems = self
+      stamp.define_singleton_method(:needed?) { gems.settings_changed? }
     end
 
-    # What to define when compiling an object.
-    def defines_for(object)
-      gem = chosen.find { |each| start_object(each) == object }
-      return [] unless gem
-
-      %w[proc irep].map { |form| "mrb_load_#{form}=#{entry(gem)}_#{form}" }
+    def settings_changed?
+      !File.exist?(path("settings")) || File.read(path("settings")) != settings
     end
 
-    # Returns the object that holds all the native code, and its runtime.
+    # Returns the library's objects, with the chosen gems' start-up replaced, and
+    # one more that holds all the native code and its runtime.
     def compile(objects)
       FileUtils.mkdir_p(path("."))
       config = describe_library(objects)
@@ -74,10 +67,32 @@ module Holdfast
         entries: chosen.map { |gem| entry(gem) }))
       @build.cc.run(path("loader.o"), path("loader.c"))
       run("ld", "-r", "-o", path("holdfast.o"), path("loader.o"), *libraries)
-      path("holdfast.o")
+      starts = chosen.to_h { |gem| [start_object(gem), compile_start(gem)] }
+      [*objects.map { |each| starts.fetch(each, each) }, path("holdfast.o")]
     end
 
     private
+
+    # The library is made again when this changes.
+    def settings
+      compiler = @spec.mruby_aot
+      [@spec.native_gems, @spec.mruby_aot_flags, compiler,
+       File.exist?(compiler) && File.mtime(compiler)].inspect
+    end
+
+    def write_settings
+      FileUtils.mkdir_p(path("."))
+      File.write(path("settings"), settings)
+    end
+
+    def compile_start(gem)
+      object = path("#{gem.funcname}_start.o")
+      renames = %w[proc irep].map do |form|
+        "mrb_load_#{form}=#{entry(gem)}_#{form}"
+      end
+      gem.cc.run(object, "#{gem.build_dir}/gem_init.c", renames)
+      object
+    end
 
     # In the order in which they start.
     def chosen
