@@ -49,10 +49,17 @@ static Error askFlags(StringRef Script, StringRef Option,
   if (!Text)
     return Text.takeError();
   SmallVector<StringRef> Words;
-  SplitString(*Text, Words);
+  for (StringRef Word : split(*Text, ' ')) {
+    // These only say that a flag is the preprocessor's.
+    bool IsList = Word.consume_front("-Wp,");
+    if (Word != "-Xpreprocessor")
+      SplitString(Word, Words, IsList ? ", \t\n" : " \t\n");
+  }
   StringRef Last;
   for (StringRef Word : Words) {
-    if (is_contained({"-D", "-U", "-I", "-L", "-isystem", "-include"}, Last))
+    if (is_contained({"-D", "-U", "-I", "-L", "-isystem", "-iquote",
+                      "-idirafter", "-include", "-imacros"},
+                     Last))
       Flags.back() += Word;
     else if (isFolderFlag(Last) && !Word.starts_with("-") &&
              !Word.starts_with("/"))
@@ -120,8 +127,9 @@ Expected<Configuration> Configuration::read(StringRef Script) {
   replace(Result.Compile, std::string("-m32"), std::string("-DMRB_32BIT"));
   // The rest suit the compiler that built mruby, which need not be Clang.
   erase_if(Result.Compile, [](StringRef Flag) {
-    return none_of(ArrayRef<StringRef>{"-D", "-U", "-I", "-isystem", "-include",
-                                       "-fsanitize"},
+    return none_of(ArrayRef<StringRef>{"-D", "-U", "-I", "-isystem", "-iquote",
+                                       "-idirafter", "-include", "-imacros",
+                                       "-fsanitize", "-fno-sanitize"},
                    [&](StringRef Kept) { return Flag.starts_with(Kept); });
   });
   // Debian's names folders that existed only while it was being built.
