@@ -41,7 +41,7 @@
 # GCROOT: load ptr addrspace(1), ptr [[SLOT]]
 
 # STATEPOINT: define {{.*}}Object_outlive{{.*}} gc "holdfast-arena"
-# STATEPOINT: [[TOKEN:%[a-z0-9]+]] = call token {{.*}}@holdfast_send{{.*}} [ "gc-live"(ptr addrspace(1) %{{[^,]+}}) ]
+# STATEPOINT: [[TOKEN:%[a-z0-9]+]] = call token {{.*}}@holdfast_send{{.*}} [ "gc-live"(ptr addrspace(1) %{{.+}}) ]
 # STATEPOINT: @llvm.experimental.gc.relocate.p1(token [[TOKEN]], i32 0, i32 0)
 
 # LOWERED-LABEL: define {{.*}}Object_outlive

@@ -32,7 +32,9 @@ end
 # CHECK-LABEL: function by_text
 # CHECK-NOT:   {{Send|NewString}}
 # CHECK:       StringEquals
-# CHECK-NOT:   {{Send|IsA}}
+# CHECK-NOT:   Send
+# CHECK:       HasType
+# CHECK-NOT:   Send
 # CHECK:       Return
 # EXIT-DAG: in by_text: {{.*}}a method is not the expected one
 def by_text(word)

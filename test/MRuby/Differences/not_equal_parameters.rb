@@ -1,0 +1,2 @@
+# BasicObject#!= is the library's own method.
+p 1.method(:!=).parameters
