@@ -1,14 +1,19 @@
 add_holdfast_library(HoldfastMRubyAPI
   Check.cpp
+  Deposits.cpp
   Effects.cpp
   Escapes.cpp
   Fate.cpp
   Finding.cpp
   Flow.cpp
   Growth.cpp
+  Handover.cpp
   Layout.cpp
   Links.cpp
   Materialise.cpp
   Protect.cpp
+  Remedy.cpp
+  Retention.cpp
+  Shadows.cpp
   States.cpp
   Summaries.cpp)

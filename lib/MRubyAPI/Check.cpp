@@ -2,9 +2,9 @@
 
 #include "MRubyAPI/Check.h"
 #include "MRubyAPI/Escapes.h"
-#include "MRubyAPI/Fate.h"
 #include "MRubyAPI/Growth.h"
-#include "MRubyAPI/Summaries.h"
+#include "MRubyAPI/Remedy.h"
+#include "MRubyAPI/Retention.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/ScalarEvolution.h"
 #include "llvm/IR/DebugInfo.h"
@@ -21,8 +21,10 @@ namespace {
 /// Runs the checks on one function, and puts what they find into words.
 class Checker {
 public:
-  Checker(const Flow &Values, std::vector<Finding> &Findings)
-      : Values(Values), F(Values.function()), Findings(Findings) {}
+  Checker(const Flow &Values, RetentionFinder &Retention,
+          std::vector<Finding> &Findings)
+      : Values(Values), F(Values.function()), Retention(Retention),
+        Findings(Findings) {}
 
   void checkValues();
   void checkLoops(FunctionAnalysisManager &FAM);
@@ -32,9 +34,11 @@ public:
 private:
   void checkValue(Value &Origin, Source From, Value *Variable = nullptr);
   bool isNeededInArena(CallBase &Call) const;
-  void reportLoss(Value &Origin, Source From, const Story &Steps);
+  Finding &reportLoss(Value &Origin, Source From, const Story &Steps);
   void reportGrowth(const Loop &L, ArrayRef<CallBase *> Calls);
-  void reportGrowth(CallBase &Iterator, const Function &Callback);
+  void reportGrowth(CallBase &Iterator, Function &Callback);
+  void advise(Finding &About, Value &Origin, const Edits &Needed) const;
+  void adviseRestore(Finding &Leak, const Loop &L) const;
 
   Remark at(const DebugLoc &Place, const Twine &Text) const;
   Remark at(const Value *V, const Twine &Text) const {
@@ -47,12 +51,22 @@ private:
 
   const Flow &Values;
   Function &F;
+  RetentionFinder &Retention;
   std::vector<Finding> &Findings;
 };
 
 } // namespace
 
+/// Whether a value from this source can be lost by the function that has it.
+static bool isFollowed(Source From) {
+  return From > Source::Stable && From != Source::Local;
+}
+
 //===-- Wording -----------------------------------------------------------===//
+
+static constexpr StringLiteral KeepFirst =
+    "a restore alone may free objects that are still needed: first push each "
+    "onto an Array that is made before the arena is saved, or copy its bytes";
 
 static std::string calleeOf(const Instruction &I) {
   const Function *Callee = cast<CallBase>(I).getCalledFunction();
@@ -91,7 +105,7 @@ std::string Checker::nameOf(Value *Holder) const {
 }
 
 Remark Checker::noteOrigin(Value &Origin, Source From) const {
-  if (isa<LoadInst>(Origin))
+  if (isa<LoadInst, ExtractValueInst>(Origin))
     return at(&Origin, "it is read here, which does not root it");
   if (isa<Argument>(Origin))
     return at(&Origin, "it comes from a table, which does not root it");
@@ -109,7 +123,7 @@ Finding &Checker::add(Check Kind, Remark Warning) {
       Finding{Kind, sourceName(F), std::move(Warning), {}, {}});
 }
 
-void Checker::reportLoss(Value &Origin, Source From, const Story &Steps) {
+Finding &Checker::reportLoss(Value &Origin, Source From, const Story &Steps) {
   std::string Name = nameOf(Steps.Holder);
   std::string Where = " in '" + sourceName(F) + "'";
   Finding &Lost =
@@ -139,10 +153,7 @@ void Checker::reportLoss(Value &Origin, Source From, const Story &Steps) {
     Lost.Notes.push_back(at(Steps.Use, isa<ReturnInst>(Steps.Use)
                                            ? "it is returned here"
                                            : "it is used here"));
-  Lost.Fix = Steps.Restore
-                 ? at(Steps.Restore, "pass it to mrb_gc_protect after the "
-                                     "restore, or make it before the save")
-                 : at(&Origin, "pass it to mrb_gc_protect after this");
+  return Lost;
 }
 
 void Checker::reportGrowth(const Loop &L, ArrayRef<CallBase *> Calls) {
@@ -156,18 +167,21 @@ void Checker::reportGrowth(const Loop &L, ArrayRef<CallBase *> Calls) {
                           ? " when it returns true"
                           : "") +
                      ", and a path reaches the next turn with no restore"));
-  Leak.Fix = at(L.getStartLoc(), "call mrb_gc_arena_save before the loop, and "
-                                 "mrb_gc_arena_restore on every turn");
+  adviseRestore(Leak, L);
 }
 
-void Checker::reportGrowth(CallBase &Iterator, const Function &Callback) {
+void Checker::reportGrowth(CallBase &Iterator, Function &Callback) {
   std::string Name = "'" + sourceName(Callback) + "'";
   Finding &Leak =
       add(Check::ArenaGrowth,
           at(&Iterator, "the loop of " + calleeOf(Iterator) +
                             " can fill the arena in '" + sourceName(F) + "'"));
   Leak.Notes.push_back(at(&Iterator, Name + " leaves an entry on each turn"));
-  Leak.Fix = at(&Iterator, "save and restore the arena in " + Name);
+  Leak.Fixes.push_back(Retention.keepsOwn(Callback)
+                           ? at(&Iterator, KeepFirst)
+                           : at(&Iterator, "save the arena at the start of " +
+                                               Name +
+                                               ", and restore it at the end"));
 }
 
 void Checker::reportEscape(const Escape &E) {
@@ -180,25 +194,91 @@ void Checker::reportEscape(const Escape &E) {
   for (Value *Origin : Values.originsOf(Holder))
     if (auto *Call = dyn_cast<CallBase>(Origin))
       Kept.Notes.push_back(at(Call, "it comes from " + calleeOf(*Call)));
-  Kept.Fix = at(E.Write, "pass it to mrb_gc_register, or also keep it in an "
-                         "instance variable");
+
+  // Before mruby 3.4, registering may collect, and free even its own argument.
+  Edits Registering;
+  Registering.CollectsBefore = E.Write;
+  for (auto [Origin, From] : Values.origins())
+    if (isFollowed(From) && !follow(Values, Origin, From).Lost)
+      advise(Kept, *Origin, remedy(Values, Origin, From, nullptr, Registering));
+  Kept.Fixes.push_back(at(E.Write, "pass it to mrb_gc_register before this"));
+}
+
+//===-- Advice ------------------------------------------------------------===//
+
+void Checker::advise(Finding &About, Value &Origin, const Edits &Needed) const {
+  auto Fix = [&](const Value *Place, const Twine &Text) {
+    About.Fixes.push_back(at(Place, Text));
+  };
+  if (Needed.ProtectsOrigin) {
+    if (isa<Argument>(Origin))
+      Fix(&Origin, "pass " + nameOf(&Origin) +
+                       " to mrb_gc_protect at the start of the function");
+    else if (Values.isInterior(&Origin))
+      Fix(&Origin, "copy what it points to straight after this");
+    else
+      Fix(&Origin, "pass it to mrb_gc_protect after this");
+  }
+  for (const Edits::Protect &Added : Needed.Protects)
+    Fix(Added.After,
+        "pass '" + Added.Variable + "' to mrb_gc_protect after this restore");
+  for (Instruction *Restore : Needed.RemovedRestores)
+    Fix(Restore, "do not restore the arena here");
+}
+
+void Checker::adviseRestore(Finding &Leak, const Loop &L) const {
+  // After a restore to an older index, one to a new index would move the
+  // arena's top up, over entries whose objects may be gone. So the loop must go
+  // on using the index that it has, and we must know which that is.
+  Instruction *Older = nullptr;
+  Keepers Obstacles;
+  for (BasicBlock *BB : L.blocks())
+    for (Instruction &I : *BB) {
+      Value *Index = Values.restoredIndex(I);
+      auto *Call = dyn_cast<CallBase>(&I);
+      if (Index && L.isLoopInvariant(Index) &&
+          (!Older || Values.restoredIndex(*Older) == Index))
+        Older = &I;
+      else if (Index ? L.isLoopInvariant(Index) || !Values.saveBit(Index)
+                     : Call && Values.effects(*Call).RestoresOuter)
+        Obstacles.insert(&I);
+    }
+  Obstacles.insert_range(Retention.pastTurn(
+      Values, L, Older ? Values.restoredIndex(*Older) : nullptr));
+
+  for (Instruction *Keeper : Obstacles) {
+    DebugLoc Place = Keeper->getDebugLoc();
+    Remark Note = at(Place && Place.getLine() ? Place : L.getStartLoc(),
+                     Values.restoredIndex(*Keeper)
+                         ? "this restores an index of its own"
+                         : "an object, or a pointer into one, may be kept from "
+                           "here past the end of the turn");
+    if (!is_contained(Leak.Notes, Note))
+      Leak.Notes.push_back(Note);
+  }
+  if (!Obstacles.empty())
+    Leak.Fixes.push_back(at(L.getStartLoc(), KeepFirst));
+  else if (Older)
+    Leak.Fixes.push_back(
+        at(Older, "repeat this restore at the end of every turn"));
+  else
+    Leak.Fixes.push_back(at(L.getStartLoc(),
+                            "call mrb_gc_arena_save before the loop, and "
+                            "mrb_gc_arena_restore at the end of every turn"));
 }
 
 //===-- Checks ------------------------------------------------------------===//
 
 void Checker::checkValue(Value &Origin, Source From, Value *Variable) {
-  Fate Outcome = follow(Values, &Origin, From, Variable);
-  if (Outcome.Lost)
-    return reportLoss(Origin, From, *Outcome.Lost);
-  // The VM roots what a method returns, and callers in the module are checked.
-  if (Outcome.ReturnedLoose && Outcome.ReturnedLoose->Restore &&
-      !F.hasLocalLinkage() && !Values.layout().isMethod(F))
-    reportLoss(Origin, From, *Outcome.ReturnedLoose);
+  if (std::optional<Story> Fault =
+          faultOf(Values, follow(Values, &Origin, From, Variable)))
+    advise(reportLoss(Origin, From, *Fault), Origin,
+           remedy(Values, &Origin, From, Variable));
 }
 
 void Checker::checkValues() {
   for (auto [Origin, From] : Values.origins())
-    if (From > Source::Stable && From != Source::Local)
+    if (isFollowed(From))
       checkValue(*Origin, From);
   for (Instruction &I : instructions(F))
     if (auto *Call = dyn_cast<CallBase>(&I))
@@ -249,7 +329,7 @@ void Checker::checkLoops(FunctionAnalysisManager &FAM) {
 void Checker::checkCallbacks(const Summaries &Callees) {
   for (Instruction &I : instructions(F))
     if (auto *Call = dyn_cast<CallBase>(&I))
-      if (const Function *Callback = Callees.growingCallback(*Call))
+      if (Function *Callback = Callees.growingCallback(*Call))
         reportGrowth(*Call, *Callback);
 }
 
@@ -267,12 +347,13 @@ Expected<std::vector<Finding>> check(Module &M) {
   L.prepare(FAM);
   Summaries Callees(M, L, FAM);
   EscapeFinder Escapes(M, Callees);
+  RetentionFinder Retention(M, Callees, FAM);
   for (Function &F : M) {
     if (F.isDeclaration() || !F.getSubprogram() || L.isHelper(F) ||
         isOfStandardLibrary(F))
       continue;
     Flow Values(F, Callees);
-    Checker Checks(Values, Findings);
+    Checker Checks(Values, Retention, Findings);
     Checks.checkValues();
     Checks.checkLoops(FAM);
     Checks.checkCallbacks(Callees);

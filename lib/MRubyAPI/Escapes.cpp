@@ -16,8 +16,7 @@ static bool isCallOf(const Value *V, ArrayRef<StringRef> Names) {
          is_contained(Names, sourceName(*Call->getCalledFunction()));
 }
 
-/// Whether the collector scans a struct with this tag.
-static bool isScannedStruct(StringRef Tag) {
+bool isScannedStruct(StringRef Tag) {
   return is_contained({"RBasic", "RObject", "RClass", "RArray", "RString",
                        "RHash", "RRange", "RProc", "REnv", "RFiber", "RBreak",
                        "RException", "RData", "mrb_state", "mrb_context",
@@ -32,9 +31,7 @@ static bool isStandardMember(const Value *V) {
          isOfStandardLibrary(*Call->getCalledOperand());
 }
 
-/// For an element of an array on the heap or of a C++ container, the address
-/// of the pointer or container that leads to it. Otherwise \p Address.
-static const Value *ownerOf(const Value *Address) {
+const Value *ownerOf(const Value *Address) {
   const Value *Base = getUnderlyingObject(Address);
   if (isStandardMember(Base))
     return ownerOf(cast<CallBase>(Base)->getArgOperand(0));
@@ -48,7 +45,7 @@ static const Value *ownerOf(const Value *Address) {
              : Address;
 }
 
-static Place placeOf(const Value *Address) {
+Place placeOf(const Value *Address) {
   Address = ownerOf(Address);
   if (const auto *Global = dyn_cast<GlobalValue>(getUnderlyingObject(Address)))
     return {Global, nullptr};

@@ -10,6 +10,17 @@ namespace holdfast::mrubyapi {
 /// A global, or a struct's type and the index of one of its fields.
 using Place = std::pair<const void *, const llvm::Value *>;
 
+/// Whether the collector scans a struct with this tag.
+bool isScannedStruct(llvm::StringRef Tag);
+
+/// For an element of an array on the heap or of a C++ container, the address
+/// of the pointer or container that leads to it. Otherwise \p Address.
+const llvm::Value *ownerOf(const llvm::Value *Address);
+
+/// The place that \p Address or its owner is in. Its members are null if there
+/// is none.
+Place placeOf(const llvm::Value *Address);
+
 /// A value on its way into memory.
 struct Escape {
   /// A store, or a call that adds to a container of the C++ library.

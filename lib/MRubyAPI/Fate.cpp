@@ -46,9 +46,9 @@ struct Path {
 
 class Walk {
 public:
-  Walk(const Flow &Values, Value *Origin, Source From)
+  Walk(const Flow &Values, Value *Origin, Source From, const Edits *Made)
       : Values(Values), Origin(Origin), Read(dyn_cast<Instruction>(Origin)),
-        From(From) {}
+        From(From), Made(Made) {}
 
   Fate run(Value *Variable);
 
@@ -72,6 +72,7 @@ private:
   Value *Origin;
   Instruction *Read;
   Source From;
+  const Edits *Made;
   std::deque<Path> Work;
   std::set<Path> Seen;
   Fate Result;
@@ -86,6 +87,11 @@ static void weaken(Path &P, Standing To, Instruction &By) {
   }
 }
 
+static void enterArena(Path &P) {
+  P.InArena = true;
+  P.Steps.Restore = P.Steps.Dropped.By = nullptr;
+}
+
 Path Walk::start(Value *Variable) const {
   Path P;
   P.Block = Read ? Read->getParent() : &Values.function().getEntryBlock();
@@ -96,6 +102,7 @@ Path Walk::start(Value *Variable) const {
     P.Stands = Standing::Loose;
     P.InArena = From != Source::Removed;
   }
+  P.InArena |= Made && Made->ProtectsOrigin;
   return P;
 }
 
@@ -154,6 +161,9 @@ bool Walk::lose(Path &P, Instruction &Use, Value *Holder) {
 }
 
 bool Walk::step(Path &P, Instruction &I) {
+  if (Made && Made->CollectsBefore == &I && !P.InArena &&
+      P.Stands != Standing::Linked)
+    P.Stands = Standing::Freed;
   if (P.Stands == Standing::Freed && !isa<SelectInst>(I))
     for (Use &U : I.operands())
       if (Value *Holder = Values.holderUsedBy(U); P.holds(Holder))
@@ -196,11 +206,18 @@ void Walk::stepReturn(Path &P, ReturnInst &Return) {
 }
 
 void Walk::stepRestore(Path &P, Instruction &Restore, const Value *Index) {
+  if (Made && is_contained(Made->RemovedRestores, &Restore))
+    return;
+  auto NoteDrop = [&] {
+    P.Steps.Dropped = {&Restore, to_vector<2>(make_first_range(P.Cells))};
+  };
   // A parameter was saved before anything here. Of other indices we know
-  // nothing.
+  // nothing, so they are no ground for a finding, but edits must allow for
+  // them.
   uint64_t Save = Values.saveBit(Index);
-  bool Drops = Save ? !(P.SavesAbove & Save) : isa<Argument>(Index);
+  bool Drops = Save ? !(P.SavesAbove & Save) : isa<Argument>(Index) || Made;
   if (P.InArena && Drops) {
+    NoteDrop();
     P.InArena = false;
     P.SavesAbove = 0;
     if (P.Stands != Standing::Linked)
@@ -208,9 +225,15 @@ void Walk::stepRestore(Path &P, Instruction &Restore, const Value *Index) {
   }
   if (P.Site && P.Stands == Standing::Linked &&
       Link(Values, *P.Site).afterRestore(Restore) == Standing::Loose) {
+    if (!P.InArena)
+      NoteDrop();
     P.Stands = Standing::Loose;
     P.Steps.Restore = &Restore;
   }
+  if (Made && any_of(Made->Protects, [&](const Edits::Protect &Added) {
+        return Added.After == &Restore && P.holds(Added.Holder);
+      }))
+    enterArena(P);
 }
 
 bool Walk::stepLoad(Path &P, LoadInst &Load) {
@@ -317,21 +340,20 @@ bool Walk::stepCall(Path &P, CallBase &Call) {
       P.Steps.Collect = &Call;
     }
   }
-  if ((Roles & Protected) && !P.InArena) {
-    P.InArena = true;
-    P.Steps.Restore = nullptr;
-  }
+  if ((Roles & Protected) && !P.InArena)
+    enterArena(P);
   if (!(Roles & Stored))
     return true;
   // A value that is in two containers is taken to be safe.
   Result.IsStored = true;
   P.Site = &Call;
-  P.Steps = {};
+  P.Steps.Unlink = P.Steps.Restore = P.Steps.Collect = nullptr;
   return std::exchange(P.Stands, Standing::Linked) != Standing::Linked;
 }
 
-Fate follow(const Flow &Values, Value *Origin, Source From, Value *Variable) {
-  return Walk(Values, Origin, From).run(Variable);
+Fate follow(const Flow &Values, Value *Origin, Source From, Value *Variable,
+            const Edits *Made) {
+  return Walk(Values, Origin, From, Made).run(Variable);
 }
 
 } // namespace holdfast::mrubyapi

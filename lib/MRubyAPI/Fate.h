@@ -13,6 +13,12 @@
 
 namespace holdfast::mrubyapi {
 
+/// The last restore that took a root from a value, and what then held it.
+struct Drop {
+  llvm::Instruction *By = nullptr;
+  llvm::SmallVector<llvm::Value *, 2> Holders;
+};
+
 /// The steps of one path on which a value is lost. Each may be null.
 struct Story {
   llvm::Instruction *Unlink = nullptr;  ///< Takes it from its container.
@@ -20,6 +26,28 @@ struct Story {
   llvm::CallBase *Collect = nullptr;    ///< May free it.
   llvm::Instruction *Use = nullptr;     ///< Needs it afterwards.
   llvm::Value *Holder = nullptr;        ///< The variable that is used.
+  /// Unlike Restore, also set if a container still had the value then.
+  Drop Dropped;
+};
+
+/// Changes to the source, for one value's sake, that a walk can take as made.
+struct Edits {
+  /// A call of mrb_gc_protect on a variable, just after a restore.
+  struct Protect {
+    llvm::Instruction *After;
+    llvm::Value *Holder;
+    llvm::StringRef Variable;
+    bool operator==(const Protect &Other) const {
+      return After == Other.After && Holder == Other.Holder;
+    }
+  };
+
+  /// The value is protected where it enters the function.
+  bool ProtectsOrigin = false;
+  llvm::SmallVector<Protect, 2> Protects;
+  llvm::SmallVector<llvm::Instruction *, 2> RemovedRestores;
+  /// A call that may collect is added just before this.
+  llvm::Instruction *CollectsBefore = nullptr;
 };
 
 struct Fate {
@@ -36,7 +64,7 @@ struct Fate {
 /// Follows the value that \p Origin defines as if it came from \p From. If
 /// \p Variable is given, \p Origin is a call that sets that local instead.
 Fate follow(const Flow &Values, llvm::Value *Origin, Source From,
-            llvm::Value *Variable = nullptr);
+            llvm::Value *Variable = nullptr, const Edits *Made = nullptr);
 
 } // namespace holdfast::mrubyapi
 

@@ -24,17 +24,22 @@ static StringRef nameOf(Check Kind) {
   return Checks[static_cast<int>(Kind)].Name;
 }
 
-Report::Report(std::vector<Finding> All) : Findings(std::move(All)) {
+Report::Report(std::vector<Finding> All) {
   auto Key = [](const Finding &F) {
     return std::tie(F.Warning.File, F.Warning.Line, F.Warning.Column, F.Kind,
                     F.Warning.Text);
   };
-  sort(Findings, [&](auto &A, auto &B) { return Key(A) < Key(B); });
-  Findings.erase(
-      llvm::unique(Findings,
-                   [&](auto &A, auto &B) { return Key(A) == Key(B); }),
-      Findings.end());
-  erase_if(Findings, [&](const Finding &F) { return isSuppressed(F); });
+  sort(All, [&](auto &A, auto &B) { return Key(A) < Key(B); });
+  for (const Finding &F : All) {
+    if (isSuppressed(F))
+      continue;
+    if (Findings.empty() || Key(Findings.back()) != Key(F))
+      Findings.push_back({F.Kind, F.Function, F.Warning, F.Notes, {}});
+    // Several values may be lost in one place, and each needs its own fixes.
+    for (const Remark &Fix : F.Fixes)
+      if (!is_contained(Findings.back().Fixes, Fix))
+        Findings.back().Fixes.push_back(Fix);
+  }
 }
 
 StringRef Report::sourceLine(StringRef File, unsigned Line) {
@@ -78,7 +83,8 @@ void Report::print(raw_ostream &OS) {
     print(OS, F.Warning, true, F.Warning.Text + " [" + nameOf(F.Kind) + "]");
     for (const Remark &Note : F.Notes)
       print(OS, Note, false, Note.Text);
-    print(OS, F.Fix, false, "fix: " + F.Fix.Text);
+    for (const Remark &Fix : F.Fixes)
+      print(OS, Fix, false, "fix: " + Fix.Text);
   }
 }
 
@@ -115,7 +121,8 @@ static json::Object resultOf(const Finding &F) {
   };
   for (const Remark &Note : F.Notes)
     Relate(Note, Note.Text);
-  Relate(F.Fix, "fix: " + F.Fix.Text);
+  for (const Remark &Fix : F.Fixes)
+    Relate(Fix, "fix: " + Fix.Text);
 
   json::Object Location = locationOf(F.Warning);
   Location["logicalLocations"] =

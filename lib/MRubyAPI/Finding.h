@@ -17,6 +17,11 @@ struct Remark {
   std::string File;
   unsigned Line = 0, Column = 0;
   std::string Text;
+
+  bool operator==(const Remark &Other) const {
+    return std::tie(File, Line, Column, Text) ==
+           std::tie(Other.File, Other.Line, Other.Column, Other.Text);
+  }
 };
 
 struct Finding {
@@ -24,7 +29,8 @@ struct Finding {
   std::string Function;
   Remark Warning;
   std::vector<Remark> Notes;
-  Remark Fix;
+  /// The edits that mend it. All of them are needed.
+  std::vector<Remark> Fixes;
 };
 
 /// The findings of a run, in order of place, less repeats and those that a

@@ -70,7 +70,11 @@ bool Flow::isMethodArgument(const Value *Address) const {
       return false;
     return any_of(Load->getPointerOperand()->uses(), [&](const Use &U) {
       const auto *Call = dyn_cast<CallBase>(U.getUser());
-      return Call && (effects(*Call).roles(U.getOperandNo()) & SetRooted);
+      // The format 'a' gives the buffer of an Array, which may be changed.
+      StringRef Format;
+      return Call && (effects(*Call).roles(U.getOperandNo()) & SetRooted) &&
+             getConstantStringInfo(Call->getArgOperand(1), Format) &&
+             !Format.contains('a');
     });
   });
 }
@@ -93,6 +97,8 @@ Source Flow::sourceOfLoad(LoadInst &Load) const {
 Source Flow::sourceOf(Instruction &I) const {
   if (auto *Load = dyn_cast<LoadInst>(&I))
     return sourceOfLoad(*Load);
+  if (isa<ExtractValueInst>(I) && L.carriesValue(&I))
+    return Source::Slot;
   auto *Call = dyn_cast<CallBase>(&I);
   if (!Call || Call->getType()->isVoidTy())
     return Source::None;
@@ -266,6 +272,8 @@ Value *Flow::holderUsedBy(const Use &U) const {
     Needs = !IsWordOnly || L.carriesValue(I);
   else if (isa<ReturnInst>(I))
     Needs = !IsWordOnly;
+  else if (isa<InsertValueInst>(I)) // A member of a struct that is returned.
+    Needs = !IsWordOnly && U.get() != derivedFrom(I);
   else if (const auto *Call = dyn_cast<CallBase>(I))
     Needs = Call->isArgOperand(&U) && !Call->isLifetimeStartOrEnd() &&
             L.mayPassValue(U);

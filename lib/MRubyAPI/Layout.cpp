@@ -199,6 +199,20 @@ bool Layout::isValueAddress(const Value *Address) const {
                   GEP->hasAllZeroIndices()));
 }
 
+/// Whether a value starts at \p Address, by the type of the local that it is
+/// in.
+bool Layout::isValueMember(const Value *Address) const {
+  const DataLayout &DL = M.getDataLayout();
+  APInt Offset(DL.getIndexTypeSizeInBits(Address->getType()), 0);
+  const auto *Local = dyn_cast<AllocaInst>(
+      Address->stripAndAccumulateConstantOffsets(DL, Offset, true));
+  Type *Member = Local ? Local->getAllocatedType() : nullptr;
+  while (Member && Member != ValueType)
+    if (!DL.getGEPIndexForOffset(Member, Offset))
+      return false;
+  return Member && Offset.isZero();
+}
+
 void Layout::mark(Instruction *I) {
   I->setMetadata(MarkKind, MDNode::get(M.getContext(), {}));
 }
@@ -252,6 +266,14 @@ void Layout::markValues(Function &F) {
       Value *Word = Store->getValueOperand();
       if (isa<Argument>(Word) && aliasTypeOf(*Store) == "p1 _ZTS9mrb_state")
         StateParameters.insert(Word);
+      // A small struct is returned as its words.
+      if (Words.size() == 1 && Word->getType() == Words[0] &&
+          isa<ExtractValueInst>(Word) &&
+          isValueMember(Store->getPointerOperand())) {
+        mark(Store);
+        mark(cast<Instruction>(Word));
+        continue;
+      }
       if (!IsWord(Word->getType()) ||
           !isValueAddress(Store->getPointerOperand()))
         continue;
@@ -263,6 +285,22 @@ void Layout::markValues(Function &F) {
       else if (isa<Argument>(Word))
         ValueParameters.insert(Word);
     }
+  }
+}
+
+/// SROA turns a memcpy of an Array's elements into loads of those that are
+/// used.
+void Layout::markCopiedElements(Function &F) {
+  const DataLayout &DL = M.getDataLayout();
+  for (Instruction &I : instructions(F)) {
+    if (!isa<LoadInst>(I) || I.getType() != Words[0])
+      continue;
+    int64_t Offset = 0;
+    Value *Base = GetPointerBaseWithConstantOffset(I.getOperand(0), Offset, DL);
+    if (structOfField(I.getOperand(0)).empty() &&
+        isInBufferOf("RArray", Base) &&
+        Offset % DL.getTypeAllocSize(ValueType) == 0)
+      mark(&I);
   }
 }
 
@@ -296,6 +334,7 @@ void Layout::prepare(FunctionAnalysisManager &FAM) {
     markValues(F);
     FAM.invalidate(F, PreservedAnalyses::none());
     SROAPass(SROAOptions::PreserveCFG).run(F, FAM);
+    markCopiedElements(F);
     makeCallsDirect(F);
     FAM.invalidate(F, PreservedAnalyses::none());
   }

@@ -90,7 +90,9 @@ private:
   };
 
   bool isValueAddress(const llvm::Value *Address) const;
+  bool isValueMember(const llvm::Value *Address) const;
   void markValues(llvm::Function &F);
+  void markCopiedElements(llvm::Function &F);
   void splitCopy(llvm::CallInst &Copy);
   void mark(llvm::Instruction *I);
 

@@ -55,7 +55,8 @@ Standing Link::afterUnlinkBy(CallBase &Call) const {
     if (Access || IsElement)
       return isContainer(U);
     // Moving a run of registers may overwrite any of them.
-    return isOnVMStack(getLoadStorePointerOperand(&Site)) && isOnVMStack(U);
+    return isa<LoadInst>(Site) && isOnVMStack(Site.getOperand(0)) &&
+           isOnVMStack(U);
   };
   if (none_of(Call.args(), IsUnlinked))
     return Standing::Linked;

@@ -125,8 +125,7 @@ std::pair<Value *, Value *> Materialiser::mirrorOf(AllocaInst &Local) {
   bool IsCleared = false;
   for (Instruction *Write : writesOf(Local)) {
     if (auto *Store = dyn_cast<StoreInst>(Write)) {
-      Value *Object =
-          objectToKeep(Values.holderUsedBy(Store->getOperandUse(0)));
+      Value *Object = objectStoredBy(*Store);
       insertAfter(B, Store);
       B.CreateStore(Object, InMirror(Store->getPointerOperand()));
       continue;

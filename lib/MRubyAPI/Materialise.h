@@ -23,6 +23,13 @@ public:
 
   /// The address of \p Holder's object, available wherever \p Holder is.
   llvm::Value *objectOf(llvm::Value *Holder);
+  /// The same for what \p Store writes, or null if that needs no root.
+  llvm::Value *objectStoredBy(llvm::StoreInst &Store) {
+    return objectToKeep(Values.holderUsedBy(Store.getOperandUse(0)));
+  }
+  /// The same for the value that is in memory at \p Address.
+  llvm::Value *objectAt(llvm::IRBuilder<> &B, llvm::Value *Address) const;
+  void insertAfter(llvm::IRBuilder<> &B, llvm::Value *V) const;
 
   /// The stores and calls that put a value in \p Local.
   llvm::SmallVector<llvm::Instruction *>
@@ -36,9 +43,7 @@ public:
 private:
   llvm::Value *objectToKeep(llvm::Value *Holder);
   llvm::Value *objectOfOrigin(llvm::Value *Origin);
-  llvm::Value *objectAt(llvm::IRBuilder<> &B, llvm::Value *Address) const;
   void clearAtBirth(llvm::AllocaInst &Local, llvm::Value *Bytes) const;
-  void insertAfter(llvm::IRBuilder<> &B, llvm::Value *V) const;
 
   const Flow &Values;
   const Layout &L;

@@ -2,16 +2,19 @@
 
 #include "MRubyAPI/Protect.h"
 #include "MRubyAPI/Fate.h"
-#include "MRubyAPI/Materialise.h"
-#include "MRubyAPI/States.h"
+#include "MRubyAPI/Handover.h"
+#include "MRubyAPI/Shadows.h"
+#include "llvm/ADT/SCCIterator.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringSet.h"
+#include "llvm/Analysis/CallGraph.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
+#include "llvm/Transforms/Utils/Local.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 
 using namespace llvm;
@@ -23,14 +26,37 @@ static cl::opt<bool> ExpectHelpers(
 namespace holdfast::mrubyapi {
 namespace {
 
+/// What the protectors of one module's functions share.
+struct ModuleFacts {
+  ModuleFacts(Module &M, const Summaries &Callees);
+
+  const Summaries &Callees;
+  StatePlaces Places;
+  DepositFinder Deposits;
+  Handovers Parameters;
+  /// The module may take a class's name from it, and with that its root.
+  bool UnnamesClasses;
+};
+
+/// The arena entries that last for one call.
+struct Entries {
+  CallBase *Call;
+  /// The arguments of the helper that releases them.
+  SmallVector<Value *, 4> Range;
+  SmallVector<AllocaInst *, 2> Shadowed;
+  DebugLoc Location;
+};
+
 /// Decides what one function must root, and then changes it.
 class Protector {
 public:
-  Protector(Function &F, const Summaries &Callees, const StatePlaces &Places)
-      : F(F), Callees(Callees), L(Callees.layout()), Values(F, Callees),
-        Objects(Values), States(Values, Places),
+  Protector(Function &F, ModuleFacts &Facts)
+      : F(F), Facts(Facts), Callees(Facts.Callees), L(Callees.layout()),
+        Values(F, Callees), Objects(Values), States(Values, Facts.Places),
+        Memory(Values, Objects, States),
         KeepRemoved(L.helper("rule_keep_removed")),
-        ReadRoots(L.helper("rule_read_roots")) {}
+        ReadRoots(L.helper("rule_read_roots")),
+        KeepOverwritten(L.helper("keep")) {}
 
   void run();
 
@@ -39,32 +65,41 @@ private:
   bool needsRoot(Value *Holder) const;
   bool needsMirror(AllocaInst &Local) const;
   bool mayFree(CallBase &Call, Value *Holder) const;
+  bool handsOver(CallBase &Call, Value *Holder);
+  SmallVector<CallBase *> callsDuring(Value *Holder) const;
   void planHolds(Value *Holder);
   void planReturn(ReturnInst &Return);
   void planOverwrite(StoreInst &Store);
   Function *keeperOf(CallBase &Call) const;
 
   Value *stateAt(Instruction &I);
-  void hold(CallBase &Call, ArrayRef<Value *> Holders);
+  void addShadows(ArrayRef<Deposit> Deposits);
+  void hold(CallBase &Call);
+  void release(const Entries &Held, BasicBlock::iterator Place);
   void keepBefore(CallBase &Call);
   void keepBefore(StoreInst &Store);
   void keepBefore(ReturnInst &Return);
 
   Function &F;
+  ModuleFacts &Facts;
   const Summaries &Callees;
   const Layout &L;
   Flow Values;
   Materialiser Objects;
   StateFinder States;
-  bool KeepRemoved, ReadRoots;
+  Shadows Memory;
+  bool KeepRemoved, ReadRoots, KeepOverwritten;
 
   SmallVector<Instruction *> Restores;
   SmallVector<CallBase *> Calls, SetJumps;
-  SetVector<Value *> Mirrored;
+  SetVector<AllocaInst *> Mirrored;
   /// The structs, such as RArray, whose fields the function writes.
   StringSet<> Reshaped;
 
   DenseMap<CallBase *, SetVector<Value *>> Holds;
+  DenseMap<CallBase *, SmallSetVector<AllocaInst *, 2>> ShadowHolds;
+  /// The entries that an exception would leave behind.
+  SmallVector<Entries> Unwinding;
   SmallVector<StoreInst *> Overwrites;
   SmallVector<ReturnInst *> LooseReturns;
   bool Warned = false;
@@ -73,6 +108,13 @@ private:
 } // namespace
 
 //===-- Planning ----------------------------------------------------------===//
+
+ModuleFacts::ModuleFacts(Module &M, const Summaries &Callees)
+    : Callees(Callees), Places(M, Callees), Deposits(M, Callees),
+      Parameters(Callees, Places), UnnamesClasses(any_of(M, [&](Function &F) {
+        return is_contained({"mrb_const_set", "mrb_const_remove"},
+                            Callees.apiName(&F));
+      })) {}
 
 bool Protector::outlivesRestore(Value *Holder, Value *Origin) const {
   return any_of(Restores, [&](Instruction *Restore) {
@@ -97,6 +139,9 @@ bool Protector::needsRoot(Value *Holder) const {
     case Source::Unknown:
     case Source::Element:
       return ReadRoots;
+    case Source::Stable:
+      return ReadRoots && Facts.UnnamesClasses && isa<CallBase>(Origin) &&
+             !L.carriesValue(Origin);
     case Source::Immediate: // A number may be too large for a word.
       if (Values.effects(*cast<CallBase>(Origin)).Worst < Hazard::Allocates)
         return false;
@@ -105,7 +150,8 @@ bool Protector::needsRoot(Value *Holder) const {
     case Source::Rooted:
       return ReadRoots && outlivesRestore(Holder, Origin);
     case Source::Local:
-      return Mirrored.contains(Values.containerOf(*cast<LoadInst>(Origin)));
+      return Mirrored.contains(
+          Values.localOf(getLoadStorePointerOperand(Origin)));
     default:
       return false;
     }
@@ -135,19 +181,33 @@ bool Protector::needsMirror(AllocaInst &Local) const {
   });
 }
 
+/// Whether \p Call may collect, and code can run both before and after it.
+static bool canSurround(const CallBase &Call, const Effects &E) {
+  return E.Worst != Hazard::None && !E.Closes && !Call.isMustTailCall() &&
+         !isa<CallBrInst>(Call);
+}
+
 bool Protector::mayFree(CallBase &Call, Value *Holder) const {
   const Effects &E = Values.effects(Call);
-  if (E.Closes || Call.isMustTailCall() || isa<CallBrInst>(Call))
+  if (!canSurround(Call, E))
     return false;
   if (E.Worst != Hazard::Raises)
-    return E.Worst != Hazard::None;
+    return true;
   // After a raise, only a handler or the message can still need the value.
   return isa<InvokeInst>(Call) || !SetJumps.empty() ||
          any_of(Call.args(),
                 [&](Use &U) { return Values.holderUsedBy(U) == Holder; });
 }
 
-void Protector::planHolds(Value *Holder) {
+/// Whether the callee can root \p Holder in our place, and will.
+bool Protector::handsOver(CallBase &Call, Value *Holder) {
+  return SetJumps.empty() && !Values.isLiveAfter(Holder, &Call) &&
+         all_of(Call.args(), [&](Use &U) {
+           return Values.holderUsedBy(U) != Holder || Facts.Parameters.offer(U);
+         });
+}
+
+SmallVector<CallBase *> Protector::callsDuring(Value *Holder) const {
   SmallVector<CallBase *> During = Values.callsDuring(Holder);
   // What a handler needs is live wherever a longjmp can come from.
   for (CallBase *SetJump : SetJumps)
@@ -155,14 +215,21 @@ void Protector::planHolds(Value *Holder) {
       copy_if(Calls, std::back_inserter(During), [&](CallBase *Call) {
         return Values.dominators().dominates(SetJump, Call);
       });
-  for (CallBase *Call : During)
-    if (mayFree(*Call, Holder))
+  return During;
+}
+
+void Protector::planHolds(Value *Holder) {
+  for (CallBase *Call : callsDuring(Holder))
+    if (mayFree(*Call, Holder) && !handsOver(*Call, Holder))
       Holds[Call].insert(Holder);
 }
 
-/// A caller outside the module takes a result to be rooted.
+/// A protected caller roots any mrb_value that it is given, but cannot tell
+/// that a pointer is to an object. Other callers take every result to be
+/// rooted.
 void Protector::planReturn(ReturnInst &Return) {
   if (!Return.getNumOperands() ||
+      !(KeepOverwritten || F.getReturnType()->isPointerTy()) ||
       (F.hasLocalLinkage() && !F.hasAddressTaken()) ||
       Return.getParent()->getTerminatingMustTailCall())
     return;
@@ -210,17 +277,52 @@ Value *Protector::stateAt(Instruction &I) {
   return State;
 }
 
-void Protector::hold(CallBase &Call, ArrayRef<Value *> Holders) {
-  // What was read from C memory most likely has an owner, so is not worth a
-  // warning.
-  bool HasOwner = all_of(Holders, [&](Value *Holder) {
-    return Values.origins().lookup(Holder) == Source::Slot;
-  });
-  Value *State = HasOwner ? States.at(Call) : stateAt(Call);
+void Protector::addShadows(ArrayRef<Deposit> Deposits) {
+  // Liveness is read before anything is added to the function.
+  MapVector<AllocaInst *, SmallVector<CallBase *>> Large;
+  for (AllocaInst *Local : Mirrored)
+    if (Shadows::needsLedger(*Local))
+      Large[Local] = callsDuring(Local);
+
+  auto HoldDuring = [&](AllocaInst *Shadow, ArrayRef<CallBase *> During) {
+    for (CallBase *Call : During)
+      if (canSurround(*Call, Values.effects(*Call)))
+        ShadowHolds[Call].insert(Shadow);
+  };
+  for (auto &[Local, During] : Large)
+    HoldDuring(Memory.add(*Local), During);
+  for (const Deposit &D : Deposits)
+    HoldDuring(Memory.add(D), D.During);
+}
+
+void Protector::hold(CallBase &Call) {
+  const Effects &E = Values.effects(Call);
+  ArrayRef<Value *> Holders = Holds[&Call].getArrayRef();
+  auto &Shadowed = ShadowHolds[&Call];
+  Value *State = nullptr;
+  if (!Holders.empty() || !Shadowed.empty()) {
+    // What was read from C memory most likely has an owner, and a class a name,
+    // so neither is worth a warning.
+    bool HasOwner = Shadowed.empty() && all_of(Holders, [&](Value *Holder) {
+                      return is_contained({Source::Stable, Source::Slot},
+                                          Values.origins().lookup(Holder));
+                    });
+    State = HasOwner ? States.at(Call) : stateAt(Call);
+  }
+
+  // Entries cannot be taken from under an index that is still to be restored,
+  // and after a restore to an unknown index their places may hold others.
+  bool Releases = State && !E.SavesOuter && !E.RestoresOuter;
+  IRBuilder<> B(&Call);
+  Value *Begin = State ? B.CreateCall(L.helper("top"), State) : nullptr;
+  for (AllocaInst *Shadow : Memory.all()) {
+    if (State && Shadowed.contains(Shadow))
+      B.CreateCall(L.helper("hold"), {State, Memory.get(B, Shadow)});
+    if (E.Worst != Hazard::None && !(Releases && Shadowed.contains(Shadow)))
+      Memory.clear(B, Shadow);
+  }
   if (!State)
     return;
-  IRBuilder<> B(&Call);
-  Value *Begin = B.CreateCall(L.helper("top"), State);
   for (Value *Holder : Holders)
     if (auto *Local = dyn_cast<AllocaInst>(Holder)) {
       auto [Mirror, Bytes] = Objects.mirrorOf(*Local);
@@ -228,11 +330,9 @@ void Protector::hold(CallBase &Call, ArrayRef<Value *> Holders) {
     } else {
       B.CreateCall(L.helper("hold"), {State, Objects.objectOf(Holder)});
     }
-  // Entries cannot be taken from under an index that is still to be restored,
-  // and after a restore to an unknown index their places may hold others.
-  const Effects &E = Values.effects(Call);
-  if (E.SavesOuter || E.RestoresOuter || Call.doesNotReturn())
+  if (!Releases)
     return;
+
   Value *End = B.CreateCall(L.helper("top"), State);
   // A callee that is given an index gets one just above our entries.
   if (Value *Index = Values.restoredIndex(Call)) {
@@ -241,9 +341,56 @@ void Protector::hold(CallBase &Call, ArrayRef<Value *> Holders) {
     End = B.CreateAdd(Begin, Count);
     Call.setArgOperand(*E.find(RestoredTo), B.CreateAdd(Index, Count));
   }
-  B.SetInsertPoint(*Call.getInsertionPointAfterDef());
-  B.SetCurrentDebugLocation(Call.getDebugLoc());
-  B.CreateCall(L.helper("release"), {State, Begin, End});
+  Value *Last = B.CreateCall(L.helper("last"), {State, Begin, End});
+  Entries Held = {&Call,
+                  {State, Begin, End, Last},
+                  to_vector<2>(Shadowed),
+                  Call.getDebugLoc()};
+  if (!Call.doesNotReturn())
+    release(Held, *Call.getInsertionPointAfterDef());
+  // Whoever rescues an error of mruby's restores the arena.
+  if (Callees.apiName(Call.getCalledFunction()).empty() &&
+      (isa<InvokeInst>(Call) || !(Call.doesNotThrow() || F.doesNotThrow())))
+    Unwinding.push_back(Held);
+}
+
+void Protector::release(const Entries &Held, BasicBlock::iterator Place) {
+  IRBuilder<> B(Place->getParent(), Place);
+  B.SetCurrentDebugLocation(Held.Location);
+  Value *Lasted = B.CreateCall(L.helper("release"), Held.Range);
+  for (AllocaInst *Shadow : Held.Shadowed)
+    Memory.set(B, Shadow,
+               B.CreateSelect(B.CreateIsNotNull(Lasted), Memory.get(B, Shadow),
+                              ConstantPointerNull::get(B.getPtrTy())));
+}
+
+/// A landing pad that every exception from \p Call passes, and no other does.
+/// This may replace \p Call with an invoke.
+static LandingPadInst *ownLandingPad(CallBase &Call) {
+  if (auto *Invoke = dyn_cast<InvokeInst>(&Call)) {
+    SplitBlockPredecessors(Invoke->getUnwindDest(), Invoke->getParent(), "");
+    Invoke->getLandingPadInst()->setCleanup(true);
+    return Invoke->getLandingPadInst();
+  }
+  Function &F = *Call.getFunction();
+  IRBuilder<> B(BasicBlock::Create(F.getContext(), "", &F));
+  if (!F.hasPersonalityFn()) {
+    // The inliner will not mix two personalities.
+    Module &M = *F.getParent();
+    Function *Cxx = M.getFunction("__gxx_personality_v0");
+    F.setPersonalityFn(
+        Cxx ? Cxx
+            : cast<Constant>(
+                  M.getOrInsertFunction("__gcc_personality_v0",
+                                        FunctionType::get(B.getInt32Ty(), true))
+                      .getCallee()));
+  }
+  LandingPadInst *Pad =
+      B.CreateLandingPad(StructType::get(B.getPtrTy(), B.getInt32Ty()), 0);
+  Pad->setCleanup(true);
+  B.CreateResume(Pad);
+  changeToInvokeAndSplitBasicBlock(cast<CallInst>(&Call), Pad->getParent());
+  return Pad;
 }
 
 void Protector::keepBefore(CallBase &Call) {
@@ -295,27 +442,33 @@ void Protector::run() {
       if (!Mirrored.contains(Local) && needsMirror(*Local))
         Changed = Mirrored.insert(Local);
 
+  SmallVector<Argument *> HandedOver = Facts.Parameters.settle(F);
   for (Argument &A : F.args())
-    if (needsRoot(&A))
+    if (needsRoot(&A) || is_contained(HandedOver, &A))
       planHolds(&A);
   for (Instruction &I : instructions(F)) {
-    if (Mirrored.contains(&I) || (Values.holderOf(&I) == &I && needsRoot(&I)))
+    auto *Local = dyn_cast<AllocaInst>(&I);
+    if (Local ? Mirrored.contains(Local) && !Shadows::needsLedger(*Local)
+              : Values.holderOf(&I) == &I && needsRoot(&I))
       planHolds(&I);
     if (auto *Return = dyn_cast<ReturnInst>(&I))
       planReturn(*Return);
-    if (auto *Store = dyn_cast<StoreInst>(&I); Store && L.helper("keep"))
+    if (auto *Store = dyn_cast<StoreInst>(&I); Store && KeepOverwritten)
       planOverwrite(*Store);
   }
 
+  addShadows(Facts.Deposits.find(Values));
   for (CallBase *Call : Calls) {
-    if (auto Found = Holds.find(Call); Found != Holds.end())
-      hold(*Call, Found->second.getArrayRef());
+    hold(*Call);
     keepBefore(*Call);
   }
   for (StoreInst *Store : Overwrites)
     keepBefore(*Store);
   for (ReturnInst *Return : LooseReturns)
     keepBefore(*Return);
+  // This changes the graph of blocks, so it comes last.
+  for (const Entries &Held : Unwinding)
+    release(Held, std::next(ownLandingPad(*Held.Call)->getIterator()));
 }
 
 //===-- The module --------------------------------------------------------===//
@@ -333,6 +486,17 @@ static void splitInvokeEdges(Function &F) {
   for (BasicBlock &BB : F)
     if (auto *Invoke = dyn_cast<InvokeInst>(BB.getTerminator()))
       SplitCriticalEdge(Invoke, 0);
+}
+
+static SmallVector<Function *> callersFirst(Module &M) {
+  SetVector<Function *> Order;
+  CallGraph Graph(M);
+  for (auto Group = scc_begin(&Graph); !Group.isAtEnd(); ++Group)
+    for (CallGraphNode *Node : *Group)
+      if (Node->getFunction())
+        Order.insert(Node->getFunction());
+  Order.insert_range(make_pointer_range(M));
+  return to_vector(reverse(Order));
 }
 
 static void eraseUnusedHelpers(Module &M, const Layout &L) {
@@ -379,10 +543,10 @@ PreservedAnalyses ProtectPass::run(Module &M, ModuleAnalysisManager &AM) {
       splitInvokeEdges(F);
     L.prepare(FAM);
     Summaries Callees(M, L, FAM);
-    StatePlaces Places(M, Callees);
-    for (Function &F : M)
-      if (!F.isDeclaration() && !L.isHelper(F))
-        Protector(F, Callees, Places).run();
+    ModuleFacts Facts(M, Callees);
+    for (Function *F : callersFirst(M))
+      if (!F->isDeclaration() && !L.isHelper(*F))
+        Protector(*F, Facts).run();
   }
   FAM.clear();
   eraseUnusedHelpers(M, L);

@@ -5,8 +5,10 @@
 //
 // A function's own values are pushed on the arena just before each call that
 // may free them, and taken out again just after it. No root is then left for a
-// restore to drop or for a loop to pile up. The old value of a store is pushed
-// and left, since we cannot see who holds it.
+// restore to drop or for a loop to pile up.
+//
+// On request, the old value of a store and a result that nothing keeps are
+// pushed and left, for callers that were compiled without the pass.
 //
 //===----------------------------------------------------------------------===//
 

@@ -35,6 +35,10 @@ public:
   /// The state that is in use at \p I, or null if that is not clear. May add a
   /// load before \p I.
   llvm::Value *at(llvm::Instruction &I) const;
+  /// Whether a parameter is the state throughout.
+  bool isGivenOne() const {
+    return !HasSeveral && any_of(States, llvm::IsaPred<llvm::Argument>);
+  }
 
 private:
   llvm::Value *loadBefore(llvm::Instruction &I) const;

@@ -301,10 +301,10 @@ bool Summaries::isRunForEach(const Function &F) const {
   });
 }
 
-const Function *Summaries::growingCallback(const CallBase &Call) const {
+Function *Summaries::growingCallback(const CallBase &Call) const {
   if (apiName(Call.getCalledFunction()).ends_with("_foreach"))
     for (const Use &U : Call.args())
-      if (const auto *Callback = dyn_cast<Function>(U))
+      if (auto *Callback = dyn_cast<Function>(U))
         if (Defined.lookup(Callback).Grows != Growth::None)
           return Callback;
   return nullptr;

@@ -31,7 +31,7 @@ public:
 
   /// The function that \p Call runs for each entry of a table, if that leaves
   /// entries in the arena. Otherwise null.
-  const llvm::Function *growingCallback(const llvm::CallBase &Call) const;
+  llvm::Function *growingCallback(const llvm::CallBase &Call) const;
 
   /// The name in the table of \p F, or "" if it is not part of mruby's API.
   llvm::StringRef apiName(const llvm::Function *F) const;

@@ -95,25 +95,81 @@ HOLDFAST_HELPER int holdfast_mrb_sink(mrb_state *mrb, int begin, int end,
   return begin;
 }
 
-/* Takes the entries [begin, end) out of the arena, and keeps those that the
-   call left above them. The vacated top is cleared, since an index that the
-   callee saved could uncover it again. Inlined after each call, this loop would
-   slow the optimiser several times over. */
-static __attribute__((noinline)) void
-holdfast_mrb_close_gap(mrb_state *mrb, int begin, int end) {
-  int top = mrb->gc.arena_idx;
-  if (top <= begin)
-    return;
-  while (end < top)
-    mrb->gc.arena[begin++] = mrb->gc.arena[end++];
-  mrb->gc.arena[top - 1] = NULL;
-  mrb->gc.arena_idx = begin;
+/* The last of the entries [begin, end), by which to know them again. */
+HOLDFAST_HELPER void *holdfast_mrb_last(mrb_state *mrb, int begin, int end) {
+  return begin == end ? NULL : mrb->gc.arena[end - 1];
 }
 
-HOLDFAST_HELPER void holdfast_mrb_release(mrb_state *mrb, int begin, int end) {
-  if (begin != end)
-    holdfast_mrb_close_gap(mrb, begin, end);
+/* Takes the entries [begin, end) out of the arena, and fills the gap with the
+   topmost of those that the call left. The vacated top is cleared, since an
+   index that the callee saved could uncover it again. Inlined after each call,
+   this loop would slow the optimiser several times over. */
+static __attribute__((noinline)) int
+holdfast_mrb_close_gap(mrb_state *mrb, int begin, int end, void *last) {
+  struct RBasic **arena = mrb->gc.arena;
+  int top = mrb->gc.arena_idx;
+  /* The callee restored an older index, so what is there now is its own. */
+  if (top < end || arena[end - 1] != last)
+    return FALSE;
+  while (end > begin) {
+    arena[--end] = arena[--top];
+    arena[top] = NULL;
+  }
+  mrb->gc.arena_idx = top;
+  return TRUE;
 }
+
+/* Returns whether the entries lasted until now. */
+HOLDFAST_HELPER int holdfast_mrb_release(mrb_state *mrb, int begin, int end,
+                                         void *last) {
+  return begin == end || holdfast_mrb_close_gap(mrb, begin, end, last);
+}
+
+/*--- Ledgers: hidden Hashes that keep the objects of many slots ------------*/
+
+/* Each of these returns the ledger, which is null until it has an object. The
+   program does not expect a collection here, so there is none. */
+static __attribute__((used, noinline)) void *
+holdfast_mrb_enter(mrb_state *mrb, void *ledger, const void *slot,
+                   void *object) {
+  mrb_bool disabled;
+  int top;
+  if (!mrb || (!ledger && !object))
+    return ledger;
+  disabled = mrb->gc.disabled;
+  top = mrb->gc.arena_idx;
+  mrb->gc.disabled = TRUE;
+  if (!ledger) {
+    ledger = mrb_ptr(mrb_hash_new(mrb));
+    ((struct RBasic *)ledger)->c = NULL; /* ObjectSpace passes over it. */
+  }
+  mrb_hash_set(mrb, mrb_obj_value(ledger),
+               mrb_fixnum_value((mrb_int)((uintptr_t)slot / sizeof(void *))),
+               object ? mrb_obj_value(object) : mrb_nil_value());
+  mrb->gc.disabled = disabled;
+  mrb->gc.arena_idx = top;
+  return ledger;
+}
+
+HOLDFAST_HELPER void *holdfast_mrb_enter_all(mrb_state *mrb, void *ledger,
+                                             const mrb_value *values,
+                                             size_t bytes) {
+  for (; bytes >= sizeof *values; bytes -= sizeof *values, values++)
+    ledger =
+        holdfast_mrb_enter(mrb, ledger, values, holdfast_mrb_object(values));
+  return ledger;
+}
+
+/* A std::vector starts with its `begin` and `end`. Its buffer moves, so a slot
+   is known by its offset. */
+HOLDFAST_HELPER void *holdfast_mrb_enter_last(mrb_state *mrb, void *ledger,
+                                              mrb_value *const *vector) {
+  uintptr_t offset = (uintptr_t)vector[1] - (uintptr_t)vector[0];
+  return holdfast_mrb_enter(mrb, ledger, (const void *)offset,
+                            holdfast_mrb_object(vector[1] - 1));
+}
+
+/*--- The rules that are on -------------------------------------------------*/
 
 #ifndef HOLDFAST_NO_KEEP_REMOVED
 HOLDFAST_HELPER void holdfast_mrb_rule_keep_removed(void) {}
@@ -125,7 +181,7 @@ HOLDFAST_HELPER void holdfast_mrb_rule_read_roots(void) {}
 
 /*--- Keeping overwritten values until the enclosing restore -----------------*/
 
-#ifndef HOLDFAST_NO_KEEP_OVERWRITTEN
+#ifdef HOLDFAST_KEEP_OVERWRITTEN
 
 HOLDFAST_HELPER void holdfast_mrb_keep(mrb_state *mrb, const mrb_value *slot) {
   holdfast_mrb_hold(mrb, holdfast_mrb_object(slot));
@@ -235,6 +291,6 @@ HOLDFAST_BEFORE(mrb_gv_remove)(mrb_state *mrb, mrb_sym name) {
 }
 
 #undef HOLDFAST_BEFORE
-#endif /* HOLDFAST_NO_KEEP_OVERWRITTEN */
+#endif /* HOLDFAST_KEEP_OVERWRITTEN */
 
 #endif /* HOLDFAST_MRUBY_H */

@@ -45,8 +45,8 @@ static constexpr char Overview[] =
 
   mruby-roots check FILE... [-- COMPILER FLAGS]
   mruby-roots check -p BUILD_DIR [FILE...]
-  mruby-roots cc|c++ [--no-keep-removed] [--no-keep-overwritten]
-                     [--no-read-roots] COMPILER ARGUMENTS...
+  mruby-roots cc|c++ [--no-keep-removed] [--no-read-roots]
+                     [--keep-overwritten] COMPILER ARGUMENTS...
 )";
 
 static ExitCode fail(Error Cause) {
@@ -79,7 +79,8 @@ static ExitCode compile(bool IsCxx, ArrayRef<const char *> Given) {
     Arguments.push_back(
         StringSwitch<const char *>(Argument)
             .Case("--no-keep-removed", "-DHOLDFAST_NO_KEEP_REMOVED")
-            .Case("--no-keep-overwritten", "-DHOLDFAST_NO_KEEP_OVERWRITTEN")
+            .Case("--keep-overwritten", "-DHOLDFAST_KEEP_OVERWRITTEN")
+            .Case("--no-keep-overwritten", "-UHOLDFAST_KEEP_OVERWRITTEN")
             .Case("--no-read-roots", "-DHOLDFAST_NO_READ_ROOTS")
             .Default(Argument));
   Arguments.push_back(nullptr);

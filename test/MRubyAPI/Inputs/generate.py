@@ -29,7 +29,6 @@ static size_t id(mrb_value v) {
 static int coin(void) { return ++steps * 2654435761u >> 13 & 1; }
 
 #define USE(n) if (freed[id##n]) puts(__func__); mrb_obj_id(v##n)
-#define SET(n, value) v##n = value; id##n = id(v##n)
 """
 
 MAIN = """
@@ -57,16 +56,20 @@ int main(void) {
 VARIABLES = range(3)
 
 
+def assign(n, value):
+    return f"v{n} = {value}; id{n} = id(v{n});"
+
+
 def statement(depth):
     n, other = random.choice(VARIABLES), random.choice(VARIABLES)
     index = random.randrange(3)
     simple = [
-        f"SET({n}, token(mrb));",
-        f"SET({n}, mrb_ary_pop(mrb, a));",
-        f"SET({n}, mrb_ary_shift(mrb, a));",
-        f"SET({n}, mrb_ary_ref(mrb, a, {index}));",
+        assign(n, "token(mrb)"),
+        assign(n, "mrb_ary_pop(mrb, a)"),
+        assign(n, "mrb_ary_shift(mrb, a)"),
+        assign(n, f"mrb_ary_ref(mrb, a, {index})"),
         f"if (RARRAY_LEN(a) > {index})"
-        f" {{ SET({n}, RARRAY_PTR(a)[{index}]); }}",
+        f" {{{assign(n, f'RARRAY_PTR(a)[{index}]')}\n}}",
         f"v{n} = v{other}; id{n} = id{other};",
         f"mrb_ary_set(mrb, a, {index}, mrb_nil_value());",
         f"USE({n}); if (!freed[id{n}]) mrb_gc_protect(mrb, v{n});",
@@ -83,13 +86,14 @@ def statement(depth):
             f"if (coin()) {{ {body} }} else {{ {block(depth - 1)} }}",
             f"for (int i = 0; i < 3; i++) {{ {body} if (coin()) break; }}",
             f"{{ int arena = mrb_gc_arena_save(mrb); {body}"
-            " mrb_gc_arena_restore(mrb, arena); }",
+            " mrb_gc_arena_restore(mrb, arena);\n}",
         ]
     )
 
 
 def block(depth):
-    return "\n".join(statement(depth) for _ in range(random.randint(2, 5)))
+    statements = [statement(depth) for _ in range(random.randint(2, 5))]
+    return "\n".join(["", *statements, ""])
 
 
 random.seed(int(sys.argv[1]))

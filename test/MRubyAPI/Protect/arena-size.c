@@ -1,7 +1,9 @@
 // Roots for a function's own values leave the arena as they found it.
 //
 // RUN: %{host}
-// RUN: mruby-roots cc -O2 %{flags} %s %{link} && %t | FileCheck %s
+// RUN: mruby-roots cc -O2 %{flags} %s %{link} && %t | FileCheck %s -DOLD=0
+// RUN: mruby-roots cc --keep-overwritten %{flags} %s %{link}
+// RUN: %t | FileCheck %s -DOLD=1
 
 #include "host.h"
 #include <stdio.h>
@@ -56,7 +58,7 @@ static void descend(mrb_state *mrb, mrb_value array) {
 }
 
 // CHECK: an immediate: 0
-// CHECK: an object: 1
+// CHECK: an object: [[OLD]]
 static void overwrites(mrb_state *mrb, mrb_value array) {
   int before = top(mrb);
   mrb_ary_set(mrb, array, 1, key());

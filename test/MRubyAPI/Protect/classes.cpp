@@ -7,6 +7,8 @@
 // RUN: clang++ -O2 %{flags} %s %{link} && %t | FileCheck %s -DIS=freed
 
 #include "host.h"
+#include <cstdio>
+#include <vector>
 
 namespace {
 
@@ -35,6 +37,17 @@ struct Queue {
   }
   void consumeFirst() const { consume(mrb_ary_ref(State, Array, 0)); }
 };
+
+void fail(mrb_state *State, mrb_value Value) {
+  mrb_full_gc(State);
+  mrb_obj_id(Value);
+  throw 1;
+}
+
+void failOnFirst(mrb_state *State, mrb_value Array) {
+  void (*volatile Unknown)(mrb_state *, mrb_value) = fail;
+  Unknown(State, mrb_ary_ref(State, Array, 0));
+}
 
 } // namespace
 
@@ -69,5 +82,26 @@ void fixture(mrb_state *State) {
     auto Later = [&] { report(Value); };
     mrb_full_gc(State);
     Later();
+  });
+  // CHECK: vector: [[IS]]
+  with_long_array(State, "vector", [](mrb_state *State, mrb_value Array) {
+    std::vector<mrb_value> Values;
+    for (mrb_int I = RARRAY_LEN(Array); I--;)
+      Values.push_back(mrb_ary_ref(State, Array, I));
+    mrb_ary_clear(State, Array);
+    mrb_full_gc(State);
+    report(Values[0]);
+  });
+  // An exception takes the roots of the calls that it ends with it.
+  // CHECK: entries after a throw: 0
+  with_element(State, "", [](mrb_state *State, mrb_value Array) {
+    int Before = mrb_gc_arena_save(State);
+    mrb_value Value = mrb_ary_ref(State, Array, 0);
+    try {
+      failOnFirst(State, Array);
+    } catch (int) {
+      mrb_obj_id(Value);
+    }
+    printf("entries after a throw: %d\n", mrb_gc_arena_save(State) - Before);
   });
 }

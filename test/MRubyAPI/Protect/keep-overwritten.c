@@ -1,12 +1,13 @@
-// A store keeps the value that it replaces, for the sake of a caller that read
-// it and was not protected: here, the host.
+// On request, a store keeps the value that it replaces, and a function the
+// value that it returns, for the sake of a caller that was not protected: here,
+// the host.
 //
 // RUN: %{host}
-// RUN: mruby-roots cc -O0 %{flags} %s %{link} && %t | FileCheck %s -DIS=alive
-// RUN: mruby-roots cc -O2 --no-read-roots --no-keep-removed %{flags} %s \
+// RUN: mruby-roots cc -O0 --keep-overwritten %{flags} %s %{link}
+// RUN: %t | FileCheck %s -DIS=alive
+// RUN: mruby-roots cc -O2 --keep-overwritten --no-read-roots %{flags} %s \
 // RUN:   %{link} && %t | FileCheck %s -DIS=alive
-// RUN: mruby-roots cc -O2 --no-keep-overwritten %{flags} %s %{link}
-// RUN: %t | FileCheck %s -DIS=freed
+// RUN: mruby-roots cc -O2 %{flags} %s %{link} && %t | FileCheck %s -DIS=freed
 
 #include "host.h"
 #include <mruby/proc.h>
@@ -30,6 +31,11 @@ CASE(replace, mrb_ary_replace(mrb, owner, mrb_ary_new(mrb)))
 CASE(resize, mrb_ary_resize(mrb, owner, 1))
 CASE(hash_key, mrb_hash_set(mrb, owner, key(), NIL))
 CASE(hash_clear, mrb_hash_clear(mrb, owner))
+
+mrb_value exported_take(mrb_state *mrb, mrb_value array) {
+  return mrb_ary_pop(mrb, array);
+}
+CASE(returned, exported_take(mrb, owner))
 
 void fixture(mrb_state *mrb) {
   // CHECK: ivar of an RObject: [[IS]]
@@ -58,4 +64,6 @@ void fixture(mrb_state *mrb) {
   with_hash_value(mrb, "Hash key", hash_key);
   // CHECK: Hash clear: [[IS]]
   with_hash_value(mrb, "Hash clear", hash_clear);
+  // CHECK: returned: [[IS]]
+  with_element(mrb, "returned", returned);
 }

@@ -2,8 +2,8 @@
 //
 // RUN: %{host}
 // RUN: mruby-roots cc -O0 %{flags} %s %{link} && %t | FileCheck %s -DIS=alive
-// RUN: mruby-roots cc -O2 --no-read-roots --no-keep-overwritten %{flags} %s \
-// RUN:   %{link} && %t | FileCheck %s -DIS=alive
+// RUN: mruby-roots cc -O2 --no-read-roots %{flags} %s %{link}
+// RUN: %t | FileCheck %s -DIS=alive
 // RUN: mruby-roots cc -O2 --no-keep-removed %{flags} %s %{link}
 // RUN: %t | FileCheck %s -DIS=freed
 
@@ -60,15 +60,28 @@ static void in_c_array(mrb_state *mrb, mrb_value array) {
   report(values[0]); // NOLINT: the Array is not empty.
 }
 
-// A caller in another file may not have been protected.
 mrb_value exported_take(mrb_state *mrb, mrb_value array) {
   return mrb_ary_pop(mrb, array);
 }
 
 // CHECK: returned: [[IS]]
 static void returned(mrb_state *mrb, mrb_value array) {
-  exported_take(mrb, array);
-  collect_and_report(mrb);
+  mrb_value value = exported_take(mrb, array);
+  mrb_full_gc(mrb);
+  report(value);
+}
+
+// A caller in another file could not tell that this is an object.
+void *exported_take_pointer(mrb_state *mrb, mrb_value array) {
+  return mrb_ptr(mrb_ary_pop(mrb, array));
+}
+
+// CHECK: as a pointer: [[IS]]
+static void as_pointer(mrb_state *mrb, mrb_value array) {
+  void *(*volatile take)(mrb_state *, mrb_value) = exported_take_pointer;
+  void *object = take(mrb, array);
+  mrb_full_gc(mrb);
+  report(mrb_obj_value(object));
 }
 
 void fixture(mrb_state *mrb) {
@@ -79,4 +92,5 @@ void fixture(mrb_state *mrb) {
   with_element(mrb, "through a helper", through_helper);
   with_long_array(mrb, "in a C array", in_c_array);
   with_element(mrb, "returned", returned);
+  with_element(mrb, "as a pointer", as_pointer);
 }

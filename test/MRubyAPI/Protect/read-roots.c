@@ -3,8 +3,8 @@
 // RUN: %{host}
 // RUN: mruby-roots cc -O0 -g %{flags} %s %{link}
 // RUN: %t | FileCheck %s -DIS=alive
-// RUN: mruby-roots cc -O2 --no-keep-removed --no-keep-overwritten %{flags} %s \
-// RUN:   %{link} && %t | FileCheck %s -DIS=alive
+// RUN: mruby-roots cc -O2 --no-keep-removed %{flags} %s %{link}
+// RUN: %t | FileCheck %s -DIS=alive
 // RUN: mruby-roots cc -O2 --no-read-roots %{flags} %s %{link}
 // RUN: %t | FileCheck %s -DIS=freed
 //
