@@ -196,11 +196,15 @@ void Checker::reportEscape(const Escape &E) {
       Kept.Notes.push_back(at(Call, "it comes from " + calleeOf(*Call)));
 
   // Before mruby 3.4, registering may collect, and free even its own argument.
-  Edits Registering;
-  Registering.CollectsBefore = E.Write;
-  for (auto [Origin, From] : Values.origins())
-    if (isFollowed(From) && !follow(Values, Origin, From).Lost)
-      advise(Kept, *Origin, remedy(Values, Origin, From, nullptr, Registering));
+  for (auto [Origin, From] : Values.origins()) {
+    if (!isFollowed(From))
+      continue;
+    Edits Anyway = remedy(Values, Origin, From);
+    Anyway.CollectsBefore = E.Write;
+    Edits Needed = remedy(Values, Origin, From, nullptr, Anyway);
+    if (!Needed.hasSameFixes(Anyway))
+      advise(Kept, *Origin, Needed);
+  }
   Kept.Fixes.push_back(at(E.Write, "pass it to mrb_gc_register before this"));
 }
 
@@ -248,13 +252,12 @@ void Checker::adviseRestore(Finding &Leak, const Loop &L) const {
 
   for (Instruction *Keeper : Obstacles) {
     DebugLoc Place = Keeper->getDebugLoc();
-    Remark Note = at(Place && Place.getLine() ? Place : L.getStartLoc(),
-                     Values.restoredIndex(*Keeper)
-                         ? "this restores an index of its own"
-                         : "an object, or a pointer into one, may be kept from "
-                           "here past the end of the turn");
-    if (!is_contained(Leak.Notes, Note))
-      Leak.Notes.push_back(Note);
+    Leak.Notes.push_back(
+        at(Place && Place.getLine() ? Place : L.getStartLoc(),
+           Values.restoredIndex(*Keeper)
+               ? "this restores an index of its own"
+               : "an object, or a pointer into one, may be kept from "
+                 "here past the end of the turn"));
   }
   if (!Obstacles.empty())
     Leak.Fixes.push_back(at(L.getStartLoc(), KeepFirst));

@@ -94,7 +94,7 @@ DepositFinder::DepositFinder(Module &M, const Summaries &Callees) {
                    Values->dominators().dominates(Store->getParent(), &BB);
           }))
         Outputs[&F].push_back(
-            {Base, Offset, placeOf(Store->getPointerOperand())});
+            {Store, Base, Offset, placeOf(Store->getPointerOperand())});
     }
   }
 }
@@ -103,6 +103,8 @@ bool DepositFinder::fetches(const Flow &Values, Instruction &I,
                             const Deposit &D, const Place &Where) const {
   if (mayLoadReference(Values.layout(), I))
     return regionOf(I.getOperand(0)) == Where;
+  if (isa<ReturnInst>(I))
+    return Awaited.contains(D.Write);
   auto *Call = dyn_cast<CallBase>(&I);
   if (!Call)
     return false;
@@ -165,12 +167,15 @@ static bool varies(const Value *Address, const LoopInfo &Loops) {
          varies(I->getOperand(0), Loops);
 }
 
-SmallVector<Deposit> DepositFinder::find(const Flow &Values) const {
+SmallVector<Deposit> DepositFinder::find(const Flow &Values) {
+  Outputs.erase(&Values.function());
   SmallVector<Deposit> Found;
   auto Add = [&](Deposit D, const Place &Where) {
     findCallsDuring(Values, D, Where);
-    if (!D.During.empty())
-      Found.push_back(std::move(D));
+    if (D.During.empty())
+      return false;
+    Found.push_back(std::move(D));
+    return true;
   };
   LoopInfo Loops(Values.dominators());
   for (Instruction &I : instructions(Values.function())) {
@@ -187,13 +192,14 @@ SmallVector<Deposit> DepositFinder::find(const Flow &Values) const {
       Value *Vector = Call->getArgOperand(0);
       Add({&I, Vector, Deposit::Push, 0, true}, regionOf(Vector));
     }
-    for (auto [Base, Offset, Where] :
+    for (auto [Store, Base, Offset, Where] :
          Outputs.lookup(Call->getCalledFunction())) {
       if (auto *Parameter = dyn_cast<Argument>(Base))
         Base = Call->getArgOperand(Parameter->getArgNo());
       // The callee might have freed any other memory.
-      if (Where.first && isa<AllocaInst, GlobalVariable>(Base))
-        Add({&I, Base, Deposit::ByCallee, Offset}, Where);
+      if (Where.first && isa<AllocaInst, GlobalVariable>(Base) &&
+          Add({&I, Base, Deposit::ByCallee, Offset}, Where))
+        Awaited.insert(Store);
     }
   }
   return Found;

@@ -34,8 +34,9 @@ class DepositFinder {
 public:
   DepositFinder(llvm::Module &M, const Summaries &Callees);
 
-  /// The deposits that the function may fetch again.
-  llvm::SmallVector<Deposit> find(const Flow &Values) const;
+  /// The deposits that the function may fetch again, or that a caller may. Only
+  /// callers that were asked about earlier follow the function's deposits.
+  llvm::SmallVector<Deposit> find(const Flow &Values);
 
 private:
   bool fetches(const Flow &Values, llvm::Instruction &I, const Deposit &D,
@@ -45,11 +46,14 @@ private:
 
   /// A deposit that every call of a function leaves behind.
   struct Output {
+    llvm::Instruction *Store;
     llvm::Value *Base; ///< A parameter or a global.
     int64_t Offset;
     Place Where;
   };
   llvm::DenseMap<const llvm::Function *, llvm::SmallVector<Output, 1>> Outputs;
+  /// The stores whose values must last until the return, for a caller's sake.
+  llvm::SmallPtrSet<const llvm::Instruction *, 8> Awaited;
   /// The functions that read a place, themselves or through their callees.
   llvm::DenseMap<Place, llvm::SmallPtrSet<const llvm::Function *, 4>> Readers;
 };

@@ -48,6 +48,12 @@ struct Edits {
   llvm::SmallVector<llvm::Instruction *, 2> RemovedRestores;
   /// A call that may collect is added just before this.
   llvm::Instruction *CollectsBefore = nullptr;
+
+  bool hasSameFixes(const Edits &Other) const {
+    return ProtectsOrigin == Other.ProtectsOrigin &&
+           Protects == Other.Protects &&
+           RemovedRestores == Other.RemovedRestores;
+  }
 };
 
 struct Fate {

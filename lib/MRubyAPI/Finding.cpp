@@ -24,6 +24,13 @@ static StringRef nameOf(Check Kind) {
   return Checks[static_cast<int>(Kind)].Name;
 }
 
+/// A macro that repeats its argument would also repeat the remarks on it.
+static void addNew(std::vector<Remark> &Remarks, ArrayRef<Remark> More) {
+  for (const Remark &R : More)
+    if (!is_contained(Remarks, R))
+      Remarks.push_back(R);
+}
+
 Report::Report(std::vector<Finding> All) {
   auto Key = [](const Finding &F) {
     return std::tie(F.Warning.File, F.Warning.Line, F.Warning.Column, F.Kind,
@@ -33,12 +40,12 @@ Report::Report(std::vector<Finding> All) {
   for (const Finding &F : All) {
     if (isSuppressed(F))
       continue;
-    if (Findings.empty() || Key(Findings.back()) != Key(F))
-      Findings.push_back({F.Kind, F.Function, F.Warning, F.Notes, {}});
+    if (Findings.empty() || Key(Findings.back()) != Key(F)) {
+      Findings.push_back({F.Kind, F.Function, F.Warning, {}, {}});
+      addNew(Findings.back().Notes, F.Notes);
+    }
     // Several values may be lost in one place, and each needs its own fixes.
-    for (const Remark &Fix : F.Fixes)
-      if (!is_contained(Findings.back().Fixes, Fix))
-        Findings.back().Fixes.push_back(Fix);
+    addNew(Findings.back().Fixes, F.Fixes);
   }
 }
 

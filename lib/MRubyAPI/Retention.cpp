@@ -122,11 +122,12 @@ bool Trace::crossesEndOfTurn(const Use &U) const {
 
 //===-- Calls -------------------------------------------------------------===//
 
-/// Whether \p Call may make an object and leave C code with a reference to it.
+/// Whether \p Call may make or read an object, and keep a reference to it.
 bool Trace::keepsOwn(CallBase &Call) const {
-  if (Values.effects(Call).Worst == Hazard::None)
-    return false;
   Function *Callee = Call.getCalledFunction();
+  if (Values.effects(Call).Worst == Hazard::None &&
+      (!Callee || Callee->isDeclaration() || isOfStandardLibrary(*Callee)))
+    return false;
   StringRef Name = Callees.apiName(Callee);
   if (Name.empty())
     return !Call.doesNotReturn() && (!Callee || Finder.keepsOwn(*Callee));
@@ -154,6 +155,10 @@ bool Trace::keeps(CallBase &Call, const Use &U) const {
                      Name.starts_with("mrb_rescue");
     return CallsBack || (Borrows && U->getType()->isPointerTy());
   }
+  // A std::string copies what it is given.
+  if (Callee->getName().starts_with("_ZNSt7__cxx1112basic_string") ||
+      Callee->getName().starts_with("_ZNSt3__112basic_string"))
+    return false;
   if (!Callee->isDeclaration())
     return Index >= Callee->arg_size() || Finder.keeps(*Callee->getArg(Index));
   if (Values.effects(Call).Worst != Hazard::None)
@@ -204,7 +209,7 @@ void Trace::visit(Use &U) {
   } else if (auto *Call = dyn_cast<CallBase>(&I)) {
     if (keeps(*Call, U))
       Found.insert(Call);
-    if (mayRefer(I))
+    if (mayRefer(I) && !Call->returnDoesNotAlias())
       References.insert(Call);
   } else if (I.mayWriteToMemory() && !isa<LoadInst>(I)) {
     Found.insert(&I);

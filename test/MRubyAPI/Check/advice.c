@@ -14,7 +14,7 @@
 // RUN:   --check-prefixes=CHECK,LEVEL
 //
 // Elsewhere it is advised, under every boxing.
-// RUN: sh -c 'for boxing in WORD NO NAN; do \
+// RUN: not sh -c 'for boxing in WORD NO NAN; do \
 // RUN:   mruby-roots check %s -- %{flags} -DMRB_${boxing}_BOXING; done' 2>&1 \
 // RUN:   | grep 'fix: a restore alone' | count 39
 
@@ -24,6 +24,7 @@
 #include <mruby/hash.h>
 #include <mruby/string.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { TURNS = 40 };
@@ -121,7 +122,7 @@ static void collected_at_once(mrb_state *mrb, mrb_value list) {
 }
 
 static int clear_first(mrb_state *mrb, mrb_value key, mrb_value item, void *h) {
-  mrb_hash_clear(mrb, *(mrb_value *)h);
+  mrb_hash_set(mrb, *(mrb_value *)h, key, key);
   mrb_funcall(mrb, key, "succ", 0);
   report_value(mrb, __func__, item);
   return 1;
@@ -269,18 +270,18 @@ static void tested_last(mrb_state *mrb, mrb_value list) {
   report_value(mrb, __func__, value);
 }
 
-static mrb_value kept_token(mrb_state *mrb) {
+static const char *new_flag(mrb_state *mrb) {
   mrb_value value = token(mrb); // needed
-  return value;
+  return DATA_PTR(value);
 }
 
 // CHECK: first_clause: [[KEPT]]
 static void first_clause(mrb_state *mrb, mrb_value list) {
   int last = made + TURNS;
-  for (mrb_value first = kept_token(mrb); made <= last;) {
+  for (const char *first = new_flag(mrb); made <= last;) {
     token(mrb);
     if (made > last)
-      report_value(mrb, __func__, first);
+      report(mrb, __func__, first);
   }
 }
 
@@ -308,7 +309,7 @@ static void report_arena(mrb_state *mrb, const char *name) {
 // PILED: used_in_turn: piled
 // LEVEL: used_in_turn: level
 static void used_in_turn(mrb_state *mrb, mrb_value list) {
-  char text[8];
+  char text[8], *copy = NULL;
   mrb_int length = 0;
   for (int i = 0; i < TURNS; i++) {
     mrb_value pair[] = {token(mrb), mrb_str_new_lit(mrb, "text")};
@@ -316,9 +317,12 @@ static void used_in_turn(mrb_state *mrb, mrb_value list) {
     mrb_value name = mrb_inspect(mrb, mrb_fixnum_value(i));
     length += RSTRING_LEN(name) + strlen(RSTRING_PTR(name));
     snprintf(text, sizeof text, "%s", RSTRING_PTR(name));
+    free(copy);
+    copy = strdup(RSTRING_PTR(name));
     memcpy(text, RSTRING_PTR(name), 1);
   }
   mrb_ary_push(mrb, list, mrb_fixnum_value(length));
+  free(copy);
   report_arena(mrb, __func__);
 }
 

@@ -2,7 +2,8 @@
 //
 // RUN: %{host}
 // RUN: mruby-roots c++ -O0 %{flags} %s %{link} && %t | FileCheck %s -DIS=alive
-// RUN: mruby-roots c++ -O2 -g %{flags} %s %{link}
+// RUN: mruby-roots c++ -O2 -g -fverify-intermediate-code %{flags} %s \
+// RUN:   %{link}
 // RUN: %t | FileCheck %s -DIS=alive
 // RUN: clang++ -O2 %{flags} %s %{link} && %t | FileCheck %s -DIS=freed
 

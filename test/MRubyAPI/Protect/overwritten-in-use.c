@@ -70,7 +70,7 @@ static void in_struct(mrb_state *mrb, mrb_value owner) {
 
 static void take(mrb_state *mrb, mrb_value owner, struct job *job) {
   job->item = FIRST;
-  mrb_ary_clear(mrb, owner);
+  clear(mrb, owner);
 }
 
 static void set_by_callee(mrb_state *mrb, mrb_value owner) {
@@ -86,7 +86,7 @@ struct pair {
 
 static struct pair take_pair(mrb_state *mrb, mrb_value owner) {
   struct pair pair = {key(), FIRST};
-  mrb_ary_clear(mrb, owner);
+  clear(mrb, owner);
   return pair;
 }
 

@@ -190,7 +190,7 @@ static void copied(mrb_state *mrb, mrb_value array) {
 }
 
 static int visit(mrb_state *mrb, mrb_value key, mrb_value value, void *hash) {
-  clear(mrb, *(mrb_value *)hash);
+  store(mrb, *(mrb_value *)hash, key);
   report(value);
   return 1;
 }
