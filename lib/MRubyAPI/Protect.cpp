@@ -310,9 +310,8 @@ void Protector::hold(CallBase &Call) {
     State = HasOwner ? States.at(Call) : stateAt(Call);
   }
 
-  // Entries cannot be taken from under an index that is still to be restored,
-  // and after a restore to an unknown index their places may hold others.
-  bool Releases = State && !E.SavesOuter && !E.RestoresOuter;
+  // Entries cannot be taken from under an index that is still to be restored.
+  bool Releases = State && (!E.SavesOuter || E.RestoresOuter);
   IRBuilder<> B(&Call);
   Value *Begin = State ? B.CreateCall(L.helper("top"), State) : nullptr;
   for (AllocaInst *Shadow : Memory.all()) {
@@ -333,7 +332,7 @@ void Protector::hold(CallBase &Call) {
   if (!Releases)
     return;
 
-  Value *End = B.CreateCall(L.helper("top"), State);
+  Value *End = B.CreateCall(L.helper("seal"), {State, Begin});
   // A callee that is given an index gets one just above our entries.
   if (Value *Index = Values.restoredIndex(Call)) {
     Value *Count = B.CreateSub(End, Begin);

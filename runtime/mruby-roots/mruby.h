@@ -69,7 +69,7 @@ HOLDFAST_HELPER void holdfast_mrb_hold(mrb_state *mrb, void *object) {
 #ifdef MRB_GC_FIXED_ARENA
   if (mrb->gc.arena_idx < MRB_GC_ARENA_SIZE)
 #else
-  if (mrb->gc.arena_idx < mrb->gc.arena_capa)
+  if (mrb->gc.arena_idx + 1 < mrb->gc.arena_capa) /* One more is for a seal. */
 #endif
     mrb->gc.arena[mrb->gc.arena_idx++] = (struct RBasic *)object;
   else
@@ -81,6 +81,17 @@ HOLDFAST_HELPER void holdfast_mrb_hold_all(mrb_state *mrb, void **objects,
   size_t i;
   for (i = 0; i < bytes / sizeof(void *); i++)
     holdfast_mrb_hold(mrb, objects[i]);
+}
+
+/* Ends the entries that start at `begin`, and returns the arena's top. A callee
+   may restore an older index and protect the same objects again, but it never
+   adds a null. A fixed arena has no entry to spare for that. */
+HOLDFAST_HELPER int holdfast_mrb_seal(mrb_state *mrb, int begin) {
+#ifndef MRB_GC_FIXED_ARENA
+  if (holdfast_mrb_top(mrb) != begin && mrb->gc.arena_idx < mrb->gc.arena_capa)
+    mrb->gc.arena[mrb->gc.arena_idx++] = NULL;
+#endif
+  return holdfast_mrb_top(mrb);
 }
 
 /* Moves the entries [begin, end), which are the arena's top, down to an index

@@ -32,7 +32,8 @@ enum { TURNS = 40 };
 // A token's data is a flag that says whether it has been freed.
 static char flags[4096];
 static int made;
-static mrb_value kept;
+/// The Array that a fix makes, to keep the objects that are `needed`.
+mrb_value kept;
 
 static void note_free(mrb_state *mrb, void *flag) { *(char *)flag = 1; }
 
@@ -143,6 +144,7 @@ static void in_a_global(mrb_state *mrb, mrb_value list) {
   mrb_value value = mrb_ary_pop(mrb, list);
   cache = value;
   report(mrb, __func__, &flags[made - 1]);
+  mrb_obj_id(cache);
 }
 
 //===-- Loops whose objects are needed later ------------------------------===//

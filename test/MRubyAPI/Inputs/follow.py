@@ -1,8 +1,8 @@
 """Prints a C file with the fixes that mruby-roots check advises made in it.
 
-The file has a statement to a line, braces round each loop's body, and calls its
-state `mrb`. With --keep-nothing, a loop or callback whose objects must first be
-kept gets the restore alone.
+The file has a statement to a line, braces round each loop's body, and calls
+its state `mrb`. With --keep-nothing, a loop or callback whose objects must
+first be kept gets the restore alone.
 """
 
 import collections

@@ -148,9 +148,9 @@ static void long_c_array(mrb_state *mrb) {
   printf("%s: %s entries\n", __func__, highest < arena + 5 ? "a few" : "many");
 }
 
-static void start_over(mrb_state *mrb, int arena, mrb_value list) {
+static void start_over(mrb_state *mrb, int arena, mrb_value value) {
   mrb_gc_arena_restore(mrb, arena);
-  mrb_gc_protect(mrb, mrb_ary_pop(mrb, list));
+  mrb_gc_protect(mrb, value);
 }
 
 // The callee's entry has taken the place of the caller's.
@@ -158,10 +158,24 @@ static void start_over(mrb_state *mrb, int arena, mrb_value list) {
 static void restored_by_unknown(mrb_state *mrb) {
   void (*volatile unknown)(mrb_state *, int, mrb_value) = start_over;
   mrb_value list = list_of_handle(mrb);
-  mrb_value other = mrb_gv_get(mrb, mrb_intern_lit(mrb, "$list"));
-  unknown(mrb, mrb_gc_arena_save(mrb), list);
+  unknown(mrb, mrb_gc_arena_save(mrb), mrb_ary_pop(mrb, list));
   count_closed(mrb, __func__);
-  mrb_obj_id(other);
+}
+
+static void scoped(mrb_state *mrb, int *arena) {
+  *arena = mrb_gc_arena_save(mrb);
+  mrb_ary_new(mrb);
+  mrb_gc_arena_restore(mrb, *arena);
+}
+
+// CHECK: index_in_memory: 0 entries
+static void index_in_memory(mrb_state *mrb) {
+  mrb_value handle = mrb_ary_ref(mrb, list_of_handle(mrb), 0);
+  int arena = mrb_gc_arena_save(mrb), inner;
+  for (int i = 0; i < 1000; i++)
+    scoped(mrb, &inner);
+  count_entries(mrb, __func__, arena);
+  mrb_obj_id(handle);
 }
 
 int main(void) {
@@ -176,5 +190,6 @@ int main(void) {
   merge(mrb);
   long_c_array(mrb);
   restored_by_unknown(mrb);
+  index_in_memory(mrb);
   mrb_close(mrb);
 }
