@@ -85,13 +85,18 @@ HOLDFAST_HELPER void holdfast_mrb_hold_all(mrb_state *mrb, void **objects,
 
 /* Ends the entries that start at `begin`, and returns the arena's top. A callee
    may restore an older index and protect the same objects again, but it never
-   adds a null. A fixed arena has no entry to spare for that. */
+   adds a null. A fixed arena can spare that entry only while it is mostly
+   empty. */
 HOLDFAST_HELPER int holdfast_mrb_seal(mrb_state *mrb, int begin) {
-#ifndef MRB_GC_FIXED_ARENA
-  if (holdfast_mrb_top(mrb) != begin && mrb->gc.arena_idx < mrb->gc.arena_capa)
-    mrb->gc.arena[mrb->gc.arena_idx++] = NULL;
+  if (holdfast_mrb_top(mrb) == begin)
+    return begin;
+#ifdef MRB_GC_FIXED_ARENA
+  if (mrb->gc.arena_idx < MRB_GC_ARENA_SIZE / 4)
+#else
+  if (mrb->gc.arena_idx < mrb->gc.arena_capa)
 #endif
-  return holdfast_mrb_top(mrb);
+    mrb->gc.arena[mrb->gc.arena_idx++] = NULL;
+  return mrb->gc.arena_idx;
 }
 
 /* Moves the entries [begin, end), which are the arena's top, down to an index
