@@ -101,6 +101,7 @@ private:
   void grow(unsigned Slots);
   void shrink(unsigned Slots);
   BasicBlock *getOverflowBlock();
+  bool mayPushFrame(const CallBase &Call) const;
   void connect(CallBase *Call);
   void callThroughTrampoline(CallBase *Call);
 
@@ -238,6 +239,15 @@ void ShadowStackBuilder::callThroughTrampoline(CallBase *Call) {
   Thunk.CreateStore(Top, getTopVariable());
 }
 
+/// With fixed homes, a function has a frame even if it never collects.
+bool ShadowStackBuilder::mayPushFrame(const CallBase &Call) const {
+  const Function *Callee = Call.getCalledFunction();
+  return Context.Effects.isSafepoint(Call) ||
+         (Context.Language.FixedHomes &&
+          (Callee ? !Callee->isDeclaration() || Callee->hasGC()
+                  : Call.isIndirectCall()));
+}
+
 /// Gives the callee the top, and takes it back if frames may have been skipped.
 void ShadowStackBuilder::connect(CallBase *Call) {
   moveBefore(Call);
@@ -249,8 +259,7 @@ void ShadowStackBuilder::connect(CallBase *Call) {
     }
 
   bool CalleeInRegister = Call->getCallingConv() == CallingConv::GRAAL;
-  if (InRegister && !CalleeInRegister && !IsHandedTop &&
-      Context.Effects.isSafepoint(*Call))
+  if (InRegister && !CalleeInRegister && !IsHandedTop && mayPushFrame(*Call))
     B.CreateStore(getAddress(0), getTopVariable());
 
   if (isa<InvokeInst>(Call) || Call->hasFnAttr(Attribute::ReturnsTwice)) {

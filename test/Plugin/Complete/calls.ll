@@ -147,3 +147,23 @@ define CC void @result_in_memory(ptr "holdfast-state" %state) GC {
   call void @print_digest(ptr addrspace(1) %again)
   ret void
 }
+
+define ptr addrspace(1) @second_of(ptr addrspace(1) %first, ptr addrspace(1) %second) noinline GC {
+  ret ptr addrspace(1) %second
+}
+
+; With fixed homes this callee pushes a frame, though it never collects, so it
+; must be given the top.
+; PRINTS: 4
+define CC void @callee_that_never_collects(ptr "holdfast-state" %state) GC {
+  %object = call ptr addrspace(1) @allocate(i64 4)
+  %same = call CC ptr addrspace(1) @after_a_call(ptr %state, ptr addrspace(1) %object)
+  call void @print_digest(ptr addrspace(1) %same)
+  ret void
+}
+
+define CC ptr addrspace(1) @after_a_call(ptr "holdfast-state" %state, ptr addrspace(1) %object) noinline GC {
+  %nothing = call ptr addrspace(1) @second_of(ptr addrspace(1) null, ptr addrspace(1) null)
+  call void @collect()
+  ret ptr addrspace(1) %object
+}
