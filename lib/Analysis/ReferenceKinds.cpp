@@ -5,6 +5,7 @@
 #include "IR/Operations.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/Operator.h"
 
 using namespace llvm;
 
@@ -20,12 +21,19 @@ Value *getDerivedFrom(const Value *V) {
   if (isa<GetElementPtrInst, BitCastInst>(I) ||
       (isa<AddrSpaceCastInst>(I) && !isReference(I->getType())))
     return I->getOperand(0);
+  // An intrinsic that cannot load its result has it from its argument.
   if (const auto *Call = dyn_cast<IntrinsicInst>(I))
-    if (is_contained({Intrinsic::ptrmask, Intrinsic::launder_invariant_group,
-                      Intrinsic::strip_invariant_group},
-                     Call->getIntrinsicID()))
+    if (Call->onlyAccessesInaccessibleMemory() && !Call->arg_empty() &&
+        Call->getArgOperand(0)->getType()->isPointerTy())
       return Call->getArgOperand(0);
   return nullptr;
+}
+
+Value *getUncastReference(Value *V) {
+  auto *Cast = dyn_cast<AddrSpaceCastOperator>(V);
+  return Cast && isReference(Cast->getPointerOperand()->getType())
+             ? Cast->getPointerOperand()
+             : nullptr;
 }
 
 ReferenceKinds::ReferenceKinds(const Function &F) {
@@ -40,11 +48,15 @@ ReferenceKinds::ReferenceKinds(const Function &F) {
   for (const Argument &A : F.args())
     if (isReference(A.getType()))
       Raise(&A, ReferenceKind::Base);
-  for (const Instruction &I : instructions(F))
-    if (isReference(I.getType()) && !isMerge(&I) &&
-        getOperationCalled(&I) != Operation::Box)
-      Raise(&I,
-            getDerivedFrom(&I) ? ReferenceKind::Derived : ReferenceKind::Base);
+  for (const Instruction &I : instructions(F)) {
+    // Even an immediate may be reloaded from a root, where homes are fixed.
+    const Value *Source = getDerivedFrom(&I);
+    if (isa_and_nonnull<Instruction>(Source) && isReference(Source->getType()))
+      Raise(&I, ReferenceKind::Derived);
+    else if (isReference(I.getType()) && !isMerge(&I) &&
+             getOperationCalled(&I) != Operation::Box)
+      Raise(&I, Source ? ReferenceKind::Derived : ReferenceKind::Base);
+  }
 
   while (!Raised.empty()) {
     const Value *V = Raised.pop_back_val();

@@ -24,6 +24,9 @@ bool isMerge(const llvm::Value *V);
 /// If \p V is a pointer computed directly from another pointer, that other one.
 llvm::Value *getDerivedFrom(const llvm::Value *V);
 
+/// If \p V is a reference cast to a plain pointer, that reference.
+llvm::Value *getUncastReference(llvm::Value *V);
+
 /// The kind of each scalar pointer in a function.
 class ReferenceKinds {
 public:

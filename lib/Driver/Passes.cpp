@@ -5,6 +5,7 @@
 #include "IR/Strategies.h"
 #include "Verify/Verify.h"
 #include "llvm/Passes/PassBuilder.h"
+#include "llvm/Transforms/Scalar/SROA.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 
 using namespace llvm;
@@ -16,6 +17,14 @@ template <Error (*Run)(Module &)> Error checkAnd(Module &M) {
   if (Error E = checkInput(M))
     return E;
   return Run(M);
+}
+
+Error prepare(Module &M) {
+  // Nothing is shielded in a module without a strategy, so look at it now.
+  if (!needsLowering(M))
+    if (Error E = checkRootable(M))
+      return E;
+  return prepareModule(M);
 }
 
 Error print(Module &M) { return printRoots(M, errs()); }
@@ -30,7 +39,7 @@ struct ModuleAction {
   bool Changes = true;
 };
 
-constexpr ModuleAction Prepare = {"holdfast-prepare", checkAnd<prepareModule>};
+constexpr ModuleAction Prepare = {"holdfast-prepare", checkAnd<prepare>};
 constexpr ModuleAction Actions[] = {
     Prepare,
     {"holdfast-lower", [](Module &M) { return checkAndLower(M, {}); }},
@@ -71,10 +80,15 @@ struct HoldfastPass : PassInfoMixin<HoldfastPass> {
 struct HoldfastFoldPass : PassInfoMixin<HoldfastFoldPass> {
   static constexpr StringLiteral Name = "holdfast-fold";
 
-  static PreservedAnalyses run(Function &F, FunctionAnalysisManager &) {
-    if (F.getContext().getDiagHandlerPtr()->HasErrors || !foldOperations(F))
+  static PreservedAnalyses run(Function &F, FunctionAnalysisManager &Analyses) {
+    if (F.getContext().getDiagHandlerPtr()->HasErrors)
       return PreservedAnalyses::all();
-    return PreservedAnalyses::allInSet<CFGAnalyses>();
+    bool Released = releasePins(F);
+    if (Released)
+      SROAPass(SROAOptions::PreserveCFG).run(F, Analyses);
+    return foldOperations(F) || Released
+               ? PreservedAnalyses::allInSet<CFGAnalyses>()
+               : PreservedAnalyses::all();
   }
   static void printPipeline(raw_ostream &OS,
                             function_ref<StringRef(StringRef)>) {
@@ -119,7 +133,8 @@ void registerPasses(PassBuilder &PB) {
 Error checkAndLower(Module &M, const LowerOptions &Options) {
   if (Error E = checkInput(M))
     return E;
-  return lowerModule(M, Options);
+  Error Unrootable = checkRootable(M);
+  return joinErrors(lowerModule(M, Options), std::move(Unrootable));
 }
 
 void inlineLateHelpers(Module &M) {

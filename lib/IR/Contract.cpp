@@ -3,7 +3,9 @@
 #include "IR/Contract.h"
 #include "IR/Operations.h"
 #include "llvm/ADT/StringSet.h"
+#include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
+#include "llvm/IR/PatternMatch.h"
 
 using namespace llvm;
 
@@ -20,6 +22,38 @@ bool isReference(const Type *Ty) {
 
 bool holdsReference(const Type *Ty) {
   return isReference(Ty) || any_of(Ty->subtypes(), holdsReference);
+}
+
+bool holdsPointer(const Type *Ty) {
+  return Ty->isPointerTy() || any_of(Ty->subtypes(), holdsPointer);
+}
+
+bool isMaskedLoad(const Instruction &I) {
+  const auto *Call = dyn_cast<IntrinsicInst>(&I);
+  return Call && is_contained({Intrinsic::masked_load, Intrinsic::masked_gather,
+                               Intrinsic::masked_expandload, Intrinsic::vp_load,
+                               Intrinsic::vp_gather,
+                               Intrinsic::experimental_vp_strided_load},
+                              Call->getIntrinsicID());
+}
+
+bool readsOnlyTag(const Instruction &I) {
+  constexpr unsigned TagBits = 3;
+  if (isa<TruncInst>(I))
+    return I.getType()->getScalarSizeInBits() <= TagBits;
+  if (const auto *Compare = dyn_cast<ICmpInst>(&I))
+    return Compare->isEquality() &&
+           any_of(I.operand_values(), IsaPred<Constant>);
+  const APInt *Mask = nullptr;
+  using namespace PatternMatch;
+  return isa<SwitchInst>(I) || (match(&I, m_c_And(m_Value(), m_APInt(Mask))) &&
+                                Mask->isIntN(TagBits));
+}
+
+bool isUsedOnlyForTag(const Value &Word) {
+  return all_of(Word.users(), [](const User *U) {
+    return readsOnlyTag(*cast<Instruction>(U));
+  });
 }
 
 StringRef getStrategyName(Strategy S) {
@@ -50,6 +84,8 @@ template <typename FactsT, typename VisitorT>
 static void forEachFact(FactsT &F, VisitorT Visit) {
   Visit("holdfast.empty-slot", F.EmptySlot);
   Visit("holdfast.fixed-homes", F.FixedHomes);
+  Visit("holdfast.no-unions", F.NoUnions);
+  Visit("holdfast.no-address-bits", F.NoAddressBits);
   Visit("holdfast.root-top", F.RootTop);
   Visit("holdfast.root-end", F.RootEnd);
   Visit("holdfast.root-overflow", F.RootOverflow);
@@ -125,6 +161,10 @@ Value *createBox(IRBuilderBase &B, Value *Word) {
 
 Value *createSame(IRBuilderBase &B, Value *Left, Value *Right) {
   return createOperation(B, Operation::Same, {Left, Right});
+}
+
+Value *createNewObject(IRBuilderBase &B, Value *Address) {
+  return createOperation(B, Operation::NewObject, Address);
 }
 
 void createKeepAlive(IRBuilderBase &B, Value *Reference) {

@@ -23,6 +23,15 @@ bool isReference(const llvm::Type *Ty);
 /// Whether \p Ty is a reference, or an aggregate or vector with one inside.
 bool holdsReference(const llvm::Type *Ty);
 
+bool holdsPointer(const llvm::Type *Ty);
+
+/// Whether \p I loads those lanes of a vector that a mask selects.
+bool isMaskedLoad(const llvm::Instruction &I);
+/// Whether all that \p I takes from an integer is a tag, or whether it equals a
+/// constant. Neither changes when an object moves.
+bool readsOnlyTag(const llvm::Instruction &I);
+bool isUsedOnlyForTag(const llvm::Value &Word);
+
 enum class Strategy { Shadow, Statepoint, Arena };
 
 /// The name for \c Function::setGC.
@@ -52,6 +61,13 @@ struct Facts {
   uint64_t EmptySlot = 0;
   /// Gives each reference a shadow-stack slot of its own, and keeps it there.
   bool FixedHomes = false;
+  /// A promise that no test decides whether a word is a reference: memory that
+  /// is loaded as one always holds a whole one, a derived pointer is never
+  /// handed over as one, and an undefined one is never used.
+  bool NoUnions = false;
+  /// A promise that an integer made from a reference is not used as an address
+  /// after a safepoint.
+  bool NoAddressBits = false;
   /// The variables that hold the root area's top and end. An empty name stands
   /// for the runtime's thread-local. Any other is an ordinary global, unless
   /// the module declares it otherwise.
@@ -79,6 +95,9 @@ llvm::Value *createBox(llvm::IRBuilderBase &B, llvm::Value *Word);
 /// Compares two references, in a way that cannot sink below a safepoint.
 llvm::Value *createSame(llvm::IRBuilderBase &B, llvm::Value *Left,
                         llvm::Value *Right);
+/// Makes a whole reference from \p Address, a plain pointer, whatever that was
+/// derived from.
+llvm::Value *createNewObject(llvm::IRBuilderBase &B, llvm::Value *Address);
 /// Keeps \p Reference alive up to this point.
 void createKeepAlive(llvm::IRBuilderBase &B, llvm::Value *Reference);
 /// The top of the shadow stack, as an argument for a call that may collect.

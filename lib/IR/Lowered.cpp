@@ -43,7 +43,9 @@ FieldRuns repeat(const FieldRuns &Element, uint64_t Count, uint64_t Size) {
   return Runs;
 }
 
-FieldRuns findRuns(Type *Ty, const DataLayout &DL) {
+} // namespace
+
+FieldRuns getFieldRuns(Type *Ty, const DataLayout &DL) {
   if (!holdsReference(Ty))
     return {};
   if (isReference(Ty))
@@ -51,20 +53,18 @@ FieldRuns findRuns(Type *Ty, const DataLayout &DL) {
   if (auto *Vector = dyn_cast<FixedVectorType>(Ty))
     return {{0, Vector->getNumElements(), SlotSize}};
   if (auto *Array = dyn_cast<ArrayType>(Ty))
-    return repeat(findRuns(Array->getElementType(), DL),
+    return repeat(getFieldRuns(Array->getElementType(), DL),
                   Array->getNumElements(),
                   DL.getTypeAllocSize(Array->getElementType()));
   FieldRuns Runs;
   const StructLayout *Layout = DL.getStructLayout(cast<StructType>(Ty));
   for (auto [Index, Field] : enumerate(Ty->subtypes()))
-    for (FieldRun Run : findRuns(Field, DL)) {
+    for (FieldRun Run : getFieldRuns(Field, DL)) {
       Run.Offset += Layout->getElementOffset(Index);
       Runs.push_back(Run);
     }
   return Runs;
 }
-
-} // namespace
 
 std::optional<Strategy> getLoweredStrategy(const Function &F) {
   return parseStrategy(F.getFnAttribute(LoweredAttr).getValueAsString());
@@ -119,7 +119,7 @@ std::optional<RegisterOp> getRegisterOp(const Instruction &I) {
 SmallVector<FieldRun, 1> getFieldRuns(const AllocaInst &Alloca) {
   const DataLayout &DL = Alloca.getDataLayout();
   Type *Ty = Alloca.getAllocatedType();
-  return repeat(findRuns(Ty, DL),
+  return repeat(getFieldRuns(Ty, DL),
                 cast<ConstantInt>(Alloca.getArraySize())->getZExtValue(),
                 DL.getTypeAllocSize(Ty));
 }

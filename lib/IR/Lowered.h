@@ -66,8 +66,14 @@ struct FieldRun {
   uint64_t Offset;
   uint64_t Count;
   uint64_t Stride;
+
+  bool hasFieldAt(uint64_t Place) const {
+    return (Place - Offset) % Stride == 0 && (Place - Offset) / Stride < Count;
+  }
 };
 
+llvm::SmallVector<FieldRun, 1> getFieldRuns(llvm::Type *Ty,
+                                            const llvm::DataLayout &DL);
 /// Where the references are in \p Alloca, whose size must be a constant.
 llvm::SmallVector<FieldRun, 1> getFieldRuns(const llvm::AllocaInst &Alloca);
 

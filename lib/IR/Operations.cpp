@@ -27,8 +27,12 @@ constexpr OperationInfo Operations[] = {
     {"holdfast.keep_alive", "vr", Motion::Fixed},
     {"holdfast.root_top", "p", Motion::BetweenSafepoints},
     {"holdfast.set_root_top", "vp", Motion::Fixed},
+    {"holdfast.new_object", "rp", Motion::BetweenSafepoints},
     {"holdfast.distance", "wrr", Motion::BetweenSafepoints},
     {"holdfast.state", "vp", Motion::Fixed},
+    {"holdfast.anchor", "rr", Motion::BetweenSafepoints},
+    {"holdfast.address", "wp", Motion::BetweenSafepoints},
+    {"holdfast.pin", "vp", Motion::Fixed},
 };
 
 const OperationInfo &getInfo(Operation Op) {

@@ -19,11 +19,18 @@ enum class Operation {
   KeepAlive,
   RootTop,
   SetRootTop,
+  NewObject,
   /// The bytes from a reference to a pointer into its object. It is read at a
   /// fixed point between safepoints, which two ptrtoints would not be.
   Distance,
   /// Keeps the state parameter within reach while the optimiser runs.
   State,
+  /// Gives back its operand as a whole reference, which it need not be before.
+  Anchor,
+  /// The address in a pointer, as it is between two particular safepoints.
+  Address,
+  /// Lets the address of memory that holds references escape.
+  Pin,
 };
 
 std::optional<Operation> getOperation(const llvm::Function &F);

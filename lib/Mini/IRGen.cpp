@@ -427,9 +427,6 @@ private:
       return deliver(emitValue(E), To);
     CallInst *Call = emitCall(E);
     Call->setTailCallKind(CallInst::TCK_MustTail);
-    // LLVM's tail recursion elimination may put a select after a musttail call.
-    // The attribute turns that pass off, and leaves musttail as it is.
-    Call->getFunction()->addFnAttr("disable-tail-calls", "true");
     B.CreateRet(Call);
   }
 
@@ -561,6 +558,7 @@ void generateIR(const Program &Prog, Strategy GC, bool Fast, Module &M) {
   Language.EmptySlot = makeInteger(0);
   Language.ImmediateMask = IntegerTag;
   Language.FixedHomes = !Fast;
+  Language.NoUnions = Language.NoAddressBits = true;
   Language.RootEnd = "mini_gc_root_end";
   Language.RootOverflow = "mini_gc_abort";
   Language.write(M);

@@ -2,14 +2,17 @@
 //
 // A value with a reference inside is taken apart where it is produced, carried
 // as scalars through everything that merely moves its parts about, and put
-// together again where it is consumed.
+// together again where it is consumed. In a function that packs derived plain
+// pointers, the same goes for every value with a pointer inside.
 //
 //===----------------------------------------------------------------------===//
 
+#include "Analysis/ReferenceKinds.h"
 #include "Transforms/Canonical.h"
 #include "Transforms/Rewriting.h"
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
 
 using namespace llvm;
 
@@ -18,57 +21,50 @@ namespace {
 
 using Parts = SmallVector<Value *, 4>;
 
-bool isSplit(const Type *Ty) { return !isReference(Ty) && holdsReference(Ty); }
-
-unsigned getNumElements(Type *Ty) {
-  if (auto *Vector = dyn_cast<FixedVectorType>(Ty))
-    return Vector->getNumElements();
-  return Ty->isArrayTy() ? Ty->getArrayNumElements()
-                         : Ty->getStructNumElements();
+/// Whether \p F puts a derived plain pointer inside a larger value.
+bool packsDerivedPointers(Function &F) {
+  auto LeavesAddressSpace = [](const Instruction &I) {
+    return isa<AddrSpaceCastInst>(I) &&
+           holdsReference(I.getOperand(0)->getType());
+  };
+  if (none_of(instructions(F), LeavesAddressSpace))
+    return false;
+  ReferenceKinds Kinds(F);
+  return any_of(instructions(F), [&](const Instruction &I) {
+    if (I.getType()->isPointerTy() || !holdsPointer(I.getType()))
+      return false;
+    return LeavesAddressSpace(I) ||
+           any_of(I.operand_values(), [&](const Value *V) {
+             return Kinds.isDerived(V) && !isReference(V->getType());
+           });
+  });
 }
 
-Type *getElementType(Type *Ty, unsigned Index) {
-  return Ty->getContainedType(Ty->isStructTy() ? Index : 0);
-}
-
-unsigned countParts(Type *Ty) {
-  if (!isSplit(Ty))
-    return 1;
-  unsigned Count = 0;
-  for (unsigned Index : seq(getNumElements(Ty)))
-    Count += countParts(getElementType(Ty, Index));
-  return Count;
-}
-
-/// The number of the first part of the member at \p Path in \p Ty.
-unsigned findPart(Type *Ty, ArrayRef<unsigned> Path) {
-  unsigned First = 0;
-  for (unsigned Index : Path) {
-    for (unsigned Earlier : seq(Index))
-      First += countParts(getElementType(Ty, Earlier));
-    Ty = getElementType(Ty, Index);
-  }
-  return First;
-}
-
-/// Whether \p I only rearranges the parts of split values.
-bool movesParts(const Instruction &I) {
-  if (isa<ExtractValueInst, ExtractElementInst>(I))
-    return isSplit(I.getOperand(0)->getType());
-  return isSplit(I.getType()) &&
-         isa<PHINode, SelectInst, FreezeInst, InsertValueInst,
-             InsertElementInst, ShuffleVectorInst, GetElementPtrInst>(I);
+Intrinsic::ID getIntrinsicID(const Value *V) {
+  const auto *Call = dyn_cast<IntrinsicInst>(V);
+  return Call ? Call->getIntrinsicID() : Intrinsic::not_intrinsic;
 }
 
 class Splitter {
 public:
   explicit Splitter(Function &F)
-      : F(F), B(F.getContext(), ConstantFolder(),
-                IRBuilderCallbackInserter(
-                    [this](Instruction *I) { Disposable.push_back(I); })) {}
+      : F(F), SplitsPlainPointers(packsDerivedPointers(F)),
+        B(F.getContext(), ConstantFolder(),
+          IRBuilderCallbackInserter(
+              [this](Instruction *I) { Disposable.push_back(I); })) {}
   void run();
 
 private:
+  bool isSplit(const Type *Ty) const {
+    return !Ty->isPointerTy() &&
+           (holdsReference(Ty) ||
+            (SplitsPlainPointers && holdsPointer(Ty) && !Ty->isScalableTy()));
+  }
+  unsigned countParts(Type *Ty) const;
+  unsigned findPart(Type *Ty, ArrayRef<unsigned> Path) const;
+  bool movesParts(const Instruction &I) const;
+  bool mayMoveParts(const Instruction &I) const;
+
   void takeApart(Value *V, Parts &Out);
   Value *putTogether(IRBuilderBase &Builder, Type *Ty, ArrayRef<Value *> &From);
   Parts getParts(Value *V);
@@ -76,9 +72,12 @@ private:
   Value *isLane(Value *Index, unsigned Lane);
   Value *computeLane(Instruction &I, unsigned Lane);
   Parts computeParts(Instruction &I);
+  void takeWords(Value *V, Parts &Out);
+  Parts traceParts(CallInst &Call);
   void split(Value *V);
 
   Function &F;
+  const bool SplitsPlainPointers;
   SmallVector<Instruction *> Disposable;
   IRBuilder<ConstantFolder, IRBuilderCallbackInserter> B;
   DenseMap<Value *, Parts> PartsOf;
@@ -86,13 +85,54 @@ private:
   SmallVector<std::pair<Value *, SmallVector<Use *>>> Consumers;
 };
 
+unsigned Splitter::countParts(Type *Ty) const {
+  if (!isSplit(Ty))
+    return 1;
+  unsigned Count = 0;
+  for (unsigned Index : seq(getNumMembers(Ty)))
+    Count += countParts(getMemberType(Ty, Index));
+  return Count;
+}
+
+/// The number of the first part of the member at \p Path in \p Ty.
+unsigned Splitter::findPart(Type *Ty, ArrayRef<unsigned> Path) const {
+  unsigned First = 0;
+  for (unsigned Index : Path) {
+    for (unsigned Earlier : seq(Index))
+      First += countParts(getMemberType(Ty, Earlier));
+    Ty = getMemberType(Ty, Index);
+  }
+  return First;
+}
+
+/// Whether \p I only rearranges the parts of split values, or works on each
+/// lane alone.
+bool Splitter::movesParts(const Instruction &I) const {
+  if (isa<ExtractValueInst, ExtractElementInst>(I))
+    return isSplit(I.getOperand(0)->getType());
+  if (isa<BitCastInst>(I))
+    return isSplit(I.getType()) || isSplit(I.getOperand(0)->getType());
+  return isSplit(I.getType()) &&
+         (isa<PHINode, SelectInst, FreezeInst, InsertValueInst,
+              InsertElementInst, ShuffleVectorInst, GetElementPtrInst,
+              AddrSpaceCastInst>(I) ||
+          getIntrinsicID(&I) == Intrinsic::ptrmask);
+}
+
+/// Whether \p I is any other intrinsic that can have pointers only from the
+/// parts of its arguments.
+bool Splitter::mayMoveParts(const Instruction &I) const {
+  return isa<IntrinsicInst>(I) && !I.mayReadOrWriteMemory() &&
+         holdsPointer(I.getType()) &&
+         any_of(I.operand_values(),
+                [&](const Value *V) { return isSplit(V->getType()); });
+}
+
 void Splitter::takeApart(Value *V, Parts &Out) {
   if (!isSplit(V->getType()))
     return Out.push_back(V);
-  for (unsigned Index : seq(getNumElements(V->getType())))
-    takeApart(V->getType()->isVectorTy() ? B.CreateExtractElement(V, Index)
-                                         : B.CreateExtractValue(V, Index),
-              Out);
+  for (unsigned Index : seq(getNumMembers(V->getType())))
+    takeApart(extractMember(B, V, Index), Out);
 }
 
 Value *Splitter::putTogether(IRBuilderBase &Builder, Type *Ty,
@@ -100,10 +140,9 @@ Value *Splitter::putTogether(IRBuilderBase &Builder, Type *Ty,
   if (!isSplit(Ty))
     return From.consume_front();
   Value *Whole = PoisonValue::get(Ty);
-  for (unsigned Index : seq(getNumElements(Ty))) {
-    Value *Part = putTogether(Builder, getElementType(Ty, Index), From);
-    Whole = Ty->isVectorTy() ? Builder.CreateInsertElement(Whole, Part, Index)
-                             : Builder.CreateInsertValue(Whole, Part, Index);
+  for (unsigned Index : seq(getNumMembers(Ty))) {
+    Value *Part = putTogether(Builder, getMemberType(Ty, Index), From);
+    Whole = insertMember(Builder, Whole, Part, Index);
   }
   return Whole;
 }
@@ -135,7 +174,7 @@ Value *Splitter::computeLane(Instruction &I, unsigned Lane) {
     int From = Shuffle->getMaskValue(Lane);
     if (From == PoisonMaskElem)
       return PoisonValue::get(I.getType()->getScalarType());
-    unsigned Width = getNumElements(I.getOperand(0)->getType());
+    unsigned Width = getNumMembers(I.getOperand(0)->getType());
     return getLane(I.getOperand(From / Width), From % Width);
   }
   if (auto *GEP = dyn_cast<GetElementPtrInst>(&I)) {
@@ -146,6 +185,11 @@ Value *Splitter::computeLane(Instruction &I, unsigned Lane) {
                        getLane(GEP->getPointerOperand(), Lane), Indices);
   }
   Value *Old = getLane(I.getOperand(0), Lane);
+  if (isa<AddrSpaceCastInst>(I))
+    return B.CreateAddrSpaceCast(Old, I.getType()->getScalarType());
+  if (getIntrinsicID(&I) == Intrinsic::ptrmask)
+    return B.CreateIntrinsic(Old->getType(), Intrinsic::ptrmask,
+                             {Old, getLane(I.getOperand(1), Lane)});
   Value *Chosen = isLane(I.getOperand(2), Lane);
   if (auto *Known = dyn_cast<ConstantInt>(Chosen))
     return Known->isOne() ? I.getOperand(1) : Old;
@@ -165,6 +209,8 @@ Parts Splitter::computeParts(Instruction &I) {
   } else if (isa<FreezeInst>(I)) {
     for (Value *Part : getParts(I.getOperand(0)))
       Result.push_back(B.CreateFreeze(Part));
+  } else if (isa<BitCastInst>(I)) {
+    Result = getParts(I.getOperand(0));
   } else if (auto *Insert = dyn_cast<InsertValueInst>(&I)) {
     Result = getParts(I.getOperand(0));
     copy(getParts(I.getOperand(1)),
@@ -187,8 +233,57 @@ Parts Splitter::computeParts(Instruction &I) {
     }
     Result.push_back(Chosen);
   } else {
-    for (unsigned Lane : seq(getNumElements(I.getType())))
+    for (unsigned Lane : seq(getNumMembers(I.getType())))
       Result.push_back(computeLane(I, Lane));
+  }
+  return Result;
+}
+
+/// Like \c takeApart, but gives each pointer as an integer.
+void Splitter::takeWords(Value *V, Parts &Out) {
+  Type *Ty = V->getType();
+  bool IsVector = Ty->isVectorTy() && isSplit(Ty);
+  if (Ty->isPointerTy() || IsVector)
+    V = B.CreatePtrToInt(V, Ty->getWithNewType(B.getInt64Ty()));
+  if (!isSplit(Ty))
+    return Out.push_back(V);
+  for (unsigned Index : seq(getNumMembers(Ty)))
+    takeWords(extractMember(B, V, Index), Out);
+}
+
+/// Learns where \p Call sends each pointer by making the same call with numbers
+/// in their place. Each pointer in the result is then derived from its source,
+/// or from null if it has none.
+Parts Splitter::traceParts(CallInst &Call) {
+  auto *Probe = cast<CallInst>(Call.clone());
+  Probe->setAttributes({});
+  Parts Sources;
+  for (Use &Argument : Probe->args()) {
+    Parts Numbered = getParts(Argument);
+    for (Value *&Part : Numbered)
+      if (Part->getType()->isPointerTy()) {
+        Sources.push_back(Part);
+        Part = B.CreateIntToPtr(B.getInt64(Sources.size()), Part->getType());
+      }
+    ArrayRef<Value *> Remaining = Numbered;
+    Argument.set(putTogether(B, Argument->getType(), Remaining));
+  }
+  Parts Numbers, Words, Result = getParts(PoisonValue::get(Call.getType()));
+  takeWords(B.Insert(Probe), Numbers);
+  takeWords(&Call, Words);
+
+  for (auto [Part, Number, Word] : zip_equal(Result, Numbers, Words)) {
+    if (!Part->getType()->isPointerTy()) {
+      Part = Word;
+      continue;
+    }
+    Value *Known = B.CreateFreeze(Number);
+    Part = Constant::getNullValue(Part->getType());
+    for (auto [Index, Source] : enumerate(Sources))
+      if (Source->getType() == Part->getType())
+        Part = B.CreateSelect(isLane(Known, Index + 1), Source, Part);
+    Part = B.CreatePtrAdd(
+        Part, B.CreateSub(Word, B.CreatePtrToInt(Part, Word->getType())));
   }
   return Result;
 }
@@ -204,25 +299,37 @@ void Splitter::split(Value *V) {
   } else {
     B.SetInsertPoint(I ? *I->getInsertionPointAfterDef()
                        : F.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
-    takeApart(V, Result);
+    if (I && mayMoveParts(*I))
+      Result = traceParts(cast<CallInst>(*I));
+    else
+      takeApart(V, Result);
   }
-  if (!isSplit(V->getType()))
-    return V->replaceAllUsesWith(Result.front());
+  if (!isSplit(V->getType())) {
+    for (Use *U : Whole)
+      U->set(Result.front());
+    return;
+  }
   PartsOf[V] = std::move(Result);
-  erase_if(Whole,
-           [](Use *U) { return movesParts(*cast<Instruction>(U->getUser())); });
+  erase_if(Whole, [&](Use *U) {
+    return movesParts(*cast<Instruction>(U->getUser()));
+  });
   Consumers.push_back({V, std::move(Whole)});
 }
 
 void Splitter::run() {
+  for (Instruction &I : instructions(F))
+    if (isMaskedLoad(I) && isSplit(I.getType()))
+      selectLoadedLanes(cast<IntrinsicInst>(I));
+
   SmallVector<Value *> Values;
   for (Argument &A : F.args())
     if (isSplit(A.getType()))
       Values.push_back(&A);
   for (BasicBlock *BB : ReversePostOrderTraversal<Function *>(&F))
     for (Instruction &I : *BB)
-      if (movesParts(I) ||
-          (isSplit(I.getType()) && &I != BB->getTerminatingMustTailCall()))
+      if (movesParts(I) || mayMoveParts(I) ||
+          (isSplit(I.getType()) && !isa<CallBrInst>(I) &&
+           &I != BB->getTerminatingMustTailCall()))
         Values.push_back(&I);
   for (Value *V : Values)
     split(V);

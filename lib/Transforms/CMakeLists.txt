@@ -1,21 +1,28 @@
 add_holdfast_library(HoldfastTransforms
+  AddressBits.cpp
   Aggregates.cpp
+  Anchors.cpp
   Arena.cpp
   ControlFlow.cpp
   DerivedPointers.cpp
   FrameBuilder.cpp
   GCRoots.cpp
   Helpers.cpp
+  ImportBarriers.cpp
   ImportGCRoots.cpp
   ImportStatepoints.cpp
   Lower.cpp
   MemoryRoots.cpp
   Operations.cpp
+  Pins.cpp
   Promises.cpp
   Reports.cpp
   Rewriting.cpp
+  SafepointEffects.cpp
   ShadowStack.cpp
   StackMaps.cpp
   Statepoints.cpp
+  TailCalls.cpp
+  Undefined.cpp
   LINK HoldfastAnalysis
 )

@@ -41,6 +41,21 @@ void importStatepoints(llvm::Function &F);
 void importGCRoots(llvm::Function &F, const LoweringContext &Context,
                    bool ReferencesOnly);
 
+/// Replaces llvm.gcread and llvm.gcwrite with loads and stores.
+void importBarriers(llvm::Function &F);
+
+/// Whether `tail` before a return is a guarantee in \p Convention.
+bool guaranteesTailCalls(llvm::CallingConv::ID Convention);
+/// Writes as musttail the other tail calls that LLVM guarantees.
+void markGuaranteedTailCalls(llvm::Function &F);
+
+/// Replaces each undefined reference that may be scanned with the empty one.
+void defineReferences(llvm::Function &F, const LoweringContext &Context);
+
+/// Recomputes each integer that is made from a reference, and is live across a
+/// safepoint, where it is used for more than its tag.
+void recomputeAddressBits(llvm::Function &F, const LoweringContext &Context);
+
 /// Carries structs, arrays and vectors that hold references as scalars.
 void splitAggregates(llvm::Function &F);
 
@@ -48,7 +63,11 @@ void splitAggregates(llvm::Function &F);
 /// base, where it is used.
 void rebaseDerivedPointers(llvm::Function &F, const LoweringContext &Context);
 
-/// Turns the allocas that hold references into SSA values, where possible.
+/// The static allocas whose types hold references.
+llvm::SmallVector<llvm::AllocaInst *> findReferenceAllocas(llvm::Function &F);
+
+/// Turns the allocas that hold references, or what is computed from their
+/// addresses, into SSA values where possible.
 void promoteReferenceAllocas(llvm::Function &F);
 
 /// Gives each byval or sret parameter that holds references an alloca to be
@@ -62,7 +81,7 @@ void demoteAcross(llvm::Function &F, const LoweringContext &Context,
 
 /// Makes every alloca that holds references safe to scan for the whole call,
 /// and returns them.
-llvm::Expected<llvm::SmallVector<llvm::AllocaInst *>>
+llvm::SmallVector<llvm::AllocaInst *>
 initializeMemoryRoots(llvm::Function &F, const LoweringContext &Context);
 
 /// For a collector that cannot be shown an alloca: loads the references in each

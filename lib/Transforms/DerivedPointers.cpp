@@ -10,7 +10,6 @@
 #include "IR/Operations.h"
 #include "Transforms/Canonical.h"
 #include "Transforms/Rewriting.h"
-#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/ValueHandle.h"
 
 using namespace llvm;
@@ -112,20 +111,10 @@ Value *createOffset(Instruction *Pointer, Value *Base) {
       {Base, B.CreateAddrSpaceCast(Pointer, Base->getType())});
 }
 
-/// A merge that may be undefined may still be stored in a slot and scanned.
-void defineMerges(Function &F, Constant *Empty) {
-  for (Instruction &I : instructions(F))
-    if (isMerge(&I) && isReference(I.getType()))
-      for (Use &Input : getInputs(I))
-        if (isa<UndefValue>(Input))
-          Input.set(Empty);
-}
-
 } // namespace
 
 void rebaseDerivedPointers(Function &F, const LoweringContext &Context) {
   Constant *Empty = Context.getEmpty(F.getContext());
-  defineMerges(F, Empty);
   ReferenceKinds Kinds(F);
   Liveness Live(F, Context.Effects,
                 [&](const Value *V) { return Kinds.isDerived(V); });

@@ -12,6 +12,7 @@
 #include "IR/Operations.h"
 #include "Transforms/Lowerings.h"
 #include "Transforms/Reports.h"
+#include "Transforms/Shields.h"
 #include "Transforms/StackMaps.h"
 #include "Transforms/Transforms.h"
 #include "llvm/IR/InstIterator.h"
@@ -33,13 +34,14 @@ bool awaitsLowering(const Function &F) {
   return getStrategy(F) && !getLoweredStrategy(F);
 }
 
-using FunctionAction = function_ref<Error(Function &, const LoweringContext &)>;
+using ModuleAction =
+    function_ref<Error(ArrayRef<Function *>, const LoweringContext &)>;
 
 /// Imports explicit statepoints, which hide their callees from the analysis of
-/// call effects, and then applies \p Action to each definition that has a
-/// strategy.
-Error forEachDefinition(Module &M, FunctionAction Action,
-                        std::optional<Strategy> Only = std::nullopt) {
+/// call effects, and then hands \p Action the definitions that have a strategy,
+/// if there are any.
+Error withContext(Module &M, std::optional<Strategy> Only,
+                  ModuleAction Action) {
   SmallVector<Function *> Functions;
   for (Function &F : M)
     if (!F.isDeclaration() && awaitsLowering(F) &&
@@ -51,11 +53,28 @@ Error forEachDefinition(Module &M, FunctionAction Action,
 
   for (Function *F : Functions)
     importStatepoints(*F);
-  LoweringContext Context{std::move(*Language), CallEffects(M)};
-  Error Problems = Error::success();
-  for (Function *F : Functions)
-    Problems = joinErrors(std::move(Problems), Action(*F, Context));
-  return Problems;
+  return Action(Functions, {std::move(*Language), CallEffects(M)});
+}
+
+Error forEachDefinition(
+    Module &M, function_ref<void(Function &, const LoweringContext &)> Action) {
+  return withContext(
+      M, std::nullopt,
+      [&](ArrayRef<Function *> Functions, const LoweringContext &Context) {
+        for (Function *F : Functions)
+          Action(*F, Context);
+        return Error::success();
+      });
+}
+
+/// The definitions without a strategy that may handle references all the same.
+SmallVector<Function *> findPlainDefinitions(Module &M) {
+  SmallVector<Function *> Functions;
+  for (Function &F : M)
+    if (!F.isDeclaration() && !F.hasGC() && !getLoweredStrategy(F) &&
+        !F.hasFnAttribute(attr::InlineLate))
+      Functions.push_back(&F);
+  return Functions;
 }
 
 SmallVector<CallBase *> findSafepoints(Function &F,
@@ -65,25 +84,6 @@ SmallVector<CallBase *> findSafepoints(Function &F,
     if (Effects.isSafepoint(I))
       Calls.push_back(cast<CallBase>(&I));
   return Calls;
-}
-
-/// In tailcc and swifttailcc, `tail` before a return is a guarantee too.
-/// Writing it as musttail keeps the frame's removal from going after the call.
-void markGuaranteedTailCalls(Function &F) {
-  if (!is_contained({CallingConv::Tail, CallingConv::SwiftTail},
-                    F.getCallingConv()))
-    return;
-  for (BasicBlock &BB : F) {
-    auto *Return = dyn_cast<ReturnInst>(BB.getTerminator());
-    auto *Call =
-        Return ? dyn_cast_or_null<CallInst>(Return->getPrevNode()) : nullptr;
-    if (Call && Call->isTailCall() &&
-        Call->getCallingConv() == F.getCallingConv() &&
-        Call->getType() == F.getReturnType() &&
-        (!Return->getReturnValue() || Return->getReturnValue() == Call) &&
-        (getStrategy(F) != Strategy::Arena || canLeaveArenaBefore(*Call)))
-      Call->setTailCallKind(CallInst::TCK_MustTail);
-  }
 }
 
 void holdArguments(ArrayRef<CallBase *> Safepoints) {
@@ -99,18 +99,40 @@ void exposeBases(Function &F, const LoweringContext &Context) {
   rebaseDerivedPointers(F, Context);
 }
 
+/// Leaves in \p F no operation that was there only for the optimiser, and no
+/// undefined reference that could reach a function with roots.
+void unshield(Function &F, const LoweringContext &Context) {
+  unshieldTailCalls(F);
+  removePins(F);
+  retypeIntegerAccesses(F);
+  promoteReferenceAllocas(F);
+  removeAnchors(F);
+  defineReferences(F, Context);
+}
+
+/// Nothing scans the allocas of \p F, but their contents may be handed on.
+void defineAllocas(Function &F, const LoweringContext &Context) {
+  if (!Context.Language.NoUnions)
+    initializeMemoryRoots(F, Context);
+}
+
 /// Brings \p F into canonical form, and returns the allocas to register.
-Expected<SmallVector<AllocaInst *>>
-canonicalize(Function &F, const LoweringContext &Context) {
+SmallVector<AllocaInst *> canonicalize(Function &F,
+                                       const LoweringContext &Context) {
   Strategy S = *getStrategy(F);
   canonicalizeControlFlow(F);
   markGuaranteedTailCalls(F);
+  importBarriers(F);
   importGCRoots(F, Context, /*ReferencesOnly=*/false);
-  promoteReferenceAllocas(F);
+  unshield(F, Context);
   SmallVector<CallBase *> Safepoints = findSafepoints(F, Context.Effects);
-  if (Safepoints.empty())
-    return SmallVector<AllocaInst *>();
+  if (Safepoints.empty()) {
+    defineAllocas(F, Context);
+    return {};
+  }
 
+  if (!Context.Language.NoAddressBits)
+    recomputeAddressBits(F, Context);
   copyMemoryParameters(F);
   if (S == Strategy::Arena)
     holdArguments(Safepoints);
@@ -124,10 +146,9 @@ canonicalize(Function &F, const LoweringContext &Context) {
   });
   if (S == Strategy::Arena)
     holdAllocaContents(F, Context);
-  Expected<SmallVector<AllocaInst *>> MemoryRoots =
-      initializeMemoryRoots(F, Context);
-  if (MemoryRoots && S == Strategy::Arena)
-    MemoryRoots->clear();
+  SmallVector<AllocaInst *> MemoryRoots = initializeMemoryRoots(F, Context);
+  if (S == Strategy::Arena)
+    MemoryRoots.clear();
   return MemoryRoots;
 }
 
@@ -150,13 +171,11 @@ constexpr RootPolicy GCRootPolicy = {/*ClearsDeadSlots=*/true,
                                      /*SpillsWhenCold=*/false,
                                      /*PushesOnEntry=*/true};
 
-Expected<FunctionRoots> analyze(Function &F, const LoweringContext &Context,
-                                const LowerOptions &Options) {
-  Expected<SmallVector<AllocaInst *>> InMemory = canonicalize(F, Context);
-  if (!InMemory)
-    return InMemory.takeError();
+FunctionRoots analyze(Function &F, const LoweringContext &Context,
+                      const LowerOptions &Options) {
+  SmallVector<AllocaInst *> InMemory = canonicalize(F, Context);
   if (!Options.PlaceRoots)
-    InMemory->clear();
+    InMemory.clear();
 
   Strategy S = *getStrategy(F);
   bool FixedHomes = S == Strategy::Shadow && Context.Language.FixedHomes &&
@@ -166,7 +185,7 @@ Expected<FunctionRoots> analyze(Function &F, const LoweringContext &Context,
     return Options.PlaceRoots &&
            (FixedHomes ? Kinds.isWhole(V) : Kinds.isBase(V));
   };
-  FunctionRoots Roots{std::move(*InMemory),
+  FunctionRoots Roots{std::move(InMemory),
                       Liveness(F, Context.Effects, IsTracked), std::nullopt};
   if (S == Strategy::Statepoint)
     return Roots;
@@ -204,25 +223,23 @@ Error lowerToLLVMShadowStack(Function &F, const LoweringContext &Context,
 
 Error lowerFunction(Function &F, const LoweringContext &Context,
                     const LowerOptions &Options) {
-  Expected<FunctionRoots> Roots = analyze(F, Context, Options);
-  if (!Roots)
-    return Roots.takeError();
-  remarkOnRoots(F, Roots->Live, Roots->getPlan());
-  dropFalsePromises(F, Roots->Live, !Roots->InMemory.empty());
+  FunctionRoots Roots = analyze(F, Context, Options);
+  remarkOnRoots(F, Roots.Live, Roots.getPlan());
+  dropFalsePromises(F, Roots.Live, !Roots.InMemory.empty());
 
   switch (*getStrategy(F)) {
   case Strategy::Shadow:
     if (Options.UseLLVMShadowStack)
-      return lowerToLLVMShadowStack(F, Context, *Roots);
-    if (Error E = lowerToShadowStack(F, Context, *Roots->Plan, Roots->InMemory))
+      return lowerToLLVMShadowStack(F, Context, Roots);
+    if (Error E = lowerToShadowStack(F, Context, *Roots.Plan, Roots.InMemory))
       return E;
     break;
   case Strategy::Statepoint:
-    lowerToStatepoints(F, Roots->Live, Roots->InMemory);
+    lowerToStatepoints(F, Roots.Live, Roots.InMemory);
     addStackMapConstructors(*F.getParent());
     break;
   case Strategy::Arena:
-    if (Error E = lowerToArena(F, Context, *Roots->Plan))
+    if (Error E = lowerToArena(F, Context, *Roots.Plan))
       return E;
     releaseHolds(F);
     break;
@@ -232,8 +249,18 @@ Error lowerFunction(Function &F, const LoweringContext &Context,
   return Error::success();
 }
 
-/// Keeps the optimiser from taking away what the lowering of \p F relies on.
+/// Keeps the optimiser from losing track of the references in \p F. That goes
+/// for a function without a strategy too, which may be inlined into one with.
 void shield(Function &F, const LoweringContext &Context) {
+  shieldTailCalls(F);
+  promoteReferenceAllocas(F);
+  pinMemory(F);
+  defineReferences(F, Context);
+  anchorReferences(F, Context);
+}
+
+/// Keeps the optimiser from taking away what the frame of \p F relies on.
+void shieldFrame(Function &F, const LoweringContext &Context) {
   // A function without a strategy would take this one's on inlining it, but not
   // its state or its place on the root stack.
   for (User *U : F.users())
@@ -257,7 +284,8 @@ void shield(Function &F, const LoweringContext &Context) {
 void setNonIntegral(Module &M, bool NonIntegral) {
   constexpr StringLiteral Clause = "-ni:1";
   StringRef Layout = M.getDataLayoutStr();
-  if (NonIntegral && !Layout.contains("ni:"))
+  if (NonIntegral &&
+      !M.getDataLayout().isNonIntegralAddressSpace(ReferenceAddressSpace))
     M.setDataLayout(((Layout.empty() ? "e" : Layout) + Clause).str());
   else if (!NonIntegral && Layout.consume_back(Clause))
     M.setDataLayout(Layout == "e" ? "" : Layout.str());
@@ -274,26 +302,46 @@ Error prepareModule(Module &M) {
       F.addFnAttr(Attribute::NoInline);
     }
   }
-  return forEachDefinition(M, [&](Function &F, const LoweringContext &Context) {
-    setNonIntegral(M, true);
-    importGCRoots(F, Context, /*ReferencesOnly=*/true);
-    shield(F, Context);
-    return Error::success();
-  });
+  return withContext(
+      M, std::nullopt,
+      [&](ArrayRef<Function *> Functions, const LoweringContext &Context) {
+        setNonIntegral(M, true);
+        exposeMemoryToSafepoints(M, Context.Effects);
+        for (Function *F : Functions) {
+          importBarriers(*F);
+          importGCRoots(*F, Context, /*ReferencesOnly=*/true);
+          shieldFrame(*F, Context);
+          shield(*F, Context);
+        }
+        for (Function *F : findPlainDefinitions(M))
+          shield(*F, Context);
+        return Error::success();
+      });
 }
 
 Error lowerModule(Module &M, const LowerOptions &Options) {
-  auto Lower = [&](Function &F, const LoweringContext &Context) {
-    return lowerFunction(F, Context, Options);
+  auto Lower = [&](ArrayRef<Function *> Functions,
+                   const LoweringContext &Context) {
+    for (Function *F : findPlainDefinitions(M)) {
+      unshield(*F, Context);
+      defineAllocas(*F, Context);
+    }
+    Error Problems = Error::success();
+    for (Function *F : Functions)
+      Problems =
+          joinErrors(std::move(Problems), lowerFunction(*F, Context, Options));
+    return Problems;
   };
-  if (Error E = forEachDefinition(M, Lower, Options.Only))
+  if (Error E = withContext(M, Options.Only, Lower))
     return E;
 
   for (Function &F : M) {
-    if (!getStrategy(F))
+    if (!getStrategy(F)) {
+      unshieldTailCalls(F);
       lowerOperations(F);
-    else if (F.isDeclaration())
+    } else if (F.isDeclaration()) {
       markLowered(F);
+    }
   }
   for (Function &F : make_early_inc_range(M))
     if (getOperation(F) && F.use_empty())
@@ -305,19 +353,16 @@ Error lowerModule(Module &M, const LowerOptions &Options) {
 
 Error printRoots(const Module &M, raw_ostream &OS) {
   std::unique_ptr<Module> Copy = CloneModule(M);
-  return forEachDefinition(
-      *Copy, [&](Function &F, const LoweringContext &Context) {
-        Expected<FunctionRoots> Roots = analyze(F, Context, {});
-        if (!Roots)
-          return Roots.takeError();
-        printRoots(F, Roots->Live, Roots->getPlan(), OS);
-        for (AllocaInst *Alloca : Roots->InMemory) {
-          OS << "  throughout: the references in ";
-          Alloca->printAsOperand(OS, /*PrintType=*/false);
-          OS << '\n';
-        }
-        return Error(Error::success());
-      });
+  return forEachDefinition(*Copy,
+                           [&](Function &F, const LoweringContext &Context) {
+                             FunctionRoots Roots = analyze(F, Context, {});
+                             printRoots(F, Roots.Live, Roots.getPlan(), OS);
+                             for (AllocaInst *Alloca : Roots.InMemory) {
+                               OS << "  throughout: the references in ";
+                               Alloca->printAsOperand(OS, /*PrintType=*/false);
+                               OS << '\n';
+                             }
+                           });
 }
 
 /// Applies \p Convert to each function, with what is live across its
@@ -329,9 +374,9 @@ static Error convertModule(
   return forEachDefinition(M, [&](Function &F, const LoweringContext &Context) {
     canonicalizeControlFlow(F);
     promoteReferenceAllocas(F);
+    defineReferences(F, Context);
     exposeBases(F, Context);
     Convert(F, Context, findLiveBases(F, Context));
-    return Error::success();
   });
 }
 

@@ -2,12 +2,10 @@
 
 #include "Analysis/ReferenceKinds.h"
 #include "Analysis/RootPlan.h"
-#include "IR/Diagnostics.h"
 #include "IR/Lowered.h"
 #include "Transforms/Canonical.h"
 #include "Transforms/Rewriting.h"
 #include "llvm/ADT/SetVector.h"
-#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -21,11 +19,13 @@ namespace holdfast {
 /// A run of up to this many references is emptied without a loop.
 static constexpr uint64_t MaxUnrolledFields = 32;
 
-static SmallVector<AllocaInst *> findReferenceAllocas(Function &F) {
+SmallVector<AllocaInst *> findReferenceAllocas(Function &F) {
   SmallVector<AllocaInst *> Allocas;
   for (Instruction &I : F.getEntryBlock())
     if (auto *Alloca = dyn_cast<AllocaInst>(&I))
-      if (holdsReference(Alloca->getAllocatedType()))
+      if (holdsReference(Alloca->getAllocatedType()) &&
+          Alloca->isStaticAlloca() &&
+          !Alloca->getAllocatedType()->isScalableTy())
         Allocas.push_back(Alloca);
   return Allocas;
 }
@@ -47,11 +47,39 @@ static Value *createFieldAddress(IRBuilderBase &B, AllocaInst &Alloca,
                                     B.getInt64(Run.Offset)));
 }
 
+/// The variables that are given a reference's bits or a plain pointer into an
+/// object, or something computed from one.
+static SmallVector<AllocaInst *> findAddressVariables(Function &F) {
+  SetVector<Value *> Reached;
+  for (Instruction &I : instructions(F))
+    if (isa<CastInst>(I) && holdsReference(I.getOperand(0)->getType()))
+      Reached.insert(&I);
+  SmallVector<AllocaInst *> Variables;
+  for (size_t Next = 0; Next != Reached.size(); ++Next)
+    for (User *U : Reached[Next]->users()) {
+      auto *I = cast<Instruction>(U);
+      if (isa<AllocaInst>(Reached[Next])
+              ? isa<LoadInst>(I)
+              : !I->mayReadOrWriteMemory() && !isa<AllocaInst>(I) &&
+                    !readsOnlyTag(*I)) {
+        Reached.insert(I);
+      } else if (isa<StoreInst>(I)) {
+        auto *Variable = dyn_cast<AllocaInst>(I->getOperand(1));
+        if (Variable && Variable->isStaticAlloca() &&
+            Reached.insert(Variable) &&
+            !holdsReference(Variable->getAllocatedType()))
+          Variables.push_back(Variable);
+      }
+    }
+  return Variables;
+}
+
 void promoteReferenceAllocas(Function &F) {
   // A variable in memory keeps its latest value through a longjmp.
   if (F.callsFunctionThatReturnsTwice())
     return;
   SmallVector<AllocaInst *> Allocas = findReferenceAllocas(F);
+  append_range(Allocas, findAddressVariables(F));
   erase_if(Allocas, [](AllocaInst *A) { return !isAllocaPromotable(A); });
   if (Allocas.empty())
     return;
@@ -196,28 +224,13 @@ static void emptyFields(AllocaInst &Alloca, Instruction *Before,
   }
 }
 
-/// A reference in memory that is not typed as one would be missed in silence.
-static Error checkUntypedAllocas(Function &F) {
-  for (Instruction &I : instructions(F)) {
-    auto *Store = dyn_cast<StoreInst>(&I);
-    if (!Store || isa<Constant>(Store->getValueOperand()) ||
-        !holdsReference(Store->getValueOperand()->getType()))
-      continue;
-    auto *Alloca =
-        dyn_cast<AllocaInst>(getUnderlyingObject(Store->getPointerOperand()));
-    if (Alloca && !holdsReference(Alloca->getAllocatedType()))
-      return createErrorAt(
-          I, "a reference is stored in an alloca whose type holds none");
-  }
-  return Error::success();
-}
-
-Expected<SmallVector<AllocaInst *>>
+SmallVector<AllocaInst *>
 initializeMemoryRoots(Function &F, const LoweringContext &Context) {
-  if (Error E = checkUntypedAllocas(F))
-    return std::move(E);
   SmallVector<AllocaInst *> Allocas = findReferenceAllocas(F);
   Instruction *Start = &*F.getEntryBlock().getFirstNonPHIOrDbgOrAlloca();
+  for (AllocaInst *Alloca : Allocas)
+    if (Start->comesBefore(Alloca))
+      Alloca->moveBefore(Start->getIterator());
   Constant *Empty = Context.getEmpty(F.getContext());
   SmallVector<IntrinsicInst *> Markers;
   for (AllocaInst *Alloca : Allocas) {

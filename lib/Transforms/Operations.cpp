@@ -78,6 +78,14 @@ Value *Unboxer::getWord(Value *Immediate) {
   return Word;
 }
 
+/// A call is not made on speculation, and its result has no base.
+bool isSurelyWhole(const Value *V) {
+  const auto *Call = dyn_cast<CallBase>(V);
+  return Call && (getOperationCalled(Call) ||
+                  (Call->getCalledFunction() && !Call->getIntrinsicID() &&
+                   !Call->hasFnAttr(Attribute::Speculatable)));
+}
+
 /// What \p I simplifies to, or null.
 Value *fold(Instruction &I, Unboxer &Words) {
   IRBuilder<> B(&I);
@@ -85,6 +93,13 @@ Value *fold(Instruction &I, Unboxer &Words) {
     return isa<ConstantInt>(I.getOperand(0)) ? createBox(B, I.getOperand(0))
                                              : nullptr;
   Value *First = I.getOperand(0);
+  if (getOperationCalled(&I) == Operation::Anchor)
+    return isSurelyWhole(First) || Words.isImmediate(First) ? First : nullptr;
+  if (getOperationCalled(&I) == Operation::Address) {
+    Value *Uncast = getUncastReference(First);
+    return Uncast && Words.isImmediate(Uncast) ? Words.getWord(Uncast)
+                                               : nullptr;
+  }
   if (isa<PtrToIntInst>(I))
     return Words.isImmediate(First)
                ? B.CreateZExtOrTrunc(Words.getWord(First), I.getType())
@@ -108,7 +123,8 @@ bool foldOperations(Function &F) {
   for (Instruction &I : instructions(F)) {
     std::optional<Operation> Op = getOperationCalled(&I);
     if (Op == Operation::Box || Op == Operation::Same ||
-        Op == Operation::KeepAlive ||
+        Op == Operation::KeepAlive || Op == Operation::Anchor ||
+        Op == Operation::Address ||
         (isa<PtrToIntInst, ICmpInst>(I) &&
          isReference(I.getOperand(0)->getType())))
       Candidates.push_back(&I);
@@ -143,6 +159,11 @@ static Value *lowerOperation(CallBase &Call, Operation Op) {
       Cast->setMetadata(ImmediateMetadata, MDNode::get(B.getContext(), {}));
     return Boxed;
   }
+  case Operation::NewObject:
+  case Operation::Anchor:
+    return B.CreateAddrSpaceCast(Call.getArgOperand(0), Call.getType());
+  case Operation::Address:
+    return B.CreatePtrToInt(Call.getArgOperand(0), Call.getType());
   case Operation::Same:
     return B.CreateICmpEQ(Call.getArgOperand(0), Call.getArgOperand(1));
   case Operation::Distance: {
@@ -157,6 +178,7 @@ static Value *lowerOperation(CallBase &Call, Operation Op) {
     return Constant::getNullValue(Call.getType());
   case Operation::SetRootTop:
   case Operation::State:
+  case Operation::Pin:
     return nullptr;
   }
   llvm_unreachable("covered switch");

@@ -3,6 +3,7 @@
 #include "Transforms/Rewriting.h"
 #include "Analysis/Liveness.h"
 #include "llvm/ADT/MapVector.h"
+#include "llvm/IR/IntrinsicInst.h"
 #include "llvm/Transforms/Utils/Local.h"
 #include "llvm/Transforms/Utils/SSAUpdater.h"
 
@@ -29,6 +30,52 @@ void recomputeAtUses(ArrayRef<Use *> Uses,
 
 SmallVector<Use *> getUses(Value *V) {
   return to_vector(make_pointer_range(V->uses()));
+}
+
+unsigned getNumMembers(Type *Ty) {
+  if (auto *Vector = dyn_cast<FixedVectorType>(Ty))
+    return Vector->getNumElements();
+  return Ty->isArrayTy() ? Ty->getArrayNumElements()
+                         : Ty->getStructNumElements();
+}
+
+Type *getMemberType(Type *Ty, unsigned Index) {
+  return Ty->getContainedType(Ty->isStructTy() ? Index : 0);
+}
+
+Value *extractMember(IRBuilderBase &B, Value *Whole, unsigned Index) {
+  return Whole->getType()->isVectorTy() ? B.CreateExtractElement(Whole, Index)
+                                        : B.CreateExtractValue(Whole, Index);
+}
+
+Value *insertMember(IRBuilderBase &B, Value *Whole, Value *Member,
+                    unsigned Index) {
+  return Whole->getType()->isVectorTy()
+             ? B.CreateInsertElement(Whole, Member, Index)
+             : B.CreateInsertValue(Whole, Member, Index);
+}
+
+void selectLoadedLanes(IntrinsicInst &Load) {
+  SmallVector<Use *> Uses = getUses(&Load);
+  IRBuilder<> B(Load.getNextNode());
+  Value *Others = Constant::getNullValue(Load.getType()), *Mask = nullptr;
+  if (auto *Predicated = dyn_cast<VPIntrinsic>(&Load)) {
+    Mask = Predicated->getMaskParam();
+    Value *Length = B.CreateVectorSplat(getNumMembers(Load.getType()),
+                                        Predicated->getVectorLengthParam());
+    Mask = B.CreateAnd(
+        Mask, B.CreateICmpULT(B.CreateStepVector(Length->getType()), Length));
+  } else {
+    Use &PassedThrough = Load.getArgOperandUse(Load.arg_size() - 1);
+    if (isa<Constant>(PassedThrough))
+      return;
+    Mask = Load.getArgOperand(Load.arg_size() - 2);
+    Value *Given = PassedThrough;
+    PassedThrough.set(std::exchange(Others, Given));
+  }
+  Value *Merged = B.CreateSelect(Mask, &Load, Others);
+  for (Use *U : Uses)
+    U->set(Merged);
 }
 
 void eraseUnused(ArrayRef<Instruction *> Candidates) {

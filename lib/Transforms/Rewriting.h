@@ -6,6 +6,7 @@
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/STLFunctionalExtras.h"
 #include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/IntrinsicInst.h"
 
 namespace holdfast {
 
@@ -16,6 +17,18 @@ void recomputeAtUses(
     llvm::function_ref<llvm::Value *(llvm::IRBuilder<> &)> Create);
 
 llvm::SmallVector<llvm::Use *> getUses(llvm::Value *V);
+
+/// These treat structs, arrays and vectors alike.
+unsigned getNumMembers(llvm::Type *Ty);
+llvm::Type *getMemberType(llvm::Type *Ty, unsigned Index);
+llvm::Value *extractMember(llvm::IRBuilderBase &B, llvm::Value *Whole,
+                           unsigned Index);
+llvm::Value *insertMember(llvm::IRBuilderBase &B, llvm::Value *Whole,
+                          llvm::Value *Member, unsigned Index);
+
+/// The lanes that a masked load does not read come from an operand, or are
+/// undefined. Says so with a select, and leaves the load only whole references.
+void selectLoadedLanes(llvm::IntrinsicInst &Load);
 
 /// Erases those of \p Candidates that nothing but other erased ones use.
 void eraseUnused(llvm::ArrayRef<llvm::Instruction *> Candidates);

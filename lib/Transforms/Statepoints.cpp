@@ -38,6 +38,20 @@ bool returnsInRegisters(const CallBase &Call) {
           Call.getDataLayout().getTypeStoreSize(Ty) <= MaxBytes);
 }
 
+/// LLVM lowers a statepoint's callee as the first result of whatever node in
+/// its selection graph yields it, such as the first member of a struct. Empty
+/// assembly makes a node with one result, as a constant and a load have.
+void isolateCallee(CallBase &Call) {
+  Value *Callee = Call.getCalledOperand();
+  if (isa<Constant, LoadInst>(Callee))
+    return;
+  Type *Ty = Callee->getType();
+  Call.setCalledOperand(IRBuilder<>(&Call).CreateCall(
+      InlineAsm::get(FunctionType::get(Ty, Ty, /*isVarArg=*/false), "", "=r,0",
+                     /*hasSideEffects=*/false),
+      Callee, "callee"));
+}
+
 /// Moves the attributes of \p Call, and those that say how its callee takes its
 /// arguments, to where a statepoint has them.
 void transferAttributes(const CallBase &Call, CallBase &Statepoint) {
@@ -152,8 +166,10 @@ void lowerToStatepoints(Function &F, const Liveness &Live,
     return;
   StatepointBuilder Builder(F, MemoryRoots);
   for (const Safepoint &S : Live.safepoints())
-    if (needsStatepoint(*S.Call))
+    if (needsStatepoint(*S.Call)) {
+      isolateCallee(*S.Call);
       Builder.wrap(S);
+    }
   Builder.finish();
 
   // The runtime walks frame pointers, and unwinds through other code's frames.

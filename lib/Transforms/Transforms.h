@@ -19,6 +19,10 @@ llvm::Error prepareModule(llvm::Module &M);
 /// Simplifies operations on known immediates. Returns whether \p F changed.
 bool foldOperations(llvm::Function &F);
 
+/// Hands back to the optimiser the allocas whose references can no longer lose
+/// their type, if SROA runs at once. Returns whether \p F changed.
+bool releasePins(llvm::Function &F);
+
 struct LowerOptions {
   /// Lowers only the functions with this strategy.
   std::optional<Strategy> Only;

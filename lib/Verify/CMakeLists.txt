@@ -3,5 +3,8 @@ add_holdfast_library(HoldfastVerify
   Perishable.cpp
   RootStack.cpp
   Roots.cpp
+  StaleAddresses.cpp
+  Unrootable.cpp
+  Unscanned.cpp
   LINK HoldfastIR
 )

@@ -37,6 +37,19 @@ Problem checkStatepoint(const GCStatepointInst &Call) {
   return std::nullopt;
 }
 
+/// The lanes of a result can be traced to those of the arguments only if the
+/// call can be made twice, or is a known kind of load.
+Problem checkIntrinsic(const CallBase &Call) {
+  auto HoldsReference = [](const Value *V) {
+    return holdsReference(V->getType());
+  };
+  if (HoldsReference(&Call) && !isReference(Call.getType()) &&
+      any_of(Call.args(), HoldsReference) && Call.mayReadOrWriteMemory() &&
+      !isMaskedLoad(Call))
+    return "the references that this intrinsic yields cannot be traced";
+  return std::nullopt;
+}
+
 Problem checkCall(const CallBase &Call, Strategy S) {
   if (const auto *Statepoint = dyn_cast<GCStatepointInst>(&Call))
     return checkStatepoint(*Statepoint);
@@ -54,7 +67,7 @@ Problem checkCall(const CallBase &Call, Strategy S) {
   case Intrinsic::not_intrinsic:
     break;
   default:
-    return std::nullopt;
+    return checkIntrinsic(Call);
   }
   if (isa<CallBrInst>(Call) && holdsReference(Call.getType()))
     return "callbr cannot yield a reference";
@@ -68,6 +81,8 @@ Problem checkInstruction(const Instruction &I, Strategy S) {
     return "exception handling with funclets is not supported";
   if (I.getType()->isScalableTy() && holdsReference(I.getType()))
     return "a scalable vector of references is not supported";
+  if (isa<AllocaInst>(I) && isReference(I.getType()))
+    return "an alloca cannot be in the address space of references";
   if (const auto *Alloca = dyn_cast<AllocaInst>(&I))
     if (holdsReference(Alloca->getAllocatedType()) &&
         (!Alloca->isStaticAlloca() ||
@@ -84,6 +99,10 @@ Problem checkOperationUse(const Instruction &I, const Use &U, Operation Op) {
   if (!Call || !Call->isCallee(&U) || !Call->getCalledFunction() ||
       Call->isMustTailCall())
     return "an operation may only be called, with its own type";
+  if (Op == Operation::Pin)
+    if (const auto *Alloca = dyn_cast<AllocaInst>(Call->getArgOperand(0));
+        Alloca && !holdsReference(Alloca->getAllocatedType()))
+      return "a pass has changed the type of an alloca that holds references";
   if (Op != Operation::RootTop && Op != Operation::SetRootTop)
     return std::nullopt;
   if (!getStrategy(*I.getFunction()))

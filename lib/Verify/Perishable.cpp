@@ -8,6 +8,7 @@
 #include "Verify/Perishable.h"
 #include "IR/Lowered.h"
 #include "IR/Operations.h"
+#include "llvm/IR/CFG.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Statepoint.h"
 
@@ -44,14 +45,42 @@ bool Collections::mayHappenIn(const CallBase &Call) const {
          Collecting.contains(Callee);
 }
 
+const Instruction *Collections::findBefore(const Instruction &Last,
+                                           const Value *Start) const {
+  SmallVector<std::pair<const BasicBlock *, const Instruction *>> Pending = {
+      {Last.getParent(), Last.getPrevNode()}};
+  SmallPtrSet<const BasicBlock *, 8> Seen;
+  while (!Pending.empty()) {
+    auto [BB, I] = Pending.pop_back_val();
+    for (; I && I != Start; I = I->getPrevNode())
+      if (mayHappenAt(*I))
+        return I;
+    if (!I)
+      for (const BasicBlock *Pred : predecessors(BB))
+        if (Seen.insert(Pred).second)
+          Pending.push_back({Pred, Pred->getTerminator()});
+  }
+  return nullptr;
+}
+
+const Instruction *Collections::findCrossedBy(const Use &U) const {
+  const auto *Phi = dyn_cast<PHINode>(U.getUser());
+  if (!Phi)
+    return findBefore(*cast<Instruction>(U.getUser()), U);
+  const Instruction *End = Phi->getIncomingBlock(U)->getTerminator();
+  if (End == U.get())
+    return nullptr;
+  return mayHappenAt(*End) ? End : findBefore(*End, U);
+}
+
 const Value *getAddressSource(const Value *V) {
   const auto *I = dyn_cast<Instruction>(V);
   if (!I)
     return nullptr;
   if (const auto *Call = dyn_cast<IntrinsicInst>(I))
-    return is_contained({Intrinsic::ptrmask, Intrinsic::launder_invariant_group,
-                         Intrinsic::strip_invariant_group},
-                        Call->getIntrinsicID())
+    return Call->getType()->isPointerTy() && !Call->arg_empty() &&
+                   Call->getArgOperand(0)->getType()->isPointerTy() &&
+                   Call->onlyAccessesInaccessibleMemory()
                ? I->getOperand(0)
                : nullptr;
   bool Displaces =
@@ -66,10 +95,6 @@ static bool passesOn(const Value *V) {
   return getAddressSource(V) ||
          isa<PHINode, SelectInst, FreezeInst, InsertValueInst, ExtractValueInst,
              InsertElementInst, ExtractElementInst, ShuffleVectorInst>(V);
-}
-
-static bool holdsPointer(const Type *Ty) {
-  return Ty->isPointerTy() || any_of(Ty->subtypes(), holdsPointer);
 }
 
 PerishableValues::PerishableValues(const Function &F) {
@@ -112,6 +137,11 @@ static SmallVector<const Value *, 2> getCarriedOperands(const Instruction &I) {
       isa<PHINode, SelectInst, FreezeInst, IntToPtrInst>(I))
     return SmallVector<const Value *, 2>(I.operand_values());
   return {};
+}
+
+bool carriesAddress(const Use &U) {
+  return is_contained(getCarriedOperands(*cast<Instruction>(U.getUser())),
+                      U.get());
 }
 
 void PerishableValues::findBits(const Function &F) {

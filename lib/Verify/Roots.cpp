@@ -14,6 +14,7 @@
 #include "IR/Lowered.h"
 #include "Verify/Perishable.h"
 #include "Verify/RootStack.h"
+#include "Verify/StaleAddresses.h"
 #include "Verify/Verify.h"
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/ADT/SetOperations.h"
@@ -533,7 +534,9 @@ Error verifyRoots(const Module &M) {
       Problems = joinErrors(std::move(Problems),
                             FunctionVerifier(F, *S, *Language, Collects).run());
   }
-  return Problems;
+  if (Problems || Language->NoAddressBits)
+    return Problems;
+  return checkAddresses(M, Collects);
 }
 
 } // namespace holdfast

@@ -11,6 +11,10 @@ namespace holdfast {
 /// Reports the IR in \p M that the lowerings cannot handle.
 llvm::Error checkInput(const llvm::Module &M);
 
+/// Reports the references that cross a safepoint where no lowering will root
+/// them: in varargs, in untyped memory, or in a function without a strategy.
+llvm::Error checkRootable(const llvm::Module &M);
+
 /// Proves of each lowered function that no reference is used after a safepoint
 /// unless it was rooted, and reloaded if objects move; that every slot scanned
 /// is valid; and that frames balance. A function that has a strategy but is not

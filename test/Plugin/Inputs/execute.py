@@ -10,7 +10,7 @@ import re
 import sys
 from pathlib import Path
 
-from modes import LOWERINGS, Workshop
+from modes import LEVELS, LOWERINGS, Workshop
 
 CASE = re.compile(r"; PRINTS(-ANYWAY)?: (.*)\ndefine [^@]*(@[\w.]+)")
 
@@ -41,22 +41,22 @@ define i32 @main(i32 %count, ptr %arguments) {{
 """
 
 
-def find_faults(workshop, source, lowering):
+def find_faults(workshop, source, lowering, levels):
     cases = CASE.findall(source)
     assert cases and len(cases) == source.count("; PRINTS")
     text = lowering.fill_in(source + runner([name for _, _, name in cases]))
 
-    for optimise in [False, True]:
-        program = workshop.build(workshop.lower(text, optimise), optimise)
+    for level in [None, *levels]:
+        program = workshop.build(workshop.lower(text, level), level)
         for number, (_, expected, name) in enumerate(cases):
             actual = workshop.execute(program, lowering, number)
             if actual != expected.split():
-                yield f"{name}, optimise={optimise}: printed {actual}"
+                yield f"{name}, at {level}: printed {actual}"
 
     if not lowering.has_control:
         return
     unrooted = workshop.transform(text, "holdfast-lower<unsafe-no-roots>")
-    program = workshop.build(unrooted, optimise=False)
+    program = workshop.build(unrooted, level=None)
     for number, (anyway, expected, name) in enumerate(cases):
         actual = workshop.execute(program, lowering, number)
         if not anyway and actual == expected.split():
@@ -68,15 +68,17 @@ def main():
     parser.add_argument("test", type=Path)
     parser.add_argument("folder", help="where to build")
     parser.add_argument("--only", metavar="LOWERING")
+    parser.add_argument("--every-level", action="store_true")
     arguments = parser.parse_args()
 
     workshop = Workshop(arguments.folder)
     source = arguments.test.read_text()
+    levels = LEVELS if arguments.every_level else ["O2"]
     faults = [
         f"{lowering.name}: {fault}"
         for lowering in LOWERINGS
         if arguments.only in [None, lowering.name]
-        for fault in find_faults(workshop, source, lowering)
+        for fault in find_faults(workshop, source, lowering, levels)
     ]
     sys.exit("\n".join(faults) or 0)
 

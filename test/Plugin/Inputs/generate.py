@@ -457,12 +457,11 @@ class Function:
             )
         self.emit(f"ret i64 {result}")
 
-    def text(self):
-        self.label("entry")
+    def variables(self):
         variables = dict.fromkeys(
             self.objects + self.values + ["%d0", "%d1"], REF
         )
-        variables |= {
+        return variables | {
             "%sum": "i64",
             "%fuel": "i64",
             "%pair": PAIR,
@@ -470,7 +469,10 @@ class Function:
             "%memory": f"[2 x {PAIR}]",
             "%buffer": "[32 x i64]",
         }
-        for name, type_ in variables.items():
+
+    def text(self):
+        self.label("entry")
+        for name, type_ in self.variables().items():
             self.emit(f"{name} = alloca {type_}")
         if self.gcroot:
             for name in self.objects + self.values:

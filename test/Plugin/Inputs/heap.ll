@@ -27,6 +27,7 @@ declare ptr @__cxa_begin_catch(ptr) #99
 declare void @__cxa_end_catch() #99
 
 declare ptr addrspace(1) @holdfast.box(i64)
+declare ptr addrspace(1) @holdfast.new_object(ptr)
 declare i1 @holdfast.same(ptr addrspace(1), ptr addrspace(1))
 declare void @holdfast.keep_alive(ptr addrspace(1))
 

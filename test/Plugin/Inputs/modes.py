@@ -14,6 +14,7 @@ INPUTS = Path(__file__).parent
 LIB = Path(os.environ["HOLDFAST_BUILD"]) / "lib"
 OPT = ["opt", f"-load-pass-plugin={LIB}/Holdfast.so"]
 FORMS = ["ssa", "gcroot", "statepoint"]
+LEVELS = ["O0", "O1", "O2", "O3", "Os"]
 FIXED_HOMES = """
 !llvm.module.flags = !{!9000}
 !9000 = !{i32 1, !"holdfast.fixed-homes", i32 1}
@@ -66,6 +67,7 @@ def run(*command, stdin=None):
         input=stdin,
         capture_output=True,
         text=True,
+        timeout=300,
     )
     if result.returncode != 0:
         sys.exit(f"{' '.join(result.args)} failed:\n{result.stderr[:4000]}")
@@ -93,16 +95,17 @@ class Workshop:
         (self.folder / "input.ll").write_text(text)
         return run(*OPT, f"-passes={passes}", "-S", self.folder / "input.ll")
 
-    def lower(self, text, optimise, before=""):
+    def lower(self, text, level, before=""):
+        """The level is one of LEVELS, or None to run no pipeline at all."""
         passes = [
             before,
-            "default<O2>" if optimise else "",
+            f"default<{level}>" if level else "",
             "holdfast-lower",
             "holdfast-verify",
         ]
         return self.transform(text, ",".join(filter(None, passes)))
 
-    def build(self, lowered, optimise):
+    def build(self, lowered, level):
         source, code, program = (
             self.folder / f"program{end}" for end in [".ll", ".o", ""]
         )
@@ -110,7 +113,7 @@ class Workshop:
         run(
             "llc",
             f"--load-pass-plugin={LIB}/Holdfast.so",
-            "-O2" if optimise else "-O0",
+            "-O0" if level in [None, "O0"] else "-O2",
             "-relocation-model=pic",
             "-filetype=obj",
             source,
@@ -146,10 +149,11 @@ class Workshop:
         ending = [f"status {result.returncode}"] if result.returncode else []
         return result.stdout.splitlines() + ending
 
-    def run_without_plugin(self, text, heap="none"):
-        """Without a collector this is the reference; with one, the control."""
+    def run_without_plugin(self, text):
+        """The reference result, for which nothing is ever collected."""
         code = self.folder / "plain.o"
         text = re.sub(r".*@llvm\.gcroot.*", "", NO_COLLECTOR.fill_in(text))
+        text = text.replace("@llvm.gc", "@plain.gc")
         text = run("opt", "-passes=mem2reg", "-S", stdin=text)
         run(
             "llc",
@@ -160,7 +164,9 @@ class Workshop:
             code,
             stdin=text,
         )
-        program = self.link(
-            code, self.folder / "plain", INPUTS / "operations.ll"
-        )
-        return self.execute(program, Lowering("plain", "", heap=heap))
+        self.link(code, self.folder / "plain", INPUTS / "operations.ll")
+        return self.rerun_without_plugin(heap="none")
+
+    def rerun_without_plugin(self, heap):
+        """With a collector, the same program is the control."""
+        return self.execute(self.folder / "plain", Lowering("plain", "", heap))

@@ -39,7 +39,7 @@ def check(workshop, lowering, seeds):
     source = generate.module(functions)
     expected = workshop.run_without_plugin(source)
     lowered = workshop.lower(
-        lowering.fill_in(source), False, "function(mem2reg)"
+        lowering.fill_in(source), None, "function(mem2reg)"
     )
 
     mutants = {}
@@ -76,7 +76,7 @@ def check(workshop, lowering, seeds):
         text = re.sub(
             r"(@programs = .*\] )\[.*\]", rf"\1[{table}]", add(set(names))
         )
-        actual = workshop.execute(workshop.build(text, False), lowering)
+        actual = workshop.execute(workshop.build(text, None), lowering)
         if actual != [mutants[name][1] for name in names]:
             sys.exit(f"one of {names} was accepted, but printed {actual}")
     if len(accepted) > MOST_ACCEPTED * len(mutants):

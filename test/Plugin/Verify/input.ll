@@ -6,7 +6,7 @@
 ; RUN: not %{opt} -passes='default<O2>' %t/contract.ll 2>&1 | FileCheck %t/contract.ll
 ; RUN: not %{opt} -passes=holdfast-lower %t/lowering.ll 2>&1 | FileCheck %t/lowering.ll
 ; RUN: not %{opt} -passes=holdfast-lower %t/module.ll 2>&1 | FileCheck %t/module.ll
-; RUN: not %{llc} %t/hidden.ll -o - 2>&1 | FileCheck %t/hidden.ll
+; RUN: not %{opt} -passes=holdfast-verify %t/hidden.ll 2>&1 | FileCheck %t/hidden.ll
 
 ; llc -load makes the strategies known but does not run the plugin.
 ; RUN: not llc -load %{plugin} %t/hidden.ll -o - 2>&1 | FileCheck %s --check-prefix=LOAD
@@ -79,6 +79,12 @@ define void @tail(ptr "holdfast-state" %state, ptr addrspace(1) %object) gc "hol
   ret void
 }
 
+; CHECK: in function 'top_escapes': holdfast.root_top may be used only as a call's argument
+define ptr @top_escapes() gc "holdfast-shadow" {
+  %top = call ptr @holdfast.root_top()
+  ret ptr %top
+}
+
 ; CHECK:      in function 'untyped': a reference is stored in an alloca whose type holds none
 ; CHECK-NEXT: store ptr addrspace(1) %object, ptr %bytes
 define void @untyped(ptr addrspace(1) %object) gc "holdfast-shadow" {
@@ -86,12 +92,6 @@ define void @untyped(ptr addrspace(1) %object) gc "holdfast-shadow" {
   store ptr addrspace(1) %object, ptr %bytes
   call void @takes(ptr %bytes, ptr addrspace(1) null)
   ret void
-}
-
-; CHECK: in function 'top_escapes': holdfast.root_top may be used only as a call's argument
-define ptr @top_escapes() gc "holdfast-shadow" {
-  %top = call ptr @holdfast.root_top()
-  ret ptr %top
 }
 
 ;--- module.ll
