@@ -58,6 +58,7 @@ void ProgramEmitter::emitFunctions(Module &M,
   Language.ArenaBaseOffset = Lib.Facts.StateArena;
   Language.ArenaIndexOffset = Lib.Facts.StateArenaIndex;
   Language.ArenaCapacityOffset = Lib.Facts.StateArenaCapacity;
+  Language.NoUnions = Language.NoAddressBits = true;
   Language.write(M);
 
   ObjectBuilder B(M, Lib.Facts);
