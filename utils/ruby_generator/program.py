@@ -112,8 +112,9 @@ def scene(writer: Writer, name: str) -> str:
             + f"\nensure\n  note({shown})\nend")
 
 
-def generate(seed: int, scenes: int) -> str:
+def generate(seed: int, scenes: int, may_use_host: bool) -> str:
     writer = Writer(seed)
+    writer.is_hosted &= may_use_host
     available = definitions(writer)
     names = [f"scene{number}" for number in range(scenes)]
     bodies = [scene(writer, name) for name in names]
