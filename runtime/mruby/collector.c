@@ -87,6 +87,17 @@ void hf_pace_if_large(hf_state *state, mrb_value result, size_t live) {
   mrb_gc_arena_restore(mrb, arena);
 }
 
+/* Each cycle has a fixed cost, which is most of the work for a small heap.
+ * Where every byte is counted, more objects can safely wait for the next. */
+static void step(hf_state *state) {
+  enum { LEAST_INTERVAL = 6 << 10 };
+  mrb_gc *gc = &state->mrb->gc;
+  mrb_incremental_gc(state->mrb);
+  if (hf_sees_every_byte(state) && gc->state == MRB_GC_STATE_ROOT &&
+      !gc->disabled && gc->threshold < gc->live + LEAST_INTERVAL)
+    gc->threshold = gc->live + LEAST_INTERVAL;
+}
+
 static mrb_value collect(hf_state *state, const void *tries,
                          const mrb_value *none) {
   (void)none;
@@ -109,7 +120,7 @@ static mrb_value collect(hf_state *state, const void *tries,
   else if (state->stress & HF_STRESS_GC)
     hf_stress_collect(state);
   else if (mrb->gc.live > mrb->gc.threshold)
-    mrb_incremental_gc(mrb);
+    step(state);
   /* Only an allocation of mruby's own adds a page. */
   const int arena = mrb_gc_arena_save(mrb);
   while (!mrb->gc.free_heaps)

@@ -111,6 +111,13 @@ static const hf_virtual *first_virtual(const hf_exit *exit) {
   return (const hf_virtual *)(exit + 1);
 }
 
+static bool needs_memory(const struct mrb_context *context,
+                         const hf_exit *exit) {
+  return exit->objects || exit->floats ||
+         context->ci + exit->at.depth >= context->ciend ||
+         context->ci->stack + exit->extent >= context->stend;
+}
+
 /* Below a call that has exited, the inlined frames are there already. */
 static void make_frames(mrb_state *mrb, exit_operands *operands) {
   const hf_exit *exit = operands->exit;
@@ -186,8 +193,9 @@ static void store_registers(mrb_state *mrb, const exit_operands *operands) {
     object = next_virtual(object);
   const placed_operand *registers = (const placed_operand *)object;
   mrb_value *stack = mrb->c->cibase[operands->root].stack;
+  const ptrdiff_t room = mrb->c->stend - 1 - stack;
   for (uint32_t i = 0; i < exit->registers; ++i)
-    if (stack + registers[i].place < mrb->c->stend - 1)
+    if (registers[i].place < room)
       stack[registers[i].place] = evaluate(operands, registers[i].operand);
 }
 
@@ -233,8 +241,11 @@ mrb_value holdfast_exit(hf_unit *unit, const hf_exit *exit, ...) {
                             .boxed_values = exit->values - exit->floats,
                             .root = pending->depth,
                             .top = mrb->c->ci - mrb->c->cibase};
-  const bool is_whole =
-      attempt_everything(mrb, &operands) || try_harder(mrb, &operands);
+  bool is_whole = true;
+  if (needs_memory(mrb->c, exit))
+    is_whole = attempt_everything(mrb, &operands) || try_harder(mrb, &operands);
+  else
+    make_everything(mrb, &operands);
   store_registers(mrb, &operands);
 
   if (!is_whole)

@@ -257,10 +257,12 @@ void hf_pace_if_large(hf_state *state, mrb_value result, size_t live);
 bool hf_is_alive(mrb_state *mrb, const void *pointer);
 
 /* An executable's allocator sees every byte, unless the program uses a gem. */
+static inline bool hf_sees_every_byte(const hf_state *state) {
+  return state->is_pooled && !state->units->program->counts_spared;
+}
+
 static inline uint64_t hf_spared(const hf_state *state) {
-  return state->is_pooled && !state->units->program->counts_spared
-             ? 0
-             : state->shared.spared;
+  return hf_sees_every_byte(state) ? 0 : state->shared.spared;
 }
 
 /* Called where code that is not ours may have made objects of any size. */
