@@ -127,6 +127,9 @@ static mrb_value collect(hf_state *state, const void *tries,
     mrb_obj_alloc(mrb, MRB_TT_OBJECT, mrb->object_class);
   mrb_gc_arena_restore(mrb, arena);
   state->may_allocate = true;
+  /* A function that makes no call has made no room, so it may cover the canary.
+   */
+  ++state->collections;
   return mrb_nil_value();
 }
 

@@ -55,10 +55,20 @@ static mrb_value make_array(mrb_state *scratch, void *length) {
   return mrb_ary_new_capa(scratch, *(mrb_int *)length);
 }
 
-/* Its bytes are never read. */
-static mrb_value make_string(mrb_state *scratch, void *length) {
-  static const char bytes[RSTRING_EMBED_LEN_MAX + 1];
-  return mrb_str_new_static(scratch, bytes, *(mrb_int *)length);
+static mrb_value resize_frozen(mrb_state *scratch, void *length) {
+  const mrb_value frozen =
+      mrb_obj_freeze(scratch, mrb_str_new_lit(scratch, ""));
+  return mrb_str_resize(scratch, frozen, *(mrb_int *)length);
+}
+
+/* This needs no memory, since the length is checked before the String is. */
+static mrb_value allow_string(mrb_state *scratch, void *length) {
+  mrb_bool failed;
+  const mrb_value error =
+      mrb_protect_error(scratch, resize_frozen, length, &failed);
+  if (mrb_obj_class(scratch, error) != mrb_class_get(scratch, "FrozenError"))
+    mrb_exc_raise(scratch, error);
+  return error;
 }
 
 /* The largest size up to `most` for which the experiment succeeds. */
@@ -102,7 +112,7 @@ hf_configuration hf_measure_configuration(mrb_state *scratch) {
           mrb_fixnum(mrb_funcall(scratch, accented, "size", 0)) == 2,
       .has_big_integers = succeeds(scratch, shift_left, 70),
       .longest_array = find_limit(scratch, make_array, LONG_ARRAY),
-      .longest_string = find_limit(scratch, make_string, LONG_STRING)};
+      .longest_string = find_limit(scratch, allow_string, LONG_STRING)};
   const uint32_t answers[] = {found.characters_are_bytes,
                               found.has_big_integers, found.longest_array,
                               found.longest_string};

@@ -6,22 +6,10 @@
 
 #include <stdlib.h>
 
-/* Each comes after those that it needs. */
-#define OWN_GEMS(GEM)                                                          \
-  GEM(array_ext)                                                               \
-  GEM(class_ext)                                                               \
-  GEM(hash_ext)                                                                \
-  GEM(kernel_ext) GEM(numeric_ext) GEM(object_ext) GEM(proc_ext)               \
-      GEM(range_ext) GEM(string_ext) GEM(symbol_ext) GEM(binding_core)         \
-          GEM(binding) GEM(eval) GEM(metaprog) GEM(method) GEM(catch)          \
-              GEM(fiber) GEM(math) GEM(rational) GEM(complex) GEM(random)      \
-                  GEM(struct) GEM(data) GEM(set) GEM(time) GEM(pack)           \
-                      GEM(sprintf) GEM(print) GEM(io)
-
-#define DECLARE(name)                                                          \
+#define GEM(name)                                                              \
   __attribute__((weak, visibility("default"))) void                            \
   mrb_mruby_##name##_gem_init(mrb_state *);
-OWN_GEMS(DECLARE)
+#include "own_gems.def"
 
 typedef void gem_start(mrb_state *);
 
@@ -32,8 +20,10 @@ static mrb_value start_gem(mrb_state *scratch, void *start) {
 
 /* A gem that is not linked, or that fails, leaves its functions unknown. */
 static bool start_own_gems(mrb_state *scratch) {
-#define ADDRESS(name) mrb_mruby_##name##_gem_init,
-  gem_start *starts[] = {OWN_GEMS(ADDRESS)};
+  gem_start *starts[] = {
+#define GEM(name) mrb_mruby_##name##_gem_init,
+#include "own_gems.def"
+  };
   for (size_t i = 0; i < HF_COUNT(starts); ++i) {
     mrb_bool failed = false;
     if (starts[i] &&

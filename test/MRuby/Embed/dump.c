@@ -29,8 +29,9 @@ int main(void) {
     mrb_state *other = mrb_open();
     if (is_compiled)
       load_job(other);
-    const mrb_value copy =
-        mrb_obj_value(mrb_proc_new(other, mrb_read_irep(other, bytes)));
+    mrb_irep *irep = mrb_read_irep(other, bytes);
+    const mrb_value copy = mrb_obj_value(mrb_proc_new(other, irep));
+    mrb_irep_decref(other, irep);
     show(other, mrb_funcall(other, copy, "call", 0));
     mrb_close(other);
   }

@@ -15,7 +15,7 @@ static struct {
 // A block starts after its header, so free() would not survive being given one.
 union header {
   size_t size;
-  max_align_t alignment;
+  long double alignment;
 };
 
 static void *allocate(void *block, size_t size) {
