@@ -60,6 +60,7 @@ module Holdfast
     # one more that holds all the native code and its runtime.
     def compile(objects)
       FileUtils.mkdir_p(path("."))
+      FileUtils.rm_f(@build.libmruby_static)
       config = describe_library(objects)
       libraries = chosen.map { |gem| compile_gem(gem, config) }
       template = ERB.new(File.read("#{__dir__}/loader.c.erb"), trim_mode: "-")
@@ -86,7 +87,8 @@ module Holdfast
     end
 
     def compile_start(gem)
-      object = path("#{gem.funcname}_start.o")
+      # By its name, the build's own replaces it in the library if this gem goes.
+      object = @build.objfile(path("#{gem.funcname}/gem_init"))
       renames = %w[proc irep].map do |form|
         "mrb_load_#{form}=#{entry(gem)}_#{form}"
       end
