@@ -143,6 +143,9 @@ static void take_over(hf_state *state) {
 
 hf_unit *hf_new_unit(mrb_state *mrb, const hf_program *program) {
   const int arena = mrb_gc_arena_save(mrb);
+  /* Loading collects, which would clear the messages of these. */
+  mrb_gc_protect(mrb, mrb_obj_value(mrb->stack_err));
+  mrb_gc_protect(mrb, mrb_obj_value(mrb->nomem_err));
   hf_state *state = hf_state_of(mrb);
   if (!state)
     state = open_state(mrb, program);
@@ -153,9 +156,6 @@ hf_unit *hf_new_unit(mrb_state *mrb, const hf_program *program) {
                program->script);
   if (program->configuration != state->configuration.hash)
     hf_refuse(mrb, program);
-  /* Taking over collects, which would clear the messages of these. */
-  mrb_gc_protect(mrb, mrb_obj_value(mrb->stack_err));
-  mrb_gc_protect(mrb, mrb_obj_value(mrb->nomem_err));
   if (!state->is_ready)
     take_over(state);
   mrb_gc_arena_restore(mrb, arena);

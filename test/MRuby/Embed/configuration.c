@@ -6,9 +6,8 @@
 // RUN: cc %s %t.a %{libmruby} -Wl,--wrap=mrb_ary_new_capa -o %t
 // RUN: %t | FileCheck %s
 
-// CHECK:      ScriptError
-// CHECK-NEXT: raised {{.*}}shop.rb was compiled for another version or config
-// CHECK-NEXT: false
+// CHECK:      raised {{.*}}shop.rb was compiled for another version or
+// config{{.*}} (ScriptError) CHECK-NEXT: false
 
 #include "Inputs/host.h"
 
@@ -23,10 +22,7 @@ mrb_value __wrap_mrb_ary_new_capa(mrb_state *mrb, mrb_int capacity) {
 
 int main(void) {
   mrb_state *mrb = mrb_open();
-  load_shop(mrb);
-  const char *error = mrb->exc ? mrb_class_name(mrb, mrb->exc->c) : "none";
-  printf("%s\n", error);
-  show(mrb, mrb_nil_value());
+  show(mrb, load_shop(mrb));
   run(mrb, "Object.const_defined?(:Item)");
   mrb_close(mrb);
 }

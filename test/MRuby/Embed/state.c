@@ -11,7 +11,7 @@
 // Beside its result, mrb_load_irep leaves three objects that no host can name.
 // CHECK:      ud kept, arena {{[1-4]}}, depth 0, "open"
 // CHECK-NEXT: ud kept, arena 0, depth 0, 500500
-// CHECK-NEXT: ud kept, arena 1, depth 0, {:id=>1}
+// CHECK-NEXT: ud kept, arena 1, depth 0, {{.(:id=>|id: )1.}}
 // CHECK-NEXT: ud kept, arena 1, depth 0, raised refused 2 (ArgumentError)
 // CHECK-NEXT: ud kept, arena 0, depth 0, 6
 

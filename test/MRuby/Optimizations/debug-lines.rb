@@ -1,9 +1,9 @@
 # Native code is mapped to Ruby's names and lines, also where it is inlined.
 #
-# RUN: mruby-aot %s -o %t
-# RUN: llvm-dwarfdump --verify --quiet %t
-# RUN: llvm-dwarfdump --debug-info %t | FileCheck %s
-# RUN: llvm-dwarfdump --debug-line %t | FileCheck %s --check-prefix=LINES
+# RUN: mruby-aot %s -o %t.o
+# RUN: llvm-dwarfdump --verify --quiet %t.o
+# RUN: llvm-dwarfdump --debug-info %t.o | FileCheck %s
+# RUN: llvm-dwarfdump --debug-line %t.o | FileCheck %s --check-prefix=LINES
 
 # LINES: name: "{{.*}}debug-lines.rb"
 

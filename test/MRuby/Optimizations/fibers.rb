@@ -14,10 +14,10 @@ def greet(name)
 end
 
 def consume(fiber)
-  Array.new(21) { |turn| fiber.resume(turn) }
+  (0...21).map { |turn| fiber.resume(turn) }
 end
 
-p consume(Fiber.new { Array.new(20) { |turn| greet(turn) } })
+p consume(Fiber.new { (0...20).map { |turn| greet(turn) } })
 
 # The compiler cannot see this yield, so the VM goes on from it.
 # EXIT-DAG: in interrupt: the fiber resumed goes on in the VM

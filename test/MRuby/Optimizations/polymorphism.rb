@@ -4,15 +4,15 @@
 # RUN: %{twin} | FileCheck %s --check-prefix=EXIT
 
 class Number
-  attr_reader :value
+  attr_reader :worth
 
-  def initialize(value)
-    @value = value
+  def initialize(worth)
+    @worth = worth
   end
 end
 
 class Zero
-  def value = 0
+  def worth = 0
 end
 
 class Sum
@@ -21,23 +21,23 @@ class Sum
     @right = right
   end
 
-  def value = @left.value + @right.value
+  def worth = @left.worth + @right.worth
 end
 
 # CHECK-LABEL: function evaluate
-# CHECK:       ChooseMethod 'value'
+# CHECK:       ChooseMethod 'worth'
 # CHECK-NOT:   Send
-# CHECK-DAG:   IvarAddress '@value'
-# CHECK-DAG:   DirectCall 'value'
+# CHECK-DAG:   IvarAddress '@worth'
+# CHECK-DAG:   DirectCall 'worth'
 # CHECK-NOT:   Send
 # CHECK:       Return
 # EXIT-DAG: 2 x {{.*}}in evaluate: {{.*}}a method is not the expected one
 def evaluate(node)
-  node.value
+  node.worth
 end
 
 p evaluate(Number.new(1)), evaluate(Zero.new)
 p evaluate(Sum.new(Number.new(2), Sum.new(Zero.new, Number.new(3))))
-p evaluate(eval("Struct.new(:value).new(4)")) if ARGV.empty?
-Zero.class_eval "def value; :none end"
+p evaluate(eval("Struct.new(:worth).new(4)")) if ARGV.empty?
+Zero.class_eval "def worth; :none end"
 p evaluate(Zero.new), evaluate(Number.new(5))

@@ -15,14 +15,15 @@
 
 // Prints the pending error and clears it, or else prints the value.
 static inline void show(mrb_state *mrb, mrb_value value) {
-  const char *prefix = "";
-  if (mrb->exc) {
-    prefix = "raised ";
-    value = mrb_obj_value(mrb->exc);
-    mrb_gc_protect(mrb, value);
-    mrb->exc = NULL;
+  if (!mrb->exc) {
+    puts(mrb_str_to_cstr(mrb, mrb_inspect(mrb, value)));
+    return;
   }
-  printf("%s%s\n", prefix, mrb_str_to_cstr(mrb, mrb_inspect(mrb, value)));
+  value = mrb_obj_value(mrb->exc);
+  mrb_gc_protect(mrb, value);
+  mrb->exc = NULL;
+  printf("raised %s", mrb_str_to_cstr(mrb, mrb_obj_as_string(mrb, value)));
+  printf(" (%s)\n", mrb_obj_classname(mrb, value));
 }
 
 // Interprets a script, and shows its result.

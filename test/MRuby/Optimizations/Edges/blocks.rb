@@ -1,6 +1,6 @@
 # Control flow and backtraces through frames and blocks that are inlined.
 #
-# RUN: %{compare} %s -m O2 -m gc+exits
+# RUN: %{compare} %s --most-exits 40 -m O2 -m gc+exits
 
 # Prints what a probe gives, or how and where it fails.
 def show

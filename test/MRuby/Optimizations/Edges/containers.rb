@@ -1,6 +1,6 @@
 # Shortcuts on containers that are embedded, shared, frozen or subclassed.
 #
-# RUN: %{compare} %s -m O2 -m gc+exits
+# RUN: %{compare} %s --most-exits 180 -m O2 -m gc+exits
 
 def show
   p yield

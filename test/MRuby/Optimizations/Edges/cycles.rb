@@ -1,6 +1,6 @@
 # From 3.3, mruby finds a cycle by searching the callers' frames for its objects.
 #
-# RUN: %{compare} %s -m O2 -m O0 -m gc -m exits --seeds 1..4
+# RUN: %{compare} %s --most-exits 5 -m O2 -m O0 -m gc -m exits --seeds 1..4
 
 class Link
   attr_accessor :others

@@ -1,6 +1,6 @@
 # The ways into and out of a fiber that native code has resumed.
 #
-# RUN: %{compare} %s -m O2 -m O0 -m gc -m exits --seeds 1..4
+# RUN: %{compare} %s --most-exits 100 -m O2 -m O0 -m gc -m exits --seeds 1..4
 
 def report
   p yield

@@ -1,6 +1,6 @@
 # The top level's loops are entered from the VM, and their handlers lie outside.
 #
-# RUN: %{compare} %s -m O2
+# RUN: %{compare} %s --most-exits 2 -m O2
 def fail_at(i) = (raise "at #{i}" if i == 5)
 
 i = 0

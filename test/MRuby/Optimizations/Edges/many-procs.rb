@@ -1,6 +1,6 @@
 # Where mruby limits the live procs of one block, the error is the same.
 #
-# RUN: %{compare} %s -m O2
+# RUN: %{compare} %s --most-exits 0 -m O2
 
 def make(count)
   procs = []

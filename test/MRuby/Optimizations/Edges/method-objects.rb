@@ -1,6 +1,6 @@
 # Method#call, on every kind of method; and operators that are inlined.
 #
-# RUN: %{compare} %s -m O2 -m gc -m exits --seeds 1..3
+# RUN: %{compare} %s --most-exits 24 -m O2 -m gc -m exits --seeds 1..3
 
 def show
   p yield

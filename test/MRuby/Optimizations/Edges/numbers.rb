@@ -1,6 +1,6 @@
 # Inline arithmetic agrees with the VM at the ends of each range.
 #
-# RUN: %{compare} %s -m O2 -m gc+exits
+# RUN: %{compare} %s --most-exits 600 -m O2 -m gc+exits
 
 INTEGERS = [0, 1, -1, -3, 7, 62, 63, 64, -64, (1 << 53) + 1, (1 << 62) - 1,
             -(1 << 62), 3_037_000_500]

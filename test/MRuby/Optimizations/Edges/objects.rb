@@ -1,6 +1,6 @@
 # Objects that are not allocated at first keep their identity and contents.
 #
-# RUN: %{compare} %s -m O2 -m gc+exits
+# RUN: %{compare} %s --most-exits 14 -m O2 -m gc+exits
 
 # Prints what a probe gives, or how and where it fails.
 def show

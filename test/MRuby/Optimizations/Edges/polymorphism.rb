@@ -1,6 +1,6 @@
 # Calls that may reach several methods, of every kind, and receivers with none.
 #
-# RUN: %{compare} %s -m O2 -m O0 -m gc -m exits --seeds 1..4
+# RUN: %{compare} %s --most-exits 20 -m O2 -m O0 -m gc -m exits --seeds 1..4
 
 def show
   p yield

@@ -1,6 +1,6 @@
 # A definition that changes in the middle of a loop counts from then on.
 #
-# RUN: %{compare} %s -m O2 -m gc+exits
+# RUN: %{compare} %s --most-exits 80 -m O2 -m gc+exits
 
 # Prints what a probe gives, or how and where it fails.
 def show
