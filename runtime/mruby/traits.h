@@ -28,8 +28,6 @@
 #define HF_HAS_PRIVATE_PAGES HF_SINCE(3, 3)
 /* An Integer that is on the heap is compared by its address. */
 #define HF_COMPARES_INTEGER_WORDS (!HF_SINCE(3, 3))
-/* method_missing gets the keywords of a call that has no other argument. */
-#define HF_KEEPS_MISSING_KEYWORDS HF_SINCE(3, 3)
 
 #define HF_HAS_VISIBILITY HF_SINCE(3, 4)
 /* `frozen` is a field of the header, before the flags. */
@@ -44,6 +42,8 @@
 #define HF_COMPARES_INTEGERS_EXACTLY HF_SINCE(3, 4)
 /* Hash#[]= looks for its key beyond a bucket that has been deleted. */
 #define HF_SEARCHES_PAST_DELETED HF_SINCE(3, 4)
+/* method_missing gets the keywords of a call that has no other argument. */
+#define HF_KEEPS_MISSING_KEYWORDS HF_SINCE(3, 4)
 #define HF_NAMES_RECEIVER_OF_SUPER HF_SINCE(3, 4)
 /* The callinfos double exactly, and so overflow at MRB_CALL_LEVEL_MAX. */
 #define HF_DOUBLES_CALLINFOS HF_SINCE(3, 4)
