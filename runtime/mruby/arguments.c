@@ -69,6 +69,9 @@ int hf_arrange_arguments(hf_state *state, uint32_t signature, bool strict) {
     return 0;
   }
   mrb_value keywords = registers[last - 1];
+  /* What method_missing gets in their place is for the VM to make sense of. */
+  if (!HF_KEEPS_MISSING_KEYWORDS && ci->nk && !mrb_hash_p(keywords))
+    return -1;
   const bool has_keywords =
       ci->nk && mrb_hash_p(keywords) && !mrb_hash_empty_p(mrb, keywords);
   const bool keywords_are_positional = has_keywords && !p.keywords;

@@ -1,4 +1,4 @@
-# Before 3.4, method_missing loses the keywords of a call with no other argument.
+# Before 3.4, method_missing loses the keywords of a call with nothing else.
 class Ghost
   def method_missing(name, *args, **options) = options
 end
