@@ -10,5 +10,6 @@ def count
   assign {}
   n + 1
 end
-p greet # "Hello, Ann!"
-p count # 101
+# Not every build has Proc#binding.
+p((greet rescue :no_binding))
+p((count rescue :no_binding))
