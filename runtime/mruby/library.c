@@ -10,7 +10,7 @@ typedef struct {
 
 static const method_name builtin_names[] = {
 #define BUILTIN(id, owner, name) {owner, name},
-#include "builtins.def"
+#include "abi/builtins.def"
 };
 
 static const struct {
@@ -19,7 +19,7 @@ static const struct {
 } known_methods[] = {
 #define HARMLESS(owner, names) {owner, names, HF_HARMLESS},
 #define DEFINING(owner, names) {owner, names, HF_DEFINING},
-#include "known_methods.def"
+#include "abi/known_methods.def"
 };
 
 /* Null if the library lacks it. */

@@ -152,7 +152,7 @@ static int print_facts(mrb_state *mrb) {
   const hf_configuration configuration = survey.configuration;
 #define FACT(name, value)                                                      \
   printf("fact " #name " %lu\n", (unsigned long)(value));
-#include "facts.def"
+#include "abi/facts.def"
   for (size_t i = 0; i < method_count; ++i)
     printf("hash %u\n", methods[i].hash);
   mrb_iv_foreach(mrb, mrb_obj_value(mrb->object_class), print_class, NULL);

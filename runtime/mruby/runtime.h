@@ -7,7 +7,7 @@
 #ifndef HOLDFAST_RUNTIME_MRUBY_RUNTIME_H
 #define HOLDFAST_RUNTIME_MRUBY_RUNTIME_H
 
-#include "abi.h"
+#include "abi/abi.h"
 #include "vm_frames.h"
 #include "vm_heap.h"
 

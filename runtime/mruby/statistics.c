@@ -29,7 +29,7 @@ struct hf_statistics {
 
 static const char *const reason_texts[] = {
 #define EXIT_REASON(id, text) text,
-#include "exit_reasons.def"
+#include "abi/exit_reasons.def"
 };
 
 void hf_start_statistics(hf_state *state) {

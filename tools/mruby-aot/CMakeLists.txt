@@ -1,10 +1,4 @@
-add_holdfast_tool(mruby-aot
-  Compiler.cpp
-  Configuration.cpp
-  Installation.cpp
-  mruby-aot.cpp
-  LINK HoldfastMRuby HoldfastDriver
-)
+add_holdfast_tool(mruby-aot mruby-aot.cpp LINK HoldfastMRubyDriver)
 
 # The default installation is prepared here, as any other is on first use.
 find_program(HOLDFAST_MRUBY_CONFIG mruby-config REQUIRED
@@ -21,7 +15,9 @@ endif()
 add_custom_command(OUTPUT ${prepared}/runtime.o
   COMMAND mruby-aot --prepare=runtime --mruby-config ${HOLDFAST_MRUBY_CONFIG}
     -o ${prepared}
-  DEPENDS ${sources} ${HOLDFAST_MRUBY_CONFIG} Configuration.cpp Installation.cpp
+  DEPENDS ${sources} ${HOLDFAST_MRUBY_CONFIG}
+    ${PROJECT_SOURCE_DIR}/lib/MRubyDriver/Configuration.cpp
+    ${PROJECT_SOURCE_DIR}/lib/MRubyDriver/Installation.cpp
   COMMENT "Compiling the runtime for ${HOLDFAST_MRUBY_CONFIG}" VERBATIM)
 add_custom_command(OUTPUT ${prepared}/core.a
   COMMAND mruby-aot --prepare=core -o ${prepared}

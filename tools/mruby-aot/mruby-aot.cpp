@@ -1,8 +1,8 @@
 //===- mruby-aot.cpp - Compiles mruby programs to native code -------------===//
 
-#include "Compiler.h"
-#include "Installation.h"
-#include "abi.h"
+#include "MRubyDriver/Compiler.h"
+#include "MRubyDriver/Installation.h"
+#include "abi/abi.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/InitLLVM.h"

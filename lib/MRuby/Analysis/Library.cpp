@@ -11,7 +11,7 @@ namespace holdfast::mruby {
 static bool readFact(Layout &Facts, StringRef Name, StringRef Value) {
   uint32_t *Field = StringSwitch<uint32_t *>(Name)
 #define FACT(Name, Value) .Case(#Name, &Facts.Name)
-#include "facts.def"
+#include "abi/facts.def"
                         .Default(nullptr);
   return Field && to_integer(Value, *Field);
 }

@@ -15,7 +15,7 @@ namespace holdfast::mruby {
 /// Offsets, sizes and flags, from the installation's headers.
 struct Layout {
 #define FACT(Name, Value) uint32_t Name = 0;
-#include "facts.def"
+#include "abi/facts.def"
 };
 
 struct LibraryClass {

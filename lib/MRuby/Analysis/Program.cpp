@@ -3,7 +3,7 @@
 #include "MRuby/Analysis/Program.h"
 #include "MRuby/Analysis/OpenFrames.h"
 #include "MRuby/Analysis/Suspensions.h"
-#include "abi.h"
+#include "abi/abi.h"
 
 using namespace llvm;
 

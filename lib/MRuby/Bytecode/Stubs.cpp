@@ -1,7 +1,7 @@
 //===- Stubs.cpp - Bytecode that enters native code -----------------------===//
 
 #include "MRuby/Bytecode/Stubs.h"
-#include "abi.h"
+#include "abi/abi.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/Endian.h"
 

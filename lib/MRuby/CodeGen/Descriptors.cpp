@@ -3,6 +3,7 @@
 #include "MRuby/CodeGen/Descriptors.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Support/Endian.h"
+#include <set>
 
 using namespace llvm;
 
@@ -16,8 +17,7 @@ template <typename T> uint32_t Descriptors::append(const T &Descriptor) {
 }
 
 void Descriptors::addSymbol(StringRef Name) {
-  if (!Symbols.try_emplace(Name, Symbols.size()).second)
-    return;
+  Symbols.try_emplace(Name, Symbols.size());
   NameOffsets.push_back(Names.size());
   Names += {char(Name.size()), char(Name.size() >> 8)};
   Names += Name;
@@ -26,21 +26,21 @@ void Descriptors::addSymbol(StringRef Name) {
 Descriptors::Descriptors(ArrayRef<std::unique_ptr<Graph>> Graphs) {
   // No descriptor has the index 0, which stands for none.
   Table.push_back(0);
+  std::set<StringRef> Used{""};
   for (const std::unique_ptr<Graph> &G : Graphs) {
     for (const Node &N : G->Nodes)
       if (N.Operation != Op::FloatFunction)
-        addSymbol(N.Name);
+        Used.insert(N.Name);
     for (const Site &Where : G->Sites) {
-      addSymbol(Where.Name);
-      addSymbol(Where.OperandName);
-      for (StringRef Name : Where.Names)
-        addSymbol(Name);
+      Used.insert({Where.Name, Where.OperandName});
+      Used.insert(Where.Names.begin(), Where.Names.end());
     }
     for (const FrameState &State : G->States)
       for (const auto &[Object, RunningAt] : State.Objects)
-        for (StringRef Name : Object.Names)
-          addSymbol(Name);
+        Used.insert(Object.Names.begin(), Object.Names.end());
   }
+  for (StringRef Name : Used)
+    addSymbol(Name);
   CacheSize = symbolsEnd();
 }
 

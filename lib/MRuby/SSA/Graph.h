@@ -10,7 +10,7 @@
 #define HOLDFAST_MRUBY_SSA_GRAPH_H
 
 #include "MRuby/Analysis/Predictions.h"
-#include "abi.h"
+#include "abi/abi.h"
 
 namespace holdfast::mruby {
 

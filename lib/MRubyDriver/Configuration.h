@@ -1,7 +1,7 @@
 //===- Configuration.h - What mruby-config says of a build ----------------===//
 
-#ifndef HOLDFAST_TOOLS_MRUBY_AOT_CONFIGURATION_H
-#define HOLDFAST_TOOLS_MRUBY_AOT_CONFIGURATION_H
+#ifndef HOLDFAST_MRUBYDRIVER_CONFIGURATION_H
+#define HOLDFAST_MRUBYDRIVER_CONFIGURATION_H
 
 #include "llvm/Support/Error.h"
 #include <string>
@@ -32,4 +32,4 @@ struct Configuration {
 
 } // namespace holdfast::mruby
 
-#endif // HOLDFAST_TOOLS_MRUBY_AOT_CONFIGURATION_H
+#endif // HOLDFAST_MRUBYDRIVER_CONFIGURATION_H

@@ -1,7 +1,7 @@
 //===- Compiler.h - From Ruby files to an output --------------------------===//
 
-#ifndef HOLDFAST_TOOLS_MRUBY_AOT_COMPILER_H
-#define HOLDFAST_TOOLS_MRUBY_AOT_COMPILER_H
+#ifndef HOLDFAST_MRUBYDRIVER_COMPILER_H
+#define HOLDFAST_MRUBYDRIVER_COMPILER_H
 
 #include "Driver/Compile.h"
 
@@ -26,4 +26,4 @@ llvm::Error compileCore(const Installation &Target, llvm::StringRef Output);
 
 } // namespace holdfast::mruby
 
-#endif // HOLDFAST_TOOLS_MRUBY_AOT_COMPILER_H
+#endif // HOLDFAST_MRUBYDRIVER_COMPILER_H

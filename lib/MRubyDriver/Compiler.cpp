@@ -1,8 +1,8 @@
 //===- Compiler.cpp - From Ruby files to an output ------------------------===//
 
-#include "Compiler.h"
-#include "Installation.h"
+#include "MRubyDriver/Compiler.h"
 #include "MRuby/CodeGen/Modules.h"
+#include "MRubyDriver/Installation.h"
 #include "llvm/Object/Archive.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/ThreadPool.h"

@@ -1,8 +1,8 @@
 //===- Installation.cpp - One build of mruby, prepared --------------------===//
 
-#include "Installation.h"
-#include "Compiler.h"
+#include "MRubyDriver/Installation.h"
 #include "Driver/Scratch.h"
+#include "MRubyDriver/Compiler.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/BLAKE3.h"
 #include "llvm/Support/FileSystem.h"
@@ -27,7 +27,7 @@ static std::string runtimeSources(StringRef Prefix) {
 static std::vector<std::string> listFiles(StringRef Folder) {
   std::vector<std::string> Files;
   std::error_code Problem;
-  for (sys::fs::directory_iterator Each(Folder, Problem), End;
+  for (sys::fs::recursive_directory_iterator Each(Folder, Problem), End;
        Each != End && !Problem; Each.increment(Problem))
     Files.push_back(Each->path());
   sort(Files);

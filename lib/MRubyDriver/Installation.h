@@ -8,11 +8,11 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef HOLDFAST_TOOLS_MRUBY_AOT_INSTALLATION_H
-#define HOLDFAST_TOOLS_MRUBY_AOT_INSTALLATION_H
+#ifndef HOLDFAST_MRUBYDRIVER_INSTALLATION_H
+#define HOLDFAST_MRUBYDRIVER_INSTALLATION_H
 
-#include "Configuration.h"
 #include "MRuby/Analysis/Library.h"
+#include "MRubyDriver/Configuration.h"
 
 namespace holdfast::mruby {
 
@@ -54,4 +54,4 @@ private:
 
 } // namespace holdfast::mruby
 
-#endif // HOLDFAST_TOOLS_MRUBY_AOT_INSTALLATION_H
+#endif // HOLDFAST_MRUBYDRIVER_INSTALLATION_H

@@ -1,6 +1,6 @@
 //===- Configuration.cpp - What mruby-config says of a build --------------===//
 
-#include "Configuration.h"
+#include "MRubyDriver/Configuration.h"
 #include "Driver/Compile.h"
 #include "Driver/Scratch.h"
 #include "MRuby/Bytecode/Release.h"
