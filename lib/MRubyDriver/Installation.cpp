@@ -50,18 +50,14 @@ static Error compileRuntime(StringRef Prefix, const Configuration &Build,
                             StringRef Folder) {
   auto In = [&](StringRef Name) { return (Folder + "/" + Name).str(); };
 
-  // As one translation unit, the runtime's files inline one another.
   std::string Sources = runtimeSources(Prefix);
-  std::vector<std::string> Runtime{"-c", "-o", In("runtime.o"),
-                                   "-x", "c",  "/dev/null"};
-  for (const std::string &File : listFiles(Sources))
-    if (sys::path::extension(File) == ".c" && sys::path::stem(File) != "probe")
-      Runtime.insert(Runtime.end(), {"-include", File});
-  if (Error E = runClang(Build, Runtime))
+  if (Error E = runClang(Build, {"-iquote", Sources, "-c", "-o",
+                                 In("runtime.o"), Sources + "/runtime.c"}))
     return E;
 
-  std::vector<std::string> Probe{"-o", In("probe"), Sources + "/probe.c",
-                                 In("runtime.o")};
+  std::vector<std::string> Probe{
+      "-iquote",      Sources, "-o", In("probe"), Sources + "/load/probe.c",
+      In("runtime.o")};
   if (!Build.hasParser())
     Probe.emplace_back("-DHF_NO_PARSER");
   append_range(Probe, Build.Link);

@@ -1,0 +1,118 @@
+/* Shortcuts for the methods of Array. */
+
+#include "core/shortcuts.h"
+
+/* Up to this length, mruby copies elements rather than share them. */
+enum { SHORT_ARRAY = 10 };
+
+static bool is_writable(const struct RArray *array) {
+  return !mrb_frozen_p(array) && !ARY_SHARED_P(array);
+}
+
+static void copy_elements(mrb_value *to, const mrb_value *from, mrb_int count) {
+  for (mrb_int i = 0; i < count; ++i)
+    to[i] = from[i];
+}
+
+/* Whether a start and a length are integers that lie within the Array. */
+static bool is_within(mrb_value array, mrb_value start, mrb_value length) {
+  return mrb_fixnum_p(start) && mrb_fixnum_p(length) &&
+         mrb_fixnum(start) >= 0 && mrb_fixnum(length) >= 0 &&
+         mrb_fixnum(start) + mrb_fixnum(length) <= RARRAY_LEN(array);
+}
+
+SHORTCUT(array_size) { return mrb_fixnum_value(RARRAY_LEN(self)); }
+SHORTCUT(array_empty) { return mrb_bool_value(!RARRAY_LEN(self)); }
+SHORTCUT(array_first) { return mrb_ary_entry(self, 0); }
+SHORTCUT(array_last) { return mrb_ary_entry(self, -1); }
+
+SHORTCUT(array_svalue) {
+  return RARRAY_LEN(self) > 1 ? self : mrb_ary_entry(self, 0);
+}
+
+SHORTCUT(array_get) {
+  return mrb_fixnum_p(a) ? mrb_ary_entry(self, mrb_fixnum(a)) : DECLINED;
+}
+
+SHORTCUT(array_set) {
+  return mrb_fixnum_p(a) &&
+                 holdfast_array_store(state->core_unit, mrb_ary_ptr(self),
+                                      mrb_fixnum(a), b)
+             ? b
+             : DECLINED;
+}
+
+SHORTCUT(array_push) {
+  return holdfast_array_store(state->core_unit, mrb_ary_ptr(self),
+                              RARRAY_LEN(self), a)
+             ? self
+             : DECLINED;
+}
+
+SHORTCUT(array_pop) {
+  return mrb_frozen_p(mrb_ary_ptr(self)) ? DECLINED
+                                         : mrb_ary_pop(state->vm.mrb, self);
+}
+
+/* A long Array that is not yet shared would allocate. */
+SHORTCUT(array_shift) {
+  const struct RArray *array = mrb_ary_ptr(self);
+  return mrb_frozen_p(array) ||
+                 (!ARY_SHARED_P(array) && ARY_LEN(array) > SHORT_ARRAY)
+             ? DECLINED
+             : mrb_ary_shift(state->vm.mrb, self);
+}
+
+SHORTCUT(array_slice) {
+  if (!is_within(self, a, b) || mrb_fixnum(b) > SHORT_ARRAY)
+    return DECLINED;
+  return made(hf_copy_values(&state->heap, RARRAY_PTR(self) + mrb_fixnum(a),
+                             mrb_fixnum(b)));
+}
+
+/* Replaces elements by as many others. */
+SHORTCUT(array_splice) {
+  struct RArray *array = mrb_ary_ptr(self);
+  if (!is_writable(array) || !is_within(self, a, b) || !mrb_array_p(c) ||
+      RARRAY_LEN(c) != mrb_fixnum(b))
+    return DECLINED;
+  copy_elements(ARY_PTR(array) + mrb_fixnum(a), RARRAY_PTR(c), mrb_fixnum(b));
+  if (array->HF_COLOUR == HF_BLACK)
+    mrb_write_barrier(state->vm.mrb, (struct RBasic *)array);
+  return c;
+}
+
+SHORTCUT(array_rotate) {
+  struct RArray *array = mrb_ary_ptr(self);
+  const mrb_int length = ARY_LEN(array), count = mrb_fixnum(a);
+  if (!is_writable(array) || !mrb_fixnum_p(a) || count < 0 ||
+      count > SHORT_ARRAY || count > length)
+    return DECLINED;
+  mrb_value front[SHORT_ARRAY], *elements = ARY_PTR(array);
+  copy_elements(front, elements, count);
+  copy_elements(elements, elements + count, length - count);
+  copy_elements(elements + length - count, front, count);
+  return self;
+}
+
+SHORTCUT(array_rotate_once) {
+  return array_rotate(state, target, self, mrb_fixnum_value(1), b, c);
+}
+
+const hf_shortcut_row hf_array_shortcuts[] = {
+    {HF_BUILTIN_ARRAY_SIZE, 0, array_size},
+    {HF_BUILTIN_ARRAY_EMPTY, 0, array_empty},
+    {HF_BUILTIN_ARRAY_GET, 1, array_get},
+    {HF_BUILTIN_ARRAY_SET, 2, array_set},
+    {HF_BUILTIN_ARRAY_PUSH, 1, array_push},
+    {HF_BUILTIN_ARRAY_POP, 0, array_pop},
+    {HF_BUILTIN_ARRAY_SHIFT, 0, array_shift},
+    {HF_BUILTIN_ARRAY_FIRST, 0, array_first},
+    {HF_BUILTIN_ARRAY_LAST, 0, array_last},
+    {HF_BUILTIN_ARRAY_SVALUE, 0, array_svalue},
+    {HF_BUILTIN_ARRAY_GET, 2, array_slice},
+    {HF_BUILTIN_ARRAY_SET, 3, array_splice},
+    {HF_BUILTIN_ARRAY_ROTATE, 0, array_rotate_once},
+    {HF_BUILTIN_ARRAY_ROTATE, 1, array_rotate},
+    {0},
+};

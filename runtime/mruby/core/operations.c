@@ -1,0 +1,149 @@
+/* The work of each hf_operation, done by the library's functions. It may raise,
+ * collect or run Ruby. */
+
+#include "core/core.h"
+
+static mrb_value integer_arithmetic(mrb_state *mrb, enum hf_operation operation,
+                                    mrb_int x, mrb_int y) {
+  mrb_int result;
+  bool overflowed = false;
+  switch (operation) {
+  case HF_OP_ADD:
+    overflowed = __builtin_add_overflow(x, y, &result);
+    break;
+  case HF_OP_SUBTRACT:
+    overflowed = __builtin_sub_overflow(x, y, &result);
+    break;
+  case HF_OP_MULTIPLY:
+    overflowed = __builtin_mul_overflow(x, y, &result);
+    break;
+  case HF_OP_DIVIDE:
+    return mrb_div_int_value(mrb, x, y);
+  case HF_OP_EQUAL:
+    return mrb_bool_value(x == y);
+  case HF_OP_LESS:
+    return mrb_bool_value(x < y);
+  case HF_OP_LESS_EQUAL:
+    return mrb_bool_value(x <= y);
+  case HF_OP_GREATER:
+    return mrb_bool_value(x > y);
+  default:
+    return mrb_bool_value(x >= y);
+  }
+  if (!overflowed)
+    return mrb_int_value(mrb, result);
+#ifdef MRB_USE_BIGINT
+  return (operation == HF_OP_ADD        ? mrb_bint_add_ii
+          : operation == HF_OP_SUBTRACT ? mrb_bint_sub_ii
+                                        : mrb_bint_mul_ii)(mrb, x, y);
+#else
+  mrb_raise(mrb, E_RANGE_ERROR, "integer overflow");
+#endif
+}
+
+static mrb_value float_arithmetic(mrb_state *mrb, enum hf_operation operation,
+                                  mrb_float x, mrb_float y) {
+  switch (operation) {
+  case HF_OP_ADD:
+    return mrb_float_value(mrb, x + y);
+  case HF_OP_SUBTRACT:
+    return mrb_float_value(mrb, x - y);
+  case HF_OP_MULTIPLY:
+    return mrb_float_value(mrb, x * y);
+  case HF_OP_DIVIDE:
+    return mrb_float_value(mrb, mrb_div_float(x, y));
+  case HF_OP_EQUAL:
+    return mrb_bool_value(x == y);
+  case HF_OP_LESS:
+    return mrb_bool_value(x < y);
+  case HF_OP_LESS_EQUAL:
+    return mrb_bool_value(x <= y);
+  case HF_OP_GREATER:
+    return mrb_bool_value(x > y);
+  default:
+    return mrb_bool_value(x >= y);
+  }
+}
+
+static mrb_float to_float(mrb_value number) {
+  return mrb_float_p(number) ? hf_float(number)
+                             : (mrb_float)mrb_integer(number);
+}
+
+static mrb_value arithmetic(mrb_state *mrb, enum hf_operation operation,
+                            mrb_value a, mrb_value b) {
+  if (mrb_string_p(a))
+    return mrb_str_plus(mrb, a, b);
+  /* The VM's answer, unless it depends on which of two addresses is higher. */
+  if (HF_COMPARES_INTEGER_WORDS && operation >= HF_OP_EQUAL &&
+      mrb_integer_p(a) && mrb_integer_p(b) &&
+      mrb_fixnum_p(a) != mrb_fixnum_p(b))
+    return integer_arithmetic(mrb, operation, mrb_fixnum(a), mrb_fixnum(b));
+  if (mrb_integer_p(a) && mrb_integer_p(b))
+    return integer_arithmetic(mrb, operation, mrb_integer(a), mrb_integer(b));
+  return float_arithmetic(mrb, operation, to_float(a), to_float(b));
+}
+
+/* What `first, *rest, last = array` gives rest. */
+static mrb_value array_rest(mrb_state *mrb, mrb_value array, mrb_int before,
+                            mrb_int after) {
+  const mrb_int length = RARRAY_LEN(array) - before - after;
+  return length > 0
+             ? mrb_ary_new_from_values(mrb, length, RARRAY_PTR(array) + before)
+             : mrb_ary_new(mrb);
+}
+
+mrb_value hf_perform(mrb_state *mrb, enum hf_operation operation, mrb_value a,
+                     mrb_value b, mrb_value c) {
+  switch (operation) {
+  case HF_OP_ARRAY_SET:
+    mrb_ary_set(mrb, a, mrb_integer(b), c);
+    return c;
+  case HF_OP_HASH_GET:
+    return mrb_hash_get(mrb, a, b);
+  case HF_OP_HASH_NEW:
+    return mrb_hash_new_capa(mrb, mrb_fixnum(a));
+  case HF_OP_HASH_SET:
+    mrb_hash_set(mrb, mrb_ensure_hash_type(mrb, a), b, c);
+    return a;
+  case HF_OP_HASH_MERGE:
+    mrb_hash_merge(mrb, mrb_ensure_hash_type(mrb, a), b);
+    return a;
+  case HF_OP_STRING_INDEX:
+    return mrb_str_aref(mrb, a, b, mrb_undef_value());
+  case HF_OP_STRING_APPEND:
+    mrb_str_concat(mrb, a, b);
+    return a;
+  case HF_OP_INTERN:
+    return mrb_symbol_value(mrb_intern_str(mrb, a));
+  case HF_OP_SPLAT:
+    return mrb_ary_splat(mrb, a);
+  case HF_OP_ARRAY_CONCAT:
+    mrb_ary_concat(mrb, a, mrb_array_p(b) ? b : mrb_ary_splat(mrb, b));
+    return a;
+  case HF_OP_ARRAY_COPY:
+    return mrb_array_p(a) ? array_rest(mrb, a, 0, 0)
+                          : mrb_ary_new_from_values(mrb, 1, &a);
+  case HF_OP_ARRAY_REST:
+    return array_rest(mrb, a, mrb_fixnum(b), mrb_fixnum(c));
+  case HF_OP_RANGE:
+    return mrb_range_new(mrb, a, b, mrb_test(c));
+  case HF_OP_TO_PROC:
+    return mrb_nil_p(a) || mrb_proc_p(a)
+               ? a
+               : mrb_type_convert(mrb, a, MRB_TT_PROC,
+                                  mrb_intern_lit(mrb, "to_proc"));
+  case HF_OP_INTEGER: /* From its high and low halves. */
+    return mrb_int_value(
+        mrb, (mrb_int)((uint64_t)mrb_fixnum(a) << 32 | mrb_fixnum(b)));
+  case HF_OP_CLASS_VARIABLE_GET:
+    return mrb_vm_cv_get(mrb, mrb_symbol(a));
+  case HF_OP_CLASS_VARIABLE_SET:
+    mrb_vm_cv_set(mrb, mrb_symbol(a), b);
+    return b;
+  case HF_OP_RAISE:
+    mrb_exc_raise(mrb, a);
+  default:
+    return arithmetic(mrb, operation, a, b);
+  }
+}

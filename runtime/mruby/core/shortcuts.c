@@ -1,0 +1,229 @@
+/* The common cases of C methods, done without a callinfo or mrb_get_args. */
+
+#include "core/shortcuts.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+SHORTCUT(read_attribute) {
+  const mrb_value *ivar =
+      hf_has_ivars(self) ? hf_find_ivar(mrb_ptr(self), target->variable) : NULL;
+  return ivar ? *ivar : mrb_nil_value();
+}
+
+SHORTCUT(write_attribute) {
+  if (!hf_has_ivars(self) || mrb_frozen_p(mrb_basic_ptr(self)))
+    return DECLINED;
+  mrb_value *ivar = hf_find_ivar(mrb_ptr(self), target->variable);
+  if (ivar)
+    *ivar = a;
+  else if (!hf_add_ivar(state->vm.mrb, self, target->variable, a))
+    return DECLINED;
+  hf_write_barrier(state->vm.mrb, mrb_ptr(self), a);
+  return a;
+}
+
+SHORTCUT(read_member) {
+  return target->variable < RARRAY_LEN(self)
+             ? RARRAY_PTR(self)[target->variable]
+             : DECLINED;
+}
+
+SHORTCUT(write_member) {
+  return holdfast_array_store(state->core_unit, mrb_ary_ptr(self),
+                              target->variable, a)
+             ? a
+             : DECLINED;
+}
+
+SHORTCUT(same) { return mrb_bool_value(self.w == a.w); }
+SHORTCUT(negate) { return mrb_bool_value(!mrb_test(self)); }
+SHORTCUT(is_false) { return mrb_false_value(); }
+SHORTCUT(is_true) { return mrb_true_value(); }
+SHORTCUT(itself) { return self; }
+SHORTCUT(nothing) { return mrb_nil_value(); }
+
+SHORTCUT(class_of) {
+  return mrb_obj_value(mrb_class_real(hf_class_of(state->core_unit, self)));
+}
+
+static bool copies_with(hf_core_state *state, struct RClass *class_,
+                        enum hf_builtin builtin) {
+  return hf_find_target(&state->lookup, class_, state->initialize_copy)
+             ->function == state->library.builtins[builtin];
+}
+
+/* mruby shares the contents of a longer String or Array. */
+SHORTCUT(duplicate) {
+  enum { SHORT_STRING = 64, SHORT_ARRAY = 20 };
+  const mrb_state *mrb = state->vm.mrb;
+  struct RClass *class_ = hf_class_of(state->core_unit, self);
+  if (HF_CHARACTERS_ARE_BYTES && class_ == mrb->string_class &&
+      RSTRING_LEN(self) <= SHORT_STRING &&
+      copies_with(state, class_, HF_BUILTIN_STRING_COPY))
+    return made(holdfast_new_string(state->core_unit, RSTRING_PTR(self),
+                                    RSTRING_LEN(self)));
+  if (class_ == mrb->array_class && RARRAY_LEN(self) <= SHORT_ARRAY &&
+      copies_with(state, class_, HF_BUILTIN_ARRAY_COPY))
+    return made(
+        hf_copy_values(&state->heap, RARRAY_PTR(self), RARRAY_LEN(self)));
+  return DECLINED;
+}
+
+/* Object#is_a?. The module must be one. */
+bool holdfast_is_a(const struct RClass *class_, struct RClass *module) {
+  MRB_CLASS_ORIGIN(module);
+  for (; class_; class_ = class_->super)
+    if (class_ == module || class_->mt == module->mt)
+      return true;
+  return false;
+}
+
+static bool is_module(mrb_value value) {
+  return mrb_class_p(value) || mrb_module_p(value);
+}
+
+SHORTCUT(is_a) {
+  return is_module(a)
+             ? mrb_bool_value(holdfast_is_a(hf_class_of(state->core_unit, self),
+                                            mrb_class_ptr(a)))
+             : DECLINED;
+}
+
+SHORTCUT(module_case_equal) { return is_a(state, target, a, self, b, c); }
+
+static bool as_double(mrb_value value, double *result) {
+  if (mrb_fixnum_p(value))
+    *result = (double)mrb_fixnum(value);
+  else if (mrb_float_p(value))
+    *result = hf_float(value);
+  else
+    return false;
+  return true;
+}
+
+SHORTCUT(compare_numbers) {
+  double x, y;
+  if (HF_COMPARES_INTEGERS_EXACTLY && mrb_fixnum_p(self) && mrb_fixnum_p(a))
+    return mrb_fixnum_value((mrb_fixnum(self) > mrb_fixnum(a)) -
+                            (mrb_fixnum(self) < mrb_fixnum(a)));
+  if (!as_double(self, &x) || !as_double(a, &y) || isnan(x) || isnan(y))
+    return DECLINED;
+  return mrb_fixnum_value((x > y) - (x < y));
+}
+
+SHORTCUT(integer_equal) {
+  if (!mrb_fixnum_p(self) || mrb_float_p(a))
+    return DECLINED;
+  if (mrb_immediate_p(a) || mrb_string_p(a) || mrb_array_p(a))
+    return mrb_bool_value(self.w == a.w);
+  return DECLINED;
+}
+
+SHORTCUT(integer_power) {
+  if (!mrb_fixnum_p(self) || !mrb_fixnum_p(a) || mrb_fixnum(a) < 0)
+    return DECLINED;
+  mrb_int base = mrb_fixnum(self), result = 1;
+  for (mrb_int exponent = mrb_fixnum(a); exponent; exponent >>= 1)
+    if (((exponent & 1) && __builtin_mul_overflow(result, base, &result)) ||
+        (exponent > 1 && __builtin_mul_overflow(base, base, &base)))
+      return DECLINED;
+  return FIXABLE(result) ? mrb_fixnum_value(result) : DECLINED;
+}
+
+SHORTCUT(hash_size) { return mrb_fixnum_value(mrb_hash_ptr(self)->size); }
+SHORTCUT(hash_get) { return holdfast_hash_lookup(state->core_unit, self, a); }
+
+SHORTCUT(hash_empty) { return mrb_bool_value(!mrb_hash_ptr(self)->size); }
+SHORTCUT(hash_has_key) {
+  return holdfast_hash_contains(state->core_unit, self, a);
+}
+SHORTCUT(hash_set) { return hf_hash_store(state, self, a, b) ? b : DECLINED; }
+SHORTCUT(hash_keys) { return made(hf_hash_column(state, self, false)); }
+SHORTCUT(hash_values) { return made(hf_hash_column(state, self, true)); }
+
+SHORTCUT(case_equal) { return self.w == a.w ? mrb_true_value() : DECLINED; }
+
+SHORTCUT(respond_to) {
+  if (!mrb_symbol_p(a))
+    return DECLINED;
+  const hf_target *found = hf_find_target(
+      &state->lookup, hf_class_of(state->core_unit, self), mrb_symbol(a));
+  return (found->proc || found->function) && !found->visibility
+             ? mrb_true_value()
+             : DECLINED;
+}
+
+SHORTCUT(range_include) {
+  const struct RRange *range = mrb_range_raw_ptr(self);
+  const mrb_int exact_as_float = (mrb_int)1 << 53;
+  if (!mrb_fixnum_p(a) || llabs(mrb_fixnum(a)) >= exact_as_float ||
+      !mrb_fixnum_p(range->beg) || !mrb_fixnum_p(range->end))
+    return DECLINED;
+  return mrb_bool_value(mrb_fixnum(a) >= mrb_fixnum(range->beg) &&
+                        mrb_fixnum(a) <= mrb_fixnum(range->end) - range->excl);
+}
+
+static const hf_shortcut_row shortcuts[] = {
+    {HF_BUILTIN_NOT, 0, negate},
+    {HF_BUILTIN_SAME, 1, same},
+    {HF_BUILTIN_INITIALIZE, 0, nothing},
+    {HF_BUILTIN_IS_NIL, 0, is_false},
+    {HF_BUILTIN_NIL_IS_NIL, 0, is_true},
+    {HF_BUILTIN_IS_A, 1, is_a},
+    {HF_BUILTIN_CLASS, 0, class_of},
+    {HF_BUILTIN_DUP, 0, duplicate},
+    {HF_BUILTIN_MODULE_CASE_EQUAL, 1, module_case_equal},
+    {HF_BUILTIN_INTEGER_EQUAL, 1, integer_equal},
+    {HF_BUILTIN_INTEGER_COMPARE, 1, compare_numbers},
+    {HF_BUILTIN_INTEGER_POWER, 1, integer_power},
+    {HF_BUILTIN_INTEGER_TO_I, 0, itself},
+    {HF_BUILTIN_FLOAT_COMPARE, 1, compare_numbers},
+    {HF_BUILTIN_FLOAT_TO_F, 0, itself},
+    {HF_BUILTIN_HASH_SIZE, 0, hash_size},
+    {HF_BUILTIN_HASH_GET, 1, hash_get},
+    {HF_BUILTIN_HASH_SET, 2, hash_set},
+    {HF_BUILTIN_HASH_HAS_KEY, 1, hash_has_key},
+    {HF_BUILTIN_HASH_EMPTY, 0, hash_empty},
+    {HF_BUILTIN_HASH_KEYS, 0, hash_keys},
+    {HF_BUILTIN_HASH_VALUES, 0, hash_values},
+    {HF_BUILTIN_RANGE_INCLUDE, 1, range_include},
+    {HF_BUILTIN_RANGE_COVER, 1, range_include},
+    {HF_BUILTIN_CASE_EQUAL, 1, case_equal},
+    {HF_BUILTIN_RESPOND_TO, 1, respond_to},
+    {0},
+};
+
+/* An accessor is a C function over one captured value: its ivar or member. */
+static void choose_accessor(const hf_core_state *state, hf_target *target) {
+  const mrb_func_t function = target->function;
+  const bool writer = function == state->library.attr_writer ||
+                      function == state->library.member_writer;
+  if (function == state->library.attr_reader ||
+      function == state->library.attr_writer) {
+    target->variable = mrb_symbol(target->proc->e.env->stack[0]);
+    target->shortcuts[writer] = writer ? write_attribute : read_attribute;
+  } else if (function == state->library.member_reader || writer) {
+    target->is_member = true;
+    target->variable = mrb_fixnum(target->proc->e.env->stack[0]);
+    target->shortcuts[writer] = writer ? write_member : read_member;
+  }
+}
+
+static void choose_from(const hf_core_state *state, hf_target *target,
+                        const hf_shortcut_row *row) {
+  for (; row->shortcut; ++row)
+    if (target->function == state->library.builtins[row->builtin] &&
+        hf_accepts(target->arity, row->argc))
+      target->shortcuts[row->argc] = row->shortcut;
+}
+
+void hf_choose_shortcut(hf_core_state *state, hf_target *target) {
+  if (!target->function)
+    return;
+  if (target->proc && MRB_PROC_ENV_P(target->proc))
+    choose_accessor(state, target);
+  choose_from(state, target, shortcuts);
+  choose_from(state, target, hf_array_shortcuts);
+  choose_from(state, target, hf_string_shortcuts);
+}

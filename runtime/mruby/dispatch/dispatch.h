@@ -1,0 +1,121 @@
+/* Sends, frames and hand-over, which are mutually recursive.
+ *
+ * While native code runs, mrb->c->ci is the callinfo of the running native
+ * function. A callee leaves its callinfo for its caller to pop. */
+
+#ifndef HOLDFAST_RUNTIME_MRUBY_DISPATCH_DISPATCH_H
+#define HOLDFAST_RUNTIME_MRUBY_DISPATCH_DISPATCH_H
+
+#include "core/core.h"
+
+#pragma GCC visibility push(hidden)
+
+/* What a native function returns once it has handed its frames to the VM. */
+#define HF_EXITED mrb_undef_value()
+
+/* What the VM is to do once every native frame has been handed over. */
+enum hf_handover {
+  HF_RESUME, /* Run the top frame from its pc. */
+  HF_CALL,   /* Call `function` on the top frame. */
+  HF_RESULT, /* Take `value`, which the top frame's C function returned. */
+  HF_THROW,  /* Go on unwinding for mrb->exc. */
+};
+
+typedef struct {
+  enum hf_handover action;
+  uint32_t reasons; /* HF_EXIT_CALL once it has been counted. */
+  ptrdiff_t depth;  /* Of the lowest callinfo that is complete so far. */
+  mrb_func_t function;
+  mrb_value value;
+  struct mrb_context *context; /* The fiber to do it in, if that is another. */
+  /* A break or return that a native caller may finish: `value` is the result of
+   * the callinfo at this depth. 0 if there is none. */
+  ptrdiff_t unwind_depth;
+} hf_pending;
+
+typedef struct hf_dispatch_state {
+  union {
+    hf_vm_state vm;
+    hf_library_state library;
+    hf_heap_state heap;
+    hf_lookup_state lookup;
+    hf_core_state core;
+  };
+  hf_pending pending;
+  size_t stack_budget; /* The bytes of C stack that native code may take. */
+  struct hf_statistics *statistics; /* Null unless they were asked for. */
+  hf_target yield;                  /* For HF_LOOKUP_YIELD. */
+  const hf_irep *symbol_lambda;     /* What Symbol#to_proc makes. */
+  mrb_sym allocate, initialize, method_missing, equal, compare, members,
+      keyword_init, send, method_body;
+} hf_dispatch_state;
+
+static inline hf_dispatch_state *hf_dispatch_of(const hf_unit *unit) {
+  return (hf_dispatch_state *)unit->state;
+}
+
+/* handover.c */
+mrb_value hf_enter_function(mrb_state *mrb, mrb_value self);
+mrb_value hf_enter_loop(mrb_state *mrb, mrb_value self);
+mrb_value hf_hand_over(hf_dispatch_state *state, enum hf_handover action,
+                       uint32_t reasons);
+
+/* unwinding.c */
+void hf_start_unwinding(hf_dispatch_state *state, bool is_break,
+                        mrb_value value);
+bool hf_finish_unwinding(hf_dispatch_state *state, ptrdiff_t depth);
+
+/* frames.c */
+void hf_make_room(mrb_state *mrb, ptrdiff_t frames, ptrdiff_t registers);
+void hf_pop_frames(mrb_state *mrb, ptrdiff_t depth);
+void hf_write_frames(hf_unit *unit, const hf_point *at, mrb_callinfo *root,
+                     uint32_t written);
+
+/* Readies the callinfos of the running function for a call from a point. Once
+ * it returns, the point's frame must be made the unit's written_frame. */
+static inline void hf_prepare_frames(hf_unit *unit, const hf_point *at,
+                                     mrb_callinfo *root) {
+  if (at->frame && at->frame != unit->written_frame)
+    hf_write_frames(unit, at, root, unit->written_frame);
+  else
+    root[at->depth].pc = hf_pc(unit, at->pc);
+}
+
+static inline uintptr_t hf_stack_pointer(void) {
+  return (uintptr_t)__builtin_frame_address(0);
+}
+
+/* statistics.c */
+void hf_start_statistics(hf_dispatch_state *state);
+void hf_count_entry(hf_dispatch_state *state);
+void hf_count_call(hf_dispatch_state *state, const mrb_callinfo *ci);
+void hf_count_exit(hf_dispatch_state *state, const mrb_callinfo *ci,
+                   bool inside_call, uint32_t reasons);
+void hf_report_statistics(hf_dispatch_state *state);
+
+/* relay.c */
+hf_invoker hf_invoke_missing, hf_invoke_hidden;
+const hf_target *hf_find_method_missing(hf_dispatch_state *state,
+                                        struct RClass *class_);
+
+/* invoke.c */
+hf_preparer hf_prepare_target;
+
+/* arguments.c */
+int hf_arrange_arguments(hf_dispatch_state *state, uint32_t signature,
+                         bool strict);
+
+/* send.c */
+typedef mrb_value (*hf_action)(hf_dispatch_state *, const void *context,
+                               const mrb_value *values);
+mrb_value hf_run_protected(hf_dispatch_state *state, ptrdiff_t depth,
+                           hf_action action, const void *context,
+                           const mrb_value *values);
+mrb_value holdfast_send(hf_unit *unit, const hf_site *site, mrb_value self,
+                        mrb_value r1, mrb_value r2, mrb_value r3);
+const hf_target *hf_find_super(hf_unit *unit, const hf_site *site,
+                               struct RClass *receiver_class, hf_target *bad);
+
+#pragma GCC visibility pop
+
+#endif

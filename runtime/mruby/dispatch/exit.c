@@ -1,0 +1,262 @@
+/* Leaving native code: making real the frames and objects that it did without,
+ * so that the VM can carry on from any instruction. */
+
+#include "dispatch/dispatch.h"
+
+#include <stdarg.h>
+
+typedef struct {
+  hf_unit *unit;
+  const hf_exit *exit;
+  mrb_value *values;
+  mrb_value *objects;
+  /* How far the work has got, for when memory runs out in the middle. */
+  uint32_t boxed_values, made_objects;
+  ptrdiff_t root, top; /* The depths of the function's frame and the last. */
+  bool has_frames;
+} exit_operands;
+
+typedef struct {
+  uint32_t place; /* A register, or the symbol index of a field. */
+  uint32_t operand;
+} placed_operand;
+
+static const placed_operand *fields_of(const hf_virtual *object) {
+  return (const placed_operand *)(object + 1);
+}
+
+static const hf_virtual *next_virtual(const hf_virtual *object) {
+  return (const hf_virtual *)(fields_of(object) + object->fields);
+}
+
+static mrb_value evaluate(const exit_operands *operands, uint32_t operand) {
+  const uint32_t index = operand >> HF_OPERAND_SHIFT;
+  switch (operand & ((1 << HF_OPERAND_SHIFT) - 1)) {
+  case HF_OPERAND_VALUE:
+    return index < operands->boxed_values ? operands->values[index]
+                                          : mrb_nil_value();
+  case HF_OPERAND_VIRTUAL:
+    return index < operands->made_objects ? operands->objects[index]
+                                          : mrb_nil_value();
+  case HF_OPERAND_SYMBOL:
+    return hf_symbols(operands->unit)[index];
+  default:
+    return (mrb_value){index};
+  }
+}
+
+/* Makes a block as the frame at `home` would have, and installs it in the frame
+ * that is running it. Blocks are listed with outer homes first. */
+static mrb_value make_block(hf_unit *unit, const hf_virtual *block,
+                            mrb_callinfo *root) {
+  mrb_state *mrb = unit->mrb;
+  mrb_callinfo *const top = mrb->c->ci;
+  mrb->c->ci = root + block->where;
+  struct RProc *proc =
+      mrb_closure_new(mrb, &hf_irep_at(unit, block->detail)->irep);
+  mrb->c->ci = top;
+  if (block->kind == HF_VIRTUAL_LAMBDA)
+    proc->flags |= MRB_PROC_STRICT;
+  else if (root + block->where < top && !hf_block_of(root + block->where + 1))
+    hf_set_block(root + block->where + 1, proc);
+  if (block->running_at) {
+    mrb_callinfo *ci = root + block->running_at;
+    ci->proc = proc;
+    ci->mid = proc->e.env->mid;
+    ci->u.target_class = MRB_PROC_TARGET_CLASS(proc);
+  }
+  return mrb_obj_value(proc);
+}
+
+static mrb_value make_object(const exit_operands *operands,
+                             const hf_virtual *object, mrb_callinfo *root) {
+  hf_unit *unit = operands->unit;
+  mrb_state *mrb = unit->mrb;
+  switch (object->kind) {
+  case HF_VIRTUAL_OBJECT:
+    return mrb_obj_value(mrb_obj_alloc(
+        mrb, MRB_TT_OBJECT, mrb_class_ptr(evaluate(operands, object->detail))));
+  case HF_VIRTUAL_ARRAY:
+    return mrb_ary_new_capa(mrb, object->fields);
+  case HF_VIRTUAL_HASH:
+    return mrb_hash_new_capa(mrb, object->fields);
+  case HF_VIRTUAL_RANGE:
+    return mrb_range_new(mrb, evaluate(operands, fields_of(object)[0].operand),
+                         evaluate(operands, fields_of(object)[1].operand),
+                         object->detail);
+  case HF_VIRTUAL_STRING:
+    return mrb_str_new(mrb, (const char *)hf_pc(unit, object->where),
+                       object->detail);
+  default:
+    return make_block(unit, object, root);
+  }
+}
+
+static void fill_object(const exit_operands *operands, const hf_virtual *object,
+                        mrb_value made) {
+  mrb_state *mrb = operands->unit->mrb;
+  for (uint32_t i = 0; i < object->fields; ++i) {
+    const placed_operand field = fields_of(object)[i];
+    const mrb_value value = evaluate(operands, field.operand);
+    if (object->kind == HF_VIRTUAL_OBJECT)
+      mrb_iv_set(mrb, made, hf_symbol(operands->unit, field.place), value);
+    else if (object->kind == HF_VIRTUAL_HASH)
+      mrb_hash_set(mrb, made, hf_symbols(operands->unit)[field.place], value);
+    else if (object->kind == HF_VIRTUAL_ARRAY)
+      mrb_ary_set(mrb, made, i, value);
+  }
+}
+
+static const hf_virtual *first_virtual(const hf_exit *exit) {
+  return (const hf_virtual *)(exit + 1);
+}
+
+static bool needs_memory(const struct mrb_context *context,
+                         const hf_exit *exit) {
+  return exit->objects || exit->floats ||
+         context->ci + exit->at.depth >= context->ciend ||
+         context->ci->stack + exit->extent >= context->stend;
+}
+
+/* Below a call that has exited, the inlined frames are there already. */
+static void make_frames(mrb_state *mrb, exit_operands *operands) {
+  const hf_exit *exit = operands->exit;
+  const struct mrb_context *context = mrb->c;
+  const uint32_t missing = exit->reasons == HF_EXIT_CALL ? 0 : exit->at.depth;
+  hf_make_room(mrb, missing,
+               context->cibase[operands->root].stack + exit->extent -
+                   context->ci->stack);
+  if (exit->reasons != HF_EXIT_CALL)
+    hf_write_frames(operands->unit, &exit->at, context->ci, 0);
+  operands->top += missing;
+  operands->has_frames = true;
+}
+
+/* Does all that needs memory, from where the last attempt stopped. The objects
+ * may refer to one another. */
+static void make_everything(mrb_state *mrb, void *data) {
+  exit_operands *operands = data;
+  const hf_exit *exit = operands->exit;
+  if (!operands->has_frames)
+    make_frames(mrb, operands);
+  mrb->c->ci = mrb->c->cibase + operands->top;
+  for (; operands->boxed_values < exit->values; ++operands->boxed_values)
+    hf_box_float(mrb, &operands->values[operands->boxed_values]);
+
+  const hf_virtual *object = first_virtual(exit);
+  for (uint32_t i = 0; i < exit->objects; ++i, object = next_virtual(object))
+    if (i == operands->made_objects) {
+      operands->objects[i] =
+          make_object(operands, object, mrb->c->cibase + operands->root);
+      ++operands->made_objects;
+    }
+  object = first_virtual(exit);
+  for (uint32_t i = 0; i < exit->objects; ++i, object = next_virtual(object))
+    fill_object(operands, object, operands->objects[i]);
+}
+
+static bool attempt_everything(mrb_state *mrb, exit_operands *operands) {
+  const bool is_done = hf_attempt(mrb, make_everything, operands);
+  mrb->c->ci = mrb->c->cibase + operands->top;
+  return is_done;
+}
+
+static void protect_operands(mrb_state *mrb, void *data) {
+  const exit_operands *operands = data;
+  const hf_pending *pending = &hf_dispatch_of(operands->unit)->pending;
+  if (pending->action == HF_RESULT || pending->unwind_depth)
+    mrb_gc_protect(mrb, pending->value);
+  for (uint32_t i = 0; i < operands->boxed_values; ++i)
+    mrb_gc_protect(mrb, operands->values[i]);
+  for (uint32_t i = 0; i < operands->made_objects; ++i)
+    mrb_gc_protect(mrb, operands->objects[i]);
+}
+
+/* Collects and tries once more, as the VM does when memory runs out. */
+__attribute__((cold)) static bool try_harder(mrb_state *mrb,
+                                             exit_operands *operands) {
+  /* The attempt leaves the arena large enough. */
+  if (!operands->has_frames || !hf_attempt(mrb, protect_operands, operands))
+    return false;
+  const int arena = mrb_gc_arena_save(mrb);
+  protect_operands(mrb, operands);
+  mrb_full_gc(mrb);
+  mrb_gc_arena_restore(mrb, arena);
+  return attempt_everything(mrb, operands);
+}
+
+/* Stores those that there is room for, which is all if the frames were made. */
+static void store_registers(mrb_state *mrb, const exit_operands *operands) {
+  const hf_exit *exit = operands->exit;
+  const hf_virtual *object = first_virtual(exit);
+  for (uint32_t i = 0; i < exit->objects; ++i)
+    object = next_virtual(object);
+  const placed_operand *registers = (const placed_operand *)object;
+  mrb_value *stack = mrb->c->cibase[operands->root].stack;
+  const ptrdiff_t room = mrb->c->stend - 1 - stack;
+  for (uint32_t i = 0; i < exit->registers; ++i)
+    if (registers[i].place < room)
+      stack[registers[i].place] = evaluate(operands, registers[i].operand);
+}
+
+/* Turns the exit into a NoMemoryError from the place where it is. */
+__attribute__((cold)) static void give_up(hf_dispatch_state *state,
+                                          const exit_operands *operands) {
+  mrb_state *mrb = state->vm.mrb;
+  const hf_point *at = &operands->exit->at;
+  if (!operands->has_frames) {
+    while (at->frame)
+      at = &hf_frame_at(operands->unit, at->frame)->caller;
+    mrb->c->cibase[operands->root].pc = hf_pc(operands->unit, at->pc);
+  }
+  mrb->exc = mrb->nomem_err;
+  state->pending.action = HF_THROW;
+  state->pending.reasons = HF_EXIT_EXCEPTION;
+  state->pending.unwind_depth = 0;
+}
+
+/* Hands the calling function's frames to the VM. The values that the descriptor
+ * counts follow it. The collector is held off, since nothing roots them. */
+mrb_value holdfast_exit(hf_unit *unit, const hf_exit *exit, ...) {
+  mrb_value values[exit->values + 1];
+  mrb_value objects[exit->objects + 1];
+  va_list arguments;
+  va_start(arguments, exit);
+  for (uint32_t i = 0; i < exit->values; ++i)
+    values[i] = va_arg(arguments, mrb_value);
+  va_end(arguments);
+
+  mrb_state *mrb = unit->mrb;
+  hf_dispatch_state *state = hf_dispatch_of(unit);
+  hf_pending *pending = &state->pending;
+  const bool inside_call = exit->reasons == HF_EXIT_CALL;
+  if (!inside_call)
+    hf_hand_over(state, HF_RESUME, exit->reasons);
+  else
+    pending->depth -= 1 + exit->at.depth;
+  exit_operands operands = {.unit = unit,
+                            .exit = exit,
+                            .values = values,
+                            .objects = objects,
+                            .boxed_values = exit->values - exit->floats,
+                            .root = pending->depth,
+                            .top = mrb->c->ci - mrb->c->cibase};
+  bool is_whole = true;
+  if (needs_memory(mrb->c, exit))
+    is_whole = attempt_everything(mrb, &operands) || try_harder(mrb, &operands);
+  else
+    make_everything(mrb, &operands);
+  store_registers(mrb, &operands);
+
+  if (!is_whole)
+    give_up(state, &operands);
+  else if (exit->reasons == HF_EXIT_BREAK || exit->reasons == HF_EXIT_RETURN)
+    hf_start_unwinding(state, exit->reasons == HF_EXIT_BREAK,
+                       mrb->c->ci->stack[exit->result]);
+  if (state->statistics && pending->reasons != HF_EXIT_CALL &&
+      !pending->unwind_depth && operands.has_frames)
+    hf_count_exit(state, mrb->c->cibase + operands.root + exit->at.depth,
+                  inside_call, pending->reasons);
+  pending->reasons = HF_EXIT_CALL;
+  return HF_EXITED;
+}

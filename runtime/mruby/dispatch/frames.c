@@ -1,0 +1,131 @@
+/* Callinfos: making room for them, and writing those of inlined frames. */
+
+#include "dispatch/dispatch.h"
+
+/* The callinfos grow in the VM's own steps, each of which doubles this. */
+static ptrdiff_t callinfo_count(const struct mrb_context *context) {
+  return context->ciend - context->cibase - !HF_DOUBLES_CALLINFOS;
+}
+
+/* Makes room for so many callinfos above the current one, and for so many
+ * registers from its first. */
+void hf_make_room(mrb_state *mrb, ptrdiff_t frames, ptrdiff_t registers) {
+  struct mrb_context *context = mrb->c;
+  while (context->ci + frames >= context->ciend) {
+    const ptrdiff_t depth = context->ci - context->cibase;
+    const ptrdiff_t size = callinfo_count(context);
+    context->cibase =
+        mrb_realloc(mrb, context->cibase, sizeof(mrb_callinfo) * size * 2);
+    context->ci = context->cibase + depth;
+    context->ciend = context->cibase + size * 2;
+  }
+  while (context->ci->stack + registers >= context->stend)
+    mrb_stack_extend(mrb, registers);
+}
+
+/* Called at the start of a native function that lacks room. A site with no pc
+ * is one that only the VM enters. Returns false if the frame is best left to
+ * the VM: it needs no C stack, and knows its own limit on callinfos. */
+HF_RARE bool holdfast_make_room(hf_unit *unit, const hf_site *site) {
+  mrb_state *mrb = unit->mrb;
+  const struct mrb_context *context = mrb->c;
+  const bool is_too_deep =
+      hf_stack_pointer() < hf_dispatch_of(unit)->vm.shared.stack_limit ||
+      (context->ci + site->operand >= context->ciend &&
+       callinfo_count(context) + HF_DOUBLES_CALLINFOS > MRB_CALL_LEVEL_MAX);
+  const mrb_code *entry = context->ci->pc;
+  if (site->at.pc)
+    context->ci->pc = hf_pc(unit, site->at.pc);
+  hf_make_room(mrb, is_too_deep ? 0 : site->operand, site->base);
+  context->ci->pc = entry;
+  return !is_too_deep;
+}
+
+/* Has the VM run the frame that holdfast_make_room has turned down. */
+HF_RARE void holdfast_leave_to_vm(hf_unit *unit, const hf_site *site,
+                                  mrb_value self, mrb_value r1, mrb_value r2,
+                                  mrb_value r3) {
+  hf_dispatch_state *state = hf_dispatch_of(unit);
+  mrb_callinfo *ci = unit->mrb->c->ci;
+  if (site->at.pc) {
+    const hf_irep *native = hf_native_irep(ci->proc);
+    const mrb_value passed[] = {self, r1, r2, r3};
+    for (uint32_t i = 0; i < native->irep.nregs; ++i)
+      if (i >= site->argc)
+        ci->stack[i] = mrb_nil_value();
+      else if (i < HF_COUNT(passed))
+        ci->stack[i] = passed[i];
+    if (!MRB_ASPEC_OPT(native->code->signature))
+      ci->pc = hf_pc(unit, site->at.pc);
+  }
+  if (state->statistics)
+    hf_count_exit(state, ci, false, HF_EXIT_DEPTH);
+  hf_hand_over(state, HF_RESUME, HF_EXIT_CALL);
+}
+
+/* Fills the callinfos above `root` for the frames inlined at a point, and sets
+ * their pcs. There must be room. The frame `written` and its callers are
+ * skipped, and a caller always comes earlier in the table. */
+void hf_write_frames(hf_unit *unit, const hf_point *at, mrb_callinfo *root,
+                     uint32_t written) {
+  mrb_value *const stack = root->stack;
+  for (;;) {
+    mrb_callinfo *ci = root + at->depth;
+    ci->pc = hf_pc(unit, at->pc);
+    while (written > at->frame)
+      written = hf_frame_at(unit, written)->caller.frame;
+    if (written == at->frame) {
+      if (written && hf_frame_at(unit, written)->kind == HF_FRAME_NEW)
+        ci->pc = hf_pc_after_initialize(ci->proc);
+      return;
+    }
+    const hf_frame *frame = hf_frame_at(unit, at->frame);
+    const hf_cache *guard = hf_cache_at(unit, frame->guard);
+    if (frame->kind == HF_FRAME_BLOCK) {
+      const mrb_sym mid = frame->guard ? guard->as.method.block_mid
+                                       : hf_block_mid(root->proc, root->mid);
+      hf_set_callinfo(ci, frame->argc, mid,
+                      &hf_irep_at(unit, frame->code)->placeholder,
+                      stack + frame->base, unit->mrb->object_class);
+    } else {
+      hf_set_callinfo(ci, frame->argc, guard->as.method.mid,
+                      guard->as.method.proc, stack + frame->base,
+                      guard->as.method.owner);
+      if (frame->kind == HF_FRAME_NEW)
+        ci->pc = hf_pc_after_initialize(ci->proc);
+    }
+    at = &frame->caller;
+  }
+}
+
+/* Called before a direct call from an inlined frame. */
+void holdfast_write_frames(hf_unit *unit, const hf_site *site) {
+  hf_write_frames(unit, &site->at, unit->mrb->c->ci, unit->written_frame);
+}
+
+/* Pops callinfos until the one at `depth` is on top. */
+void hf_pop_frames(mrb_state *mrb, ptrdiff_t depth) {
+  struct mrb_context *context = mrb->c;
+  while (context->ci > context->cibase + depth) {
+    hf_orphan_block(hf_block_of(context->ci), context->ci - 1);
+    hf_detach_env(mrb, context->ci);
+    --context->ci;
+  }
+}
+
+/* Kernel#block_given? for a real block. */
+bool holdfast_block_given(hf_unit *unit) {
+  const mrb_callinfo *ci = unit->mrb->c->ci;
+  if (ci == unit->mrb->c->cibase)
+    return false;
+  const struct REnv *env = NULL;
+  const struct RProc *proc = ci->proc;
+  for (; proc && !MRB_PROC_SCOPE_P(proc); proc = proc->upper)
+    env = MRB_PROC_ENV(proc);
+  if (!proc)
+    return false;
+  if (!env)
+    return !mrb_nil_p(ci->stack[hf_block_register(ci)]);
+  return MRB_ENV_BIDX(env) < MRB_ENV_LEN(env) &&
+         !mrb_nil_p(env->stack[MRB_ENV_BIDX(env)]);
+}

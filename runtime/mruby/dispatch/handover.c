@@ -1,0 +1,136 @@
+/* Passing control between the VM and native code.
+ *
+ * The compiler adds stubs to the bytecode that send one of two hidden methods.
+ * The hidden method pops its own callinfo and runs the frame below natively. To
+ * give control back it pushes a callinfo with no target class, as Kernel#send
+ * does, which makes the VM reload its state from the callinfo below. */
+
+#include "dispatch/dispatch.h"
+
+#include <mruby/data.h>
+
+/* Has the VM go on with the top frame, after storing the hidden method's result
+ * in the given register. */
+static void resume_vm(mrb_state *mrb, ptrdiff_t result_register) {
+  hf_make_room(mrb, 1, result_register + 1);
+  mrb_callinfo *ci = ++mrb->c->ci;
+  hf_set_callinfo(ci, 0, 0, NULL, ci[-1].stack + result_register, NULL);
+  ci->pc = NULL;
+}
+
+/* Gives the VM the result of the top frame's C function. Unless that has
+ * switched frames itself, the VM would take its caller for the frame that ran
+ * the stub. */
+static mrb_value give_result(mrb_state *mrb, mrb_value result) {
+  mrb_callinfo *ci = mrb->c->ci;
+  if (!mrb->exc && ci->u.target_class) {
+    const ptrdiff_t result_register = ci->stack - ci[-1].stack;
+    mrb_gc_protect(mrb, result);
+    hf_pop_frames(mrb, ci - 1 - mrb->c->cibase);
+    resume_vm(mrb, result_register);
+  }
+  return result;
+}
+
+static mrb_value finish_exit(hf_dispatch_state *state) {
+  mrb_state *mrb = state->vm.mrb;
+  hf_pending *pending = &state->pending;
+  pending->unwind_depth = 0;
+  if (pending->context)
+    mrb->c = pending->context;
+  switch (pending->action) {
+  case HF_CALL:
+    hf_pace(&state->heap);
+    return give_result(mrb, pending->function(mrb, mrb->c->ci->stack[0]));
+  case HF_RESULT:
+    return give_result(mrb, pending->value);
+  case HF_THROW:
+    MRB_THROW(mrb->jmp);
+  case HF_RESUME:
+    break;
+  }
+  /* Exits allocate with the collector held off. */
+  hf_pace(&state->heap);
+  resume_vm(mrb, mrb_ci_nregs(mrb->c->ci));
+  return mrb_nil_value();
+}
+
+typedef struct {
+  hf_native function;
+  hf_unit *unit;
+} entry;
+
+static mrb_value run_entry(hf_dispatch_state *state, const void *context,
+                           const mrb_value *registers) {
+  const entry *start = context;
+  return start->function(state->vm.mrb, start->unit, registers[0], registers[1],
+                         registers[2], registers[3]);
+}
+
+/* Nothing says how large a host's stack is, so native code takes no more than a
+ * budget, counted from its outermost entry. An entry that is far from that one
+ * is on another stack, and has a budget of its own. */
+static mrb_value run_within_budget(hf_dispatch_state *state,
+                                   const entry *start) {
+  enum { FAR = 1 << 20 };
+  const mrb_callinfo *ci = state->vm.mrb->c->ci;
+  const uintptr_t limit = state->vm.shared.stack_limit,
+                  here = hf_stack_pointer();
+  if (limit && here < limit + state->stack_budget && here + FAR > limit)
+    return here < limit ? hf_hand_over(state, HF_RESUME, HF_EXIT_DEPTH)
+                        : run_entry(state, start, ci->stack);
+  state->vm.shared.stack_limit = here - state->stack_budget;
+  const mrb_value result =
+      hf_run_protected(state, 0, run_entry, start, ci->stack);
+  state->vm.shared.stack_limit = limit;
+  return result;
+}
+
+static mrb_value enter(mrb_state *mrb, mrb_value self, bool at_loop) {
+  hf_dispatch_state *state = DATA_PTR(self);
+  mrb_callinfo *ci = mrb->c->ci - 1;
+  const hf_irep *native = ci->proc ? hf_native_irep(ci->proc) : NULL;
+#ifdef MRB_USE_DEBUG_HOOK
+  /* A debugger sees every instruction. */
+  if (mrb->code_fetch_hook)
+    return mrb_nil_value();
+#endif
+  /* A gem may have lent the irep to another state. */
+  if (!native || hf_dispatch_of(native->unit) != state ||
+      !(at_loop ? hf_can_resume(native, ci) : native->function != NULL))
+    return mrb_nil_value();
+  if (HF_UNLIKELY(state->statistics))
+    hf_count_entry(state);
+  hf_pace(&state->heap);
+  mrb->c->ci = ci;
+  hf_synchronize(&state->lookup);
+
+  const mrb_value result = run_within_budget(
+      state,
+      &(entry){at_loop ? native->resume : native->function, native->unit});
+  if (mrb_undef_p(result))
+    return finish_exit(state);
+
+  /* The VM does the return, since it knows about fibers and C callers. */
+  mrb->c->ci->pc = hf_return_pc(native);
+  resume_vm(mrb, hf_stub_register(native));
+  return result;
+}
+
+mrb_value hf_enter_function(mrb_state *mrb, mrb_value self) {
+  return enter(mrb, self, false);
+}
+
+mrb_value hf_enter_loop(mrb_state *mrb, mrb_value self) {
+  return enter(mrb, self, true);
+}
+
+/* Starts an exit from a call whose callinfo is on top, and complete. */
+mrb_value hf_hand_over(hf_dispatch_state *state, enum hf_handover action,
+                       uint32_t reasons) {
+  const struct mrb_context *context = state->vm.mrb->c;
+  state->pending = (hf_pending){.action = action,
+                                .reasons = reasons,
+                                .depth = context->ci - context->cibase};
+  return HF_EXITED;
+}

@@ -1,0 +1,129 @@
+/* Instructions that can raise or run Ruby without being a send. */
+
+#include "dispatch/dispatch.h"
+
+static mrb_value perform_action(hf_dispatch_state *state, const void *operation,
+                                const mrb_value *values) {
+  return hf_perform(state->vm.mrb, *(const enum hf_operation *)operation,
+                    values[0], values[1], values[2]);
+}
+
+static mrb_value operate(hf_unit *unit, const hf_site *site,
+                         enum hf_operation operation, mrb_value a, mrb_value b,
+                         mrb_value c) {
+  mrb_state *mrb = unit->mrb;
+  struct mrb_context *context = mrb->c;
+  const uint32_t depth = site->at.depth;
+  hf_prepare_frames(unit, &site->at, context->ci);
+  context->ci += depth;
+  /* Anything that calls back into Ruby overwrites this. */
+  context->ci[1].stack = NULL;
+
+  const size_t live = mrb->gc.live;
+  const int arena = mrb_gc_arena_save(mrb);
+  mrb_gc_protect(mrb, a);
+  mrb_gc_protect(mrb, b);
+  mrb_gc_protect(mrb, c);
+  const mrb_value result =
+      site->flags & HF_SITE_PROTECTED
+          ? hf_run_protected(hf_dispatch_of(unit),
+                             context->ci - context->cibase + 1, perform_action,
+                             &operation, (const mrb_value[]){a, b, c})
+          : hf_perform(mrb, operation, a, b, c);
+  mrb_gc_arena_restore(mrb, arena);
+  if (mrb_undef_p(result))
+    return result;
+  hf_weigh_result(hf_heap_of(unit), result, live);
+  if (context->ci[1].stack)
+    hf_synchronize(hf_lookup_of(unit));
+  context->ci -= depth;
+  unit->written_frame = site->at.frame;
+  return result;
+}
+
+/* Exits only if the site is protected. */
+mrb_value holdfast_operate(hf_unit *unit, const hf_site *site, mrb_value a,
+                           mrb_value b, mrb_value c) {
+  return operate(unit, site, site->expect, a, b, c);
+}
+
+/* An arithmetic or comparison instruction. The VM does numbers, and the sum of
+ * two strings, without looking for a method. */
+mrb_value holdfast_operator(hf_unit *unit, const hf_site *site, mrb_value a,
+                            mrb_value b) {
+  const mrb_value nil = mrb_nil_value();
+  if (site->expect == HF_OP_EQUAL &&
+      (a.w == b.w || (HF_COMPARES_SYMBOLS_ITSELF && mrb_symbol_p(a))))
+    return mrb_bool_value(a.w == b.w);
+  if (site->expect == HF_OP_ADD && mrb_string_p(a) && mrb_string_p(b)) {
+    struct RString *sum = hf_join_strings(unit, a, b);
+    if (sum)
+      return mrb_obj_value(sum);
+  }
+  if ((hf_is_number(a) && hf_is_number(b)) ||
+      (site->expect == HF_OP_ADD && mrb_string_p(a) && mrb_string_p(b)))
+    return operate(unit, site, site->expect, a, b, nil);
+  return holdfast_send(unit, site, a, b, nil, nil);
+}
+
+static mrb_value string_index(hf_unit *unit, const hf_site *site,
+                              mrb_value string, mrb_value index) {
+#ifndef MRB_UTF8_STRING
+  if (mrb_fixnum_p(index) &&
+      (uint64_t)mrb_fixnum(index) < (uint64_t)RSTRING_LEN(string)) {
+    struct RString *character =
+        holdfast_new_string(unit, RSTRING_PTR(string) + mrb_fixnum(index), 1);
+    if (character)
+      return mrb_obj_value(character);
+  }
+#endif
+  return operate(unit, site, HF_OP_STRING_INDEX, string, index,
+                 mrb_nil_value());
+}
+
+static bool is_core_container(const hf_unit *unit, mrb_value value) {
+  const mrb_state *mrb = unit->mrb;
+  const struct RClass *class_ = hf_class_of(unit, value);
+  return class_ == mrb->array_class || class_ == mrb->hash_class ||
+         class_ == mrb->string_class;
+}
+
+/* OP_SETIDX, where that is more than a send. */
+mrb_value holdfast_set_index(hf_unit *unit, const hf_site *site,
+                             mrb_value receiver, mrb_value index,
+                             mrb_value value) {
+  const bool is_core = is_core_container(unit, receiver);
+  if (is_core && mrb_array_p(receiver) && mrb_integer_p(index))
+    return holdfast_array_store(unit, mrb_ary_ptr(receiver), mrb_integer(index),
+                                value)
+               ? value
+               : operate(unit, site, HF_OP_ARRAY_SET, receiver, index, value);
+  if (!is_core || !mrb_hash_p(receiver))
+    return holdfast_send(unit, site, receiver, index, value, mrb_nil_value());
+  if (hf_hash_store(hf_core_of(unit), receiver, index, value))
+    return value;
+  const mrb_value result =
+      operate(unit, site, HF_OP_HASH_SET, receiver, index, value);
+  return mrb_undef_p(result) ? result : value;
+}
+
+/* OP_GETIDX, which likewise looks for no method in its common cases. The site's
+ * operand says that a String is not among them. */
+mrb_value holdfast_index(hf_unit *unit, const hf_site *site, mrb_value receiver,
+                         mrb_value index) {
+  const mrb_value nil = mrb_nil_value();
+  if (HF_INDEXES_EXACT_CLASSES && !is_core_container(unit, receiver))
+    return holdfast_send(unit, site, receiver, index, nil, nil);
+  if (mrb_array_p(receiver) && mrb_integer_p(index))
+    return mrb_ary_entry(receiver, mrb_integer(index));
+  if (mrb_hash_p(receiver)) {
+    const mrb_value value = holdfast_hash_lookup(unit, receiver, index);
+    return mrb_undef_p(value)
+               ? operate(unit, site, HF_OP_HASH_GET, receiver, index, nil)
+               : value;
+  }
+  if (mrb_string_p(receiver) && !site->operand &&
+      (mrb_integer_p(index) || mrb_string_p(index) || mrb_range_p(index)))
+    return string_index(unit, site, receiver, index);
+  return holdfast_send(unit, site, receiver, index, nil, nil);
+}

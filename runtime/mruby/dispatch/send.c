@@ -1,0 +1,276 @@
+/* Sends whose method the compiler does not know. */
+
+#include "dispatch/dispatch.h"
+
+/* Runs an action so that an exception comes back as an exit, and the native
+ * callers get to store their registers before anything unwinds. `depth` is that
+ * of the callinfo above the caller's. */
+mrb_value hf_run_protected(hf_dispatch_state *state, ptrdiff_t depth,
+                           hf_action action, const void *context,
+                           const mrb_value *values) {
+  mrb_state *mrb = state->vm.mrb;
+  struct mrb_context *const fiber = mrb->c;
+  struct mrb_jmpbuf *const outer = mrb->jmp;
+  const int arena = mrb_gc_arena_save(mrb);
+  struct mrb_jmpbuf inner;
+  if (MRB_SETJMP(inner.impl) == 0) {
+    mrb->jmp = &inner;
+    const mrb_value result = action(state, context, values);
+    mrb->jmp = outer;
+    return result;
+  }
+  mrb->jmp = outer;
+  mrb_gc_arena_restore(mrb, arena);
+  state->pending = (hf_pending){.action = HF_THROW,
+                                .reasons = HF_EXIT_EXCEPTION,
+                                .depth = depth,
+                                .context = mrb->c == fiber ? NULL : mrb->c};
+  mrb->c = fiber;
+  return HF_EXITED;
+}
+
+static mrb_value invoke_target(hf_dispatch_state *state, const void *context,
+                               const mrb_value *values) {
+  const hf_target *target = context;
+  return target->invoke(state, target, values[0], values[1], values[2],
+                        values[3]);
+}
+
+/* Pushes the inlined frames and the callee's, and returns the callee's. */
+static inline mrb_callinfo *push_call(hf_unit *unit, const hf_site *site,
+                                      const hf_target *target, uint32_t depth) {
+  struct mrb_context *context = unit->mrb->c;
+  mrb_callinfo *root = context->ci;
+  hf_prepare_frames(unit, &site->at, root);
+  mrb_callinfo *callee = context->ci = root + depth + 1;
+  hf_set_callinfo(callee, site->argc, target->mid, target->proc,
+                  root->stack + site->base, target->owner);
+  return callee;
+}
+
+/* A call with a block, or under a handler. */
+__attribute__((noinline)) static mrb_value
+call_with_care(hf_unit *unit, const hf_site *site, const hf_target *target,
+               const mrb_value *values) {
+  hf_dispatch_state *state = hf_dispatch_of(unit);
+  mrb_state *mrb = unit->mrb;
+  struct mrb_context *context = mrb->c;
+  const uint32_t depth = site->at.depth;
+  mrb_callinfo *callee = push_call(unit, site, target, depth);
+  const ptrdiff_t callee_depth = callee - context->cibase;
+
+  const int arena = mrb_gc_arena_save(mrb);
+  const int index = hf_block_register(callee);
+  const mrb_value block =
+      index <= HF_REGISTER_ARGUMENTS ? values[index] : callee->stack[index];
+  mrb_gc_protect(mrb, block);
+  struct RProc *const given = mrb_proc_p(block) ? mrb_proc_ptr(block) : NULL;
+  hf_set_block(callee, given);
+  mrb_value result =
+      site->flags & HF_SITE_PROTECTED
+          ? hf_run_protected(state, callee_depth, invoke_target, target, values)
+          : invoke_target(state, target, values);
+  mrb_gc_arena_restore(mrb, arena);
+
+  if (!mrb_undef_p(result))
+    hf_orphan_block(given, context->cibase + callee_depth - 1);
+  else if (hf_finish_unwinding(state, callee_depth))
+    result = state->pending.value;
+  else
+    return result;
+  context->ci = context->cibase + callee_depth - 1 - depth;
+  unit->written_frame = site->at.frame;
+  return result;
+}
+
+__attribute__((noinline)) static mrb_value
+finish_exited_call(hf_unit *unit, const hf_site *site) {
+  hf_dispatch_state *state = hf_dispatch_of(unit);
+  if (!hf_finish_unwinding(state, state->pending.depth))
+    return HF_EXITED;
+  state->vm.mrb->c->ci -= site->at.depth;
+  unit->written_frame = site->at.frame;
+  return state->pending.value;
+}
+
+static inline mrb_value finish_call(hf_unit *unit, const hf_site *site,
+                                    mrb_value result) {
+  if (HF_UNLIKELY(mrb_undef_p(result)))
+    return finish_exited_call(unit, site);
+  unit->mrb->c->ci -= site->at.depth + 1;
+  unit->written_frame = site->at.frame;
+  return result;
+}
+
+static inline bool has_shortcut(const hf_site *site, const hf_target *target) {
+  return site->argc <= HF_REGISTER_ARGUMENTS && target->shortcuts[site->argc] &&
+         !(site->flags & HF_SITE_HAS_BLOCK);
+}
+
+/* The calling function has made room for the callinfos and the registers. */
+__attribute__((always_inline)) static inline mrb_value
+call(hf_unit *unit, const hf_site *site, const hf_target *target,
+     mrb_value self, mrb_value r1, mrb_value r2, mrb_value r3) {
+  if (has_shortcut(site, target)) {
+    const mrb_value result = target->shortcuts[site->argc](
+        hf_core_of(unit), target, self, r1, r2, r3);
+    if (!mrb_undef_p(result))
+      return result;
+  }
+  if (site->flags)
+    return call_with_care(unit, site, target,
+                          (const mrb_value[]){self, r1, r2, r3});
+  push_call(unit, site, target, site->at.depth);
+  return finish_call(
+      unit, site,
+      target->invoke(hf_dispatch_of(unit), target, self, r1, r2, r3));
+}
+
+/* Calls a compiled method or block that takes its arguments as they are. */
+__attribute__((always_inline)) static inline mrb_value
+call_natively(hf_unit *unit, const hf_site *site, const struct RProc *proc,
+              mrb_sym mid, struct RClass *owner, mrb_value self, mrb_value r1,
+              mrb_value r2, mrb_value r3) {
+  mrb_state *mrb = unit->mrb;
+  mrb_callinfo *root = mrb->c->ci;
+  hf_set_callinfo(mrb->c->ci = root + site->at.depth + 1, site->argc, mid, proc,
+                  root->stack + site->base, owner);
+  hf_prepare_frames(unit, &site->at, root);
+  const hf_irep *native = (const hf_irep *)proc->body.irep;
+  return finish_call(unit, site,
+                     native->function(mrb, native->unit, self, r1, r2, r3));
+}
+
+/* The first classes that a send sees keep their ways. If the send is an error
+ * for want of a public method, the target is built in `bad`. */
+__attribute__((noinline)) static const hf_target *
+fill_cache(hf_unit *unit, const hf_site *site, struct RClass *receiver_class,
+           hf_target *bad) {
+  hf_dispatch_state *state = hf_dispatch_of(unit);
+  const mrb_sym name = mrb_symbol(hf_symbols(unit)[site->name]);
+  const bool yields =
+      site->lookup == HF_LOOKUP_YIELD &&
+      MRB_INSTANCE_TT(mrb_class_real(receiver_class)) == MRB_TT_PROC;
+  const hf_target *target =
+      yields ? &state->yield
+             : hf_find_target(&state->lookup, receiver_class, name);
+  if (HF_HAS_VISIBILITY && site->lookup == HF_LOOKUP_PUBLIC) {
+    const hf_target *called =
+        target->invoke == hf_invoke_missing
+            ? hf_find_method_missing(state, receiver_class)
+            : target;
+    if (called && called->visibility) {
+      *bad = (hf_target){.name = name,
+                         .mid = called->name,
+                         .native_argc = -1,
+                         .invoke = hf_invoke_hidden,
+                         .owner = called->owner,
+                         .visibility = called->visibility};
+      return bad;
+    }
+  }
+  hf_cache *cache = hf_cache_at(unit, site->cache);
+  const int way = cache->classes[0] ? 1 : 0;
+  if (!cache->classes[way] && !target->is_spare) {
+    hf_arm(&state->lookup, cache);
+    cache->classes[way] = receiver_class;
+    cache->as.targets[way] = target;
+  }
+  return target;
+}
+
+/* The registers after the block's are nil. */
+mrb_value holdfast_send(hf_unit *unit, const hf_site *site, mrb_value self,
+                        mrb_value r1, mrb_value r2, mrb_value r3) {
+  const hf_cache *cache = hf_cache_at(unit, site->cache);
+  struct RClass *class_ = hf_class_of(unit, self);
+  const hf_target *target = cache->as.targets[0];
+  hf_target bad;
+  if (HF_UNLIKELY(class_ != cache->classes[0]))
+    target = class_ == cache->classes[1] ? cache->as.targets[1]
+                                         : fill_cache(unit, site, class_, &bad);
+
+  if ((int)site->argc == target->native_argc && !site->flags)
+    return call_natively(unit, site, target->proc, target->mid, target->owner,
+                         self, r1, r2, r3);
+  if (target->is_proc_call && !site->flags) {
+    const struct RProc *proc = mrb_proc_ptr(self);
+    const hf_irep *block = hf_native_block(proc);
+    if (block && block->plain_argc == (int)site->argc)
+      return call_natively(unit, site, proc, proc->e.env->mid, proc->e.env->c,
+                           proc->e.env->stack[0], r1, r2, r3);
+  }
+  return call(unit, site, target, self, r1, r2, r3);
+}
+
+/* The class above which `super` looks, or null if the receiver is not of it.
+ * `found_in` is the target class of the frame that runs `proc`. */
+static const struct RClass *super_owner(const struct RProc *proc,
+                                        struct RClass *found_in,
+                                        const struct RClass *receiver_class) {
+  struct RClass *owner =
+      HF_HAS_ALIAS_PROCS ? found_in : MRB_PROC_TARGET_CLASS(proc);
+  if ((owner->flags & MRB_FL_CLASS_IS_PREPENDED) ||
+      owner->tt == MRB_TT_MODULE) {
+    if (!found_in || found_in->tt != MRB_TT_ICLASS)
+      return NULL;
+    owner = found_in;
+  }
+  return holdfast_is_a(receiver_class, owner) ? owner : NULL;
+}
+
+static mrb_value invoke_bad_super(hf_dispatch_state *state,
+                                  const hf_target *target, mrb_value self,
+                                  mrb_value r1, mrb_value r2, mrb_value r3) {
+  (void)self, (void)r1, (void)r2, (void)r3;
+  mrb_state *mrb = state->vm.mrb;
+  --mrb->c->ci;
+  if (!target->mid)
+    mrb_raise(mrb, E_NOMETHOD_ERROR, "super called outside of method");
+  mrb_raise(mrb, E_TYPE_ERROR,
+            "self has wrong type to call super in this context");
+}
+
+/* What `super` calls from the native function's own frame or an inlined method.
+ * If that is an error, the target is built in `bad`. */
+const hf_target *hf_find_super(hf_unit *unit, const hf_site *site,
+                               struct RClass *receiver_class, hf_target *bad) {
+  const mrb_callinfo *ci = unit->mrb->c->ci;
+  const struct RProc *proc = ci->proc;
+  struct RClass *found_in = hf_target_class_of(ci);
+  mrb_sym mid = ci->mid;
+  if (site->at.frame) {
+    hf_cache *guard =
+        hf_cache_at(unit, hf_frame_at(unit, site->at.frame)->guard);
+    proc = hf_has_admitted(hf_lookup_of(unit), guard) ? guard->as.method.proc
+                                                      : NULL;
+    found_in = guard->as.method.owner;
+    mid = guard->as.method.mid;
+  }
+  mid = proc && (HF_HAS_ALIAS_PROCS ? found_in : MRB_PROC_TARGET_CLASS(proc))
+            ? hf_super_mid(proc, mid)
+            : 0;
+  const struct RClass *owner =
+      mid ? super_owner(proc, found_in, receiver_class) : NULL;
+  const hf_target *target =
+      owner && owner->super
+          ? hf_find_target(hf_lookup_of(unit), owner->super, mid)
+          : NULL;
+  if (target && (target->proc || target->function))
+    return target;
+  *bad = (hf_target){.receiver_class = receiver_class,
+                     .name = mid,
+                     .mid = mid,
+                     .native_argc = -1,
+                     .invoke = owner ? hf_invoke_missing : invoke_bad_super,
+                     .is_super = true};
+  return bad;
+}
+
+mrb_value holdfast_super(hf_unit *unit, const hf_site *site, mrb_value self,
+                         mrb_value r1, mrb_value r2, mrb_value r3) {
+  hf_target bad;
+  return call(unit, site,
+              hf_find_super(unit, site, hf_class_of(unit, self), &bad), self,
+              r1, r2, r3);
+}

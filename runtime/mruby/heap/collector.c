@@ -1,0 +1,151 @@
+/* Holding the collector off, and driving it as the VM would have.
+ *
+ * The collector counts objects, and compiled code makes far fewer than the VM.
+ * What the few hold would pile up in between. So bytes count too, where they
+ * can be seen; and where they cannot, as in a host's objects, the objects that
+ * were optimised away count as if they had been made. */
+
+#include "heap/heap.h"
+
+/* Lets mruby's functions allocate without collecting, and leaves what they make
+ * unrooted. Returns false if they raise, as they do when memory is short. The
+ * work must then be left to something that can collect, and report it. */
+bool hf_attempt(mrb_state *mrb, hf_work *work, void *context) {
+  struct mrb_jmpbuf *const outer = mrb->jmp;
+  struct RObject *const exception = mrb->exc;
+  const int arena = mrb_gc_arena_save(mrb);
+  const bool was_disabled = mrb->gc.disabled;
+  struct mrb_jmpbuf inner;
+  volatile bool is_done = false;
+  if (MRB_SETJMP(inner.impl) == 0) {
+    mrb->jmp = &inner;
+    mrb->gc.disabled = true;
+    work(mrb, context);
+    is_done = true;
+  }
+  mrb->gc.disabled = was_disabled;
+  mrb->jmp = outer;
+  mrb->exc = exception;
+  mrb_gc_arena_restore(mrb, arena);
+  return is_done;
+}
+
+/* `growth` counts the bytes taken since they last made a collection due. A
+ * cycle that is under way needs many steps, and frees nothing before its last
+ * ones. */
+void hf_count_bytes(mrb_gc *gc, size_t *growth, size_t bytes) {
+  enum { SLACK = 1 << 18, SLACK_PER_OBJECT = 128, SLACK_PER_STEP = 1 << 15 };
+  *growth += bytes;
+  if (*growth <= (gc->state == MRB_GC_STATE_ROOT
+                      ? SLACK + gc->live * SLACK_PER_OBJECT
+                      : SLACK_PER_STEP))
+    return;
+  *growth = 0;
+  /* A step at the next allocation, and old objects in the cycle after. */
+  gc->threshold = gc->threshold != 0;
+  gc->HF_OLD_THRESHOLD = 0;
+}
+
+/* Does what the objects that were optimised away would have had the collector
+ * do. One cycle frees all that several would. */
+void hf_catch_up(hf_heap_state *state) {
+  /* In the VM, some of them would be in use at each collection, and grow old.
+   */
+  enum { SURVIVORS = 32 };
+  mrb_state *mrb = state->vm.mrb;
+  mrb_gc *gc = &mrb->gc;
+  uint64_t owed = hf_spared(state);
+  state->vm.shared.spared = 0;
+  if (gc->disabled || gc->iterating || (state->stress & HF_STRESS_GC))
+    return;
+  do {
+    const size_t room = gc->threshold > gc->live ? gc->threshold - gc->live : 0;
+    owed -= room;
+    if (room && gc->state == MRB_GC_STATE_ROOT)
+      gc->HF_OLD_THRESHOLD -=
+          gc->HF_OLD_THRESHOLD < SURVIVORS ? gc->HF_OLD_THRESHOLD : SURVIVORS;
+    mrb_incremental_gc(mrb);
+  } while (gc->state != MRB_GC_STATE_ROOT && gc->live + owed > gc->threshold);
+  state->live_when_paced = gc->live;
+}
+
+static bool is_light(mrb_value value) {
+  if (mrb_string_p(value))
+    return RSTR_CAPA(mrb_str_ptr(value)) <= HF_SMALL_BUFFER;
+  if (mrb_array_p(value))
+    return RARRAY_LEN(value) <= HF_SMALL_BUFFER / (mrb_int)sizeof(mrb_value);
+  return mrb_float_p(value) || mrb_range_p(value);
+}
+
+void hf_pace_if_large(hf_heap_state *state, mrb_value result, size_t live) {
+  mrb_state *mrb = state->vm.mrb;
+  if (mrb->gc.live - live <= 1 && is_light(result))
+    return;
+  const int arena = mrb_gc_arena_save(mrb);
+  mrb_gc_protect(mrb, result);
+  hf_pace(state);
+  mrb_gc_arena_restore(mrb, arena);
+}
+
+/* Each cycle has a fixed cost, which is most of the work for a small heap.
+ * Where every byte is counted, more objects can safely wait for the next. */
+static void step(hf_heap_state *state) {
+  enum { LEAST_INTERVAL = 6 << 10 };
+  mrb_gc *gc = &state->vm.mrb->gc;
+  mrb_incremental_gc(state->vm.mrb);
+  if (hf_sees_every_byte(state) && gc->state == MRB_GC_STATE_ROOT &&
+      !gc->disabled && gc->threshold < gc->live + LEAST_INTERVAL)
+    gc->threshold = gc->live + LEAST_INTERVAL;
+}
+
+/* Does what kept an allocation from going ahead, as it has been asked to
+ * `tries` times before. It may raise. */
+void hf_collect(hf_heap_state *state, uint32_t tries) {
+  mrb_state *mrb = state->vm.mrb;
+  if (state->saturated) {
+    /* This collects, and raises if the irep still has too many procs. */
+    mrb_irep *irep = state->saturated;
+    state->saturated = NULL;
+    mrb_irep_incref(mrb, irep);
+    --irep->refcnt;
+  }
+  /* The first try may have failed only because a collection was due. */
+  enum { MOST_TRIES = 2 };
+  const bool is_short = state->is_short_of_memory;
+  state->is_short_of_memory = false;
+  if (is_short && tries >= MOST_TRIES)
+    hf_raise_no_memory(mrb);
+  if (is_short)
+    mrb_full_gc(mrb);
+  else if (state->stress & HF_STRESS_GC)
+    hf_stress_collect(state);
+  else if (mrb->gc.live > mrb->gc.threshold)
+    step(state);
+  /* Only an allocation of mruby's own adds a page. */
+  const int arena = mrb_gc_arena_save(mrb);
+  while (!mrb->gc.free_heaps)
+    mrb_obj_alloc(mrb, MRB_TT_OBJECT, mrb->object_class);
+  mrb_gc_arena_restore(mrb, arena);
+  state->may_allocate = true;
+  /* A function that makes no call has made no room, so it may cover the canary.
+   */
+  ++state->collections;
+}
+
+/* Whether an object that nothing has kept alive is still there. Its cell may
+ * have been given to another. */
+bool hf_is_alive(mrb_state *mrb, const void *pointer) {
+  mrb_gc *gc = &mrb->gc;
+  /* Until the marking ends, what is still white is not known to be dead. */
+  const int white = gc->current_white_part;
+  if (gc->state == MRB_GC_STATE_MARK)
+    gc->current_white_part |= HF_WHITE;
+  const bool is_dead = mrb_object_dead_p(mrb, (struct RBasic *)pointer);
+  gc->current_white_part = white;
+  return !is_dead;
+}
+
+HF_RARE void holdfast_write_barrier(hf_unit *unit, struct RBasic *holder,
+                                    mrb_value value) {
+  hf_write_barrier(unit->mrb, holder, value);
+}

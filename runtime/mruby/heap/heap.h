@@ -1,0 +1,107 @@
+/* Allocation, barriers, and the pace of the collector.
+ *
+ * The functions that make objects never collect. They give up, returning null
+ * or false, when a collection is due or memory is short. Native code then calls
+ * holdfast_collect and tries again, so only that rare path has to root what it
+ * holds. */
+
+#ifndef HOLDFAST_RUNTIME_MRUBY_HEAP_HEAP_H
+#define HOLDFAST_RUNTIME_MRUBY_HEAP_HEAP_H
+
+#include "library/library.h"
+
+#pragma GCC visibility push(hidden)
+
+/* Up to so many bytes, a buffer counts for no more than its object. */
+enum { HF_SMALL_BUFFER = 256 };
+
+typedef struct {
+  union {
+    hf_vm_state vm;
+    hf_library_state library;
+  };
+  bool may_allocate;       /* Once, although a collection is due. */
+  bool is_pooled;          /* The allocator is ours, and counts every byte. */
+  bool counts_spared;      /* As the latest unit's program does. */
+  bool is_short_of_memory; /* An allocation has failed. */
+  uint64_t collections;    /* Counts those that were noticed. */
+  size_t growth, live_when_paced;
+  mrb_irep *saturated; /* Its count of references can go no higher. */
+  unsigned stress;
+  uint64_t random;
+} hf_heap_state;
+
+static inline hf_heap_state *hf_heap_of(const hf_unit *unit) {
+  return (hf_heap_state *)unit->state;
+}
+
+/* collector.c */
+typedef void hf_work(mrb_state *, void *context);
+bool hf_attempt(mrb_state *mrb, hf_work *work, void *context);
+void hf_count_bytes(mrb_gc *gc, size_t *growth, size_t bytes);
+void hf_catch_up(hf_heap_state *state);
+void hf_pace_if_large(hf_heap_state *state, mrb_value result, size_t live);
+void hf_collect(hf_heap_state *state, uint32_t tries);
+bool hf_is_alive(mrb_state *mrb, const void *pointer);
+
+/* An executable's allocator sees every byte, unless the program uses a gem. */
+static inline bool hf_sees_every_byte(const hf_heap_state *state) {
+  return state->is_pooled && !state->counts_spared;
+}
+
+static inline uint64_t hf_spared(const hf_heap_state *state) {
+  return hf_sees_every_byte(state) ? 0 : state->vm.shared.spared;
+}
+
+/* Called where code that is not ours may have made objects of any size. */
+static inline void hf_pace(hf_heap_state *state) {
+  const mrb_gc *gc = &state->vm.mrb->gc;
+  if (HF_UNLIKELY(gc->live + hf_spared(state) > gc->threshold) &&
+      gc->live != state->live_when_paced)
+    hf_catch_up(state);
+}
+
+/* Called with the result of one of the library's functions, and the count of
+ * objects before it. Only a host's allocator hides the bytes that it took. */
+static inline void hf_weigh_result(hf_heap_state *state, mrb_value result,
+                                   size_t live) {
+  if (!state->is_pooled && !mrb_immediate_p(result))
+    hf_pace_if_large(state, result, live);
+}
+
+/* A number that has changed if any object may have been freed since. */
+static inline uint64_t hf_collections(hf_heap_state *state) {
+  mrb_value *canary = hf_last_slot(state->vm.mrb);
+  if (HF_UNLIKELY(canary->w != mrb_undef_value().w)) {
+    *canary = mrb_undef_value();
+    ++state->collections;
+  }
+  return state->collections;
+}
+
+/* objects.c */
+struct RBasic *hf_try_allocate(hf_heap_state *state, enum mrb_vtype type,
+                               struct RClass *class_);
+void *hf_try_reallocate(hf_heap_state *state, void *memory, size_t size);
+struct RArray *hf_new_array(hf_heap_state *state, mrb_int length);
+struct RArray *hf_copy_values(hf_heap_state *state, const mrb_value *values,
+                              mrb_int length);
+struct RHash *hf_new_hash(hf_heap_state *state, uint32_t size);
+struct RString *hf_new_buffer(hf_heap_state *state, mrb_int length);
+struct RString *holdfast_new_string(hf_unit *unit, const char *bytes,
+                                    int64_t length);
+
+/* floats.c */
+hf_work hf_box_float;
+
+/* stress.c */
+void hf_start_stress(hf_heap_state *state, unsigned modes);
+void hf_stress_collect(hf_heap_state *state);
+uint64_t hf_next_random(hf_heap_state *state);
+
+/* allocator.c */
+mrb_state *hf_open_pooled(bool *is_pooled);
+
+#pragma GCC visibility pop
+
+#endif

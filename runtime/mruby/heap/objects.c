@@ -1,0 +1,122 @@
+/* Making Arrays, Strings, Ranges and Hashes. */
+
+#include "heap/cells.h"
+
+void *hf_try_reallocate(hf_heap_state *state, void *memory, size_t size) {
+  if (size > HF_SMALL_BUFFER && !state->is_pooled)
+    hf_count_bytes(&state->vm.mrb->gc, &state->growth, size);
+  void *result = hf_reallocate(state->vm.mrb, memory, size);
+  state->is_short_of_memory |= !result;
+  return result;
+}
+
+struct RBasic *hf_try_allocate(hf_heap_state *state, enum mrb_vtype type,
+                               struct RClass *class_) {
+  return hf_can_allocate(state) ? hf_take_cell(state, type, class_, 0) : NULL;
+}
+
+static struct RArray *allocate_array(hf_heap_state *state, mrb_int length) {
+  struct RClass *class_ = state->vm.mrb->array_class;
+  if (!hf_can_allocate(state))
+    return NULL;
+  if (length <= MRB_ARY_EMBED_LEN_MAX)
+    return hf_take_cell(state, MRB_TT_ARRAY, class_, length + 1);
+  mrb_value *elements =
+      hf_try_reallocate(state, NULL, sizeof(mrb_value) * length);
+  if (!elements)
+    return NULL;
+  struct RArray *array = hf_take_cell(state, MRB_TT_ARRAY, class_, 0);
+  array->as.heap.ptr = elements;
+  array->as.heap.len = array->as.heap.aux.capa = length;
+  return array;
+}
+
+/* An Array whose elements the caller must store at once. Null also if it is so
+ * long that only the library may make it. */
+struct RArray *hf_new_array(hf_heap_state *state, mrb_int length) {
+  return length <= state->library.configuration.longest_array
+             ? allocate_array(state, length)
+             : NULL;
+}
+
+/* The same for a length that the compiler has checked. */
+struct RArray *holdfast_new_array(hf_unit *unit, int64_t length) {
+  return allocate_array(hf_heap_of(unit), length);
+}
+
+struct RArray *hf_copy_values(hf_heap_state *state, const mrb_value *values,
+                              mrb_int length) {
+  struct RArray *array = hf_new_array(state, length);
+  for (mrb_int i = 0; array && i < length; ++i)
+    ARY_PTR(array)[i] = values[i];
+  return array;
+}
+
+/* A String whose bytes the caller must store. */
+struct RString *hf_new_buffer(hf_heap_state *state, mrb_int length) {
+  if (!hf_can_allocate(state) ||
+      length > state->library.configuration.longest_string)
+    return NULL;
+  char *buffer = NULL;
+  if (!RSTR_EMBEDDABLE_P(length) &&
+      !(buffer = hf_try_reallocate(state, NULL, length + 1)))
+    return NULL;
+  struct RString *string =
+      hf_take_cell(state, MRB_TT_STRING, state->vm.mrb->string_class, 0);
+  if (buffer) {
+    string->as.heap.ptr = buffer;
+    string->as.heap.len = string->as.heap.aux.capa = length;
+  } else {
+    string->flags = MRB_STR_EMBED;
+    RSTR_SET_EMBED_LEN(string, length);
+    buffer = RSTR_EMBED_PTR(string);
+  }
+  buffer[length] = '\0';
+  return string;
+}
+
+struct RString *holdfast_new_string(hf_unit *unit, const char *bytes,
+                                    int64_t length) {
+  struct RString *string = hf_new_buffer(hf_heap_of(unit), length);
+  if (string && length == 1)
+    *RSTR_EMBED_PTR(string) = *bytes;
+  else if (string)
+    memcpy(RSTR_PTR(string), bytes, length);
+  return string;
+}
+
+/* Both ends must be integers. */
+struct RRange *holdfast_new_range(hf_unit *unit, mrb_value begin, mrb_value end,
+                                  int64_t exclusive) {
+  enum { INITIALIZED = 1 };
+  if (!hf_can_allocate(hf_heap_of(unit)))
+    return NULL;
+  struct RRange *range = hf_take_cell(hf_heap_of(unit), MRB_TT_RANGE,
+                                      unit->mrb->range_class, INITIALIZED);
+  range->beg = begin;
+  range->end = end;
+  range->excl = exclusive;
+  return range;
+}
+
+/* A small Hash whose entries the caller must store at once. */
+struct RHash *hf_new_hash(hf_heap_state *state, uint32_t size) {
+  hf_hash_entry *entries = NULL;
+  if (!hf_can_allocate(state) ||
+      (size &&
+       !(entries = hf_try_reallocate(state, NULL, sizeof *entries * size))))
+    return NULL;
+  struct RHash *hash =
+      hf_take_cell(state, MRB_TT_HASH, state->vm.mrb->hash_class, 0);
+  hash->size = hash->ea_capa = hash->ea_n_used = size;
+  hash->hsh.ea = entries;
+  return hash;
+}
+
+/* The same with a site's keys, whose values the caller must store. */
+struct RHash *holdfast_new_hash(hf_unit *unit, const hf_site *site) {
+  struct RHash *hash = hf_new_hash(hf_heap_of(unit), site->argc);
+  for (uint32_t i = 0; hash && i < site->argc; ++i)
+    hash->hsh.ea[i].key = hf_symbols(unit)[unit->table[site->name + i]];
+  return hash;
+}

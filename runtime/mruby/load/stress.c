@@ -1,0 +1,71 @@
+/* Where compiled code and the library enter --stress=gc and --stress=exits. */
+
+#include "load/load.h"
+
+#include <mruby/debug.h>
+#include <mruby/opcode.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+/* Whether a guard that holds should exit all the same. */
+bool holdfast_stress_exit(hf_unit *unit) {
+  enum { ONE_IN = 16 };
+  return hf_next_random(hf_heap_of(unit)) % ONE_IN == 0;
+}
+
+/* Whether the VM is running an OP_ENTER that may hold the only reference to a
+ * block in a C variable. A collection there is a fault of mruby's own. */
+static bool is_moving_block(const mrb_callinfo *ci) {
+  enum { ENTER_SIZE = 4 };
+  if (HF_CALLINFO_HAS_BLOCK || !ci->proc || MRB_PROC_CFUNC_P(ci->proc))
+    return false;
+  const mrb_irep *irep = ci->proc->body.irep;
+  return irep && irep->iseq[0] == OP_ENTER && ci->pc == irep->iseq + ENTER_SIZE;
+}
+
+/* With the linker's --wrap, the library's allocations come here. */
+struct RBasic *__real_mrb_obj_alloc(mrb_state *, enum mrb_vtype,
+                                    struct RClass *) __attribute__((weak));
+
+struct RBasic *__wrap_mrb_obj_alloc(mrb_state *mrb, enum mrb_vtype type,
+                                    struct RClass *class_) {
+  hf_state *state =
+      mrb->gc.threshold || !mrb->top_self ? NULL : hf_state_of(mrb);
+  if (!state)
+    return __real_mrb_obj_alloc(mrb, type, class_);
+  if (!is_moving_block(mrb->c->ci))
+    hf_stress_collect(&state->heap);
+  mrb->gc.threshold = SIZE_MAX;
+  struct RBasic *object = __real_mrb_obj_alloc(mrb, type, class_);
+  mrb->gc.threshold = 0;
+  return object;
+}
+
+/* Aborts if one of the site->operand values that follow has been freed. */
+void holdfast_stress_check(hf_unit *unit, const hf_site *site, ...) {
+  mrb_state *mrb = unit->mrb;
+  /* GC.start and the like have set a threshold of their own. */
+  mrb->gc.threshold = 0;
+  bool freed = false;
+  va_list values;
+  va_start(values, site);
+  for (uint32_t i = 0; i < site->operand; ++i) {
+    const mrb_value value = va_arg(values, mrb_value);
+    freed |= !mrb_immediate_p(value) &&
+             mrb_basic_ptr(value)->HF_COLOUR != MRB_GC_RED &&
+             (mrb_object_dead_p(mrb, mrb_basic_ptr(value)) &&
+              (mrb->gc.state != MRB_GC_STATE_MARK ||
+               mrb_basic_ptr(value)->tt == MRB_TT_FREE));
+  }
+  va_end(values);
+  if (!freed)
+    return;
+  const mrb_irep *irep = &hf_irep_at(unit, site->name)->irep;
+  const uint32_t pc = (uint32_t)(hf_pc(unit, site->at.pc) - irep->iseq) - 1;
+  const char *file = mrb_debug_get_filename(mrb, irep, pc);
+  fflush(stdout);
+  fprintf(stderr, "%s:%d: native code holds an object that has been freed\n",
+          file ? file : "(unknown)", mrb_debug_get_line(mrb, irep, pc));
+  abort();
+}

@@ -1,0 +1,122 @@
+/* Looking constants up, and filling the caches of their sites. */
+
+#include "lookup/lookup.h"
+
+static const mrb_value *own_constant(const struct RClass *class_,
+                                     mrb_sym name) {
+  if (HF_SHARES_MODULE_TABLES && class_ && class_->tt == MRB_TT_ICLASS)
+    class_ = class_->c;
+  return class_ ? hf_find_ivar((const struct RBasic *)class_, name) : NULL;
+}
+
+static const mrb_value *inherited_constant(const struct RClass *class_,
+                                           const struct RClass *end,
+                                           mrb_sym name) {
+  const mrb_value *found = NULL;
+  for (; class_ && class_ != end && !found; class_ = class_->super)
+    if (!(class_->flags & MRB_FL_CLASS_IS_PREPENDED))
+      found = own_constant(class_, name);
+  return found;
+}
+
+/* A module falls back on Object. */
+static const mrb_value *constant_from(mrb_state *mrb, const struct RClass *base,
+                                      const struct RClass *start,
+                                      mrb_sym name) {
+  if (HF_SCOPE_EXCLUDES_OBJECT && start == base)
+    return inherited_constant(
+        start, start == mrb->object_class ? NULL : mrb->object_class, name);
+  const mrb_value *found = inherited_constant(start, NULL, name);
+  return found || base->tt != MRB_TT_MODULE
+             ? found
+             : inherited_constant(mrb->object_class, NULL, name);
+}
+
+/* Looks in the innermost class, then in the scopes around it from `outer` on,
+ * then in the ancestors of that class or of what it is the singleton of. */
+static const mrb_value *lexical_constant(hf_lookup_state *state,
+                                         struct RClass *inner,
+                                         const struct RProc *outer,
+                                         mrb_sym name) {
+  if (!inner)
+    inner = state->vm.mrb->object_class;
+  const mrb_value *found = own_constant(inner, name);
+  for (; outer && !found; outer = outer->upper) {
+    const struct RClass *scope = MRB_PROC_TARGET_CLASS(outer);
+    found = own_constant(scope || !HF_SCOPE_EXCLUDES_OBJECT
+                             ? scope
+                             : state->vm.mrb->object_class,
+                         name);
+  }
+  if (!found && HF_SEARCHES_SINGLETON_ANCESTORS && inner->tt == MRB_TT_SCLASS)
+    found = inherited_constant(inner->super, NULL, name);
+  if (found)
+    return found;
+
+  struct RClass *attached = inner;
+  while (attached && attached->tt == MRB_TT_SCLASS) {
+    const mrb_value *object = own_constant(attached, state->attached);
+    attached = object ? mrb_class_ptr(*object) : NULL;
+  }
+  if (attached &&
+      (attached->tt == MRB_TT_CLASS || attached->tt == MRB_TT_MODULE))
+    inner = attached;
+  return constant_from(state->vm.mrb, inner, inner->super, name);
+}
+
+static const mrb_value *constant_at(hf_unit *unit, const hf_site *site,
+                                    mrb_sym name) {
+  const mrb_callinfo *ci = unit->mrb->c->ci;
+  const struct RProc *proc = ci->proc;
+  if (site->at.frame) {
+    const hf_frame *frame = hf_frame_at(unit, site->at.frame);
+    struct RClass *found_in = hf_target_class_of(ci);
+    if (frame->guard) {
+      hf_cache *guard = hf_cache_at(unit, frame->guard);
+      /* The lookup may have been moved ahead of the guard. */
+      if (!hf_has_admitted(hf_lookup_of(unit), guard))
+        return NULL;
+      proc = guard->as.method.proc;
+      found_in = guard->as.method.owner;
+    }
+    /* A block takes the class of the frame that made it. */
+    if (frame->kind == HF_FRAME_BLOCK)
+      return lexical_constant(hf_lookup_of(unit), found_in, proc, name);
+  }
+  return lexical_constant(hf_lookup_of(unit), MRB_PROC_TARGET_CLASS(proc),
+                          proc->upper, name);
+}
+
+static mrb_value remember(hf_unit *unit, const hf_site *site, const void *scope,
+                          const mrb_value *found) {
+  if (!found)
+    return mrb_undef_value();
+  hf_constant_cache *cache = hf_cache_at(unit, site->cache);
+  if (!cache->scope) {
+    cache->next_armed = hf_lookup_of(unit)->armed_constants;
+    hf_lookup_of(unit)->armed_constants = cache;
+  }
+  cache->scope = scope;
+  cache->value = found->w;
+  return *found;
+}
+
+/* A bare constant, or undef. `scope` tells apart the frames that reach the site
+ * with different classes around them. */
+HF_RARE mrb_value holdfast_find_constant(hf_unit *unit, const hf_site *site,
+                                         const void *scope) {
+  return remember(unit, site, scope,
+                  constant_at(unit, site, hf_symbol(unit, site->name)));
+}
+
+/* module::NAME, or undef. */
+HF_RARE mrb_value holdfast_find_scoped_constant(hf_unit *unit,
+                                                const hf_site *site,
+                                                mrb_value scope) {
+  if (mrb_immediate_p(scope) || !hf_is_module_type(mrb_basic_ptr(scope)->tt))
+    return mrb_undef_value();
+  const struct RClass *module = mrb_class_ptr(scope);
+  return remember(
+      unit, site, module,
+      constant_from(unit->mrb, module, module, hf_symbol(unit, site->name)));
+}

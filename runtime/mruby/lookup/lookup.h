@@ -1,0 +1,106 @@
+/* What the names of methods and constants mean, and for how long. */
+
+#ifndef HOLDFAST_RUNTIME_MRUBY_LOOKUP_LOOKUP_H
+#define HOLDFAST_RUNTIME_MRUBY_LOOKUP_LOOKUP_H
+
+#include "heap/heap.h"
+
+#pragma GCC visibility push(hidden)
+
+typedef struct hf_lookup_state hf_lookup_state;
+typedef struct hf_target hf_target;
+
+/* A target has room for the ways to run it. Higher layers choose and call them,
+ * with their own parts of the state. */
+struct hf_core_state;
+struct hf_dispatch_state;
+
+/* Runs a target on mrb->c->ci, which has been pushed for it. */
+typedef mrb_value hf_invoker(struct hf_dispatch_state *, const hf_target *,
+                             mrb_value self, mrb_value r1, mrb_value r2,
+                             mrb_value r3);
+
+/* Does a C method's work with no callinfo, or declines by returning undef. It
+ * neither raises nor collects. */
+typedef mrb_value (*hf_shortcut)(struct hf_core_state *, const hf_target *,
+                                 mrb_value self, mrb_value r1, mrb_value r2,
+                                 mrb_value r3);
+
+/* What a name means for one class. A target keeps nothing alive, and is right
+ * only in the epoch that it has. */
+struct hf_target {
+  struct RClass *receiver_class;
+  mrb_sym name;
+  mrb_sym mid;     /* An alias may run under its first name. */
+  int native_argc; /* The count that `native` takes as it is, or -1. */
+  hf_invoker *invoke;
+  hf_shortcut shortcuts[HF_REGISTER_ARGUMENTS + 1]; /* By count, or null. */
+  struct RClass *owner;
+  const struct RProc *proc;
+  mrb_func_t function;
+  const hf_irep *native;
+  const hf_target *initialize; /* For Class#new. */
+  uint32_t variable; /* An accessor's ivar, or the index of its member. */
+  mrb_aspec arity;
+  uint32_t visibility;
+  uint64_t epoch, collections;  /* When it was last known to be right. */
+  enum mrb_vtype instance_type; /* What Class#new makes. */
+  bool is_proc_call;
+  bool is_member; /* A Struct's accessor. */
+  bool is_super;  /* Of a missing method. */
+  bool is_spare;  /* Memory is short, so it is soon used again. */
+  bool quiet;     /* It defines no constant or method unless it calls Ruby. */
+  hf_target *next;
+};
+
+/* Chooses how to run a target. Unless it is new, it has its shortcuts. */
+typedef void hf_preparer(hf_lookup_state *, hf_target *, bool is_new);
+
+enum { HF_TARGET_BUCKETS = 1024, HF_SPARE_TARGETS = 8, HF_CANARIES = 8 };
+
+struct hf_lookup_state {
+  union {
+    hf_vm_state vm;
+    hf_library_state library;
+    hf_heap_state heap;
+  };
+  struct mrb_cache_entry *canary;
+  uint64_t epoch; /* Counts the times that a method may have changed. */
+  uint64_t collections_at_epoch; /* Their count as the epoch began. */
+  hf_constant_cache *armed_constants;
+  hf_cache *armed_methods;
+  hf_preparer *prepare;
+  const struct RProc *native_not_equal;
+  mrb_sym attached;
+
+  size_t target_count, spares_taken;
+  hf_target *retired_targets;
+  hf_target spare_targets[HF_SPARE_TARGETS];
+  hf_target *targets[HF_TARGET_BUCKETS];
+};
+
+static inline hf_lookup_state *hf_lookup_of(const hf_unit *unit) {
+  return (hf_lookup_state *)unit->state;
+}
+
+/* methods.c */
+const hf_target *hf_find_target(hf_lookup_state *state,
+                                struct RClass *receiver_class, mrb_sym mid);
+void hf_arm(hf_lookup_state *state, hf_cache *cache);
+bool hf_has_admitted(hf_lookup_state *state, hf_cache *guard);
+void hf_forget_methods(hf_lookup_state *state);
+void hf_free_targets(hf_lookup_state *state);
+void hf_notice_definitions(hf_lookup_state *state);
+
+/* Called wherever code that is not ours may have defined something, or made a
+ * class in the place of one that has been collected. */
+static inline void hf_synchronize(hf_lookup_state *state) {
+  if (HF_CLEARS_CACHE_BY_NAME || state->armed_constants ||
+      !hf_canary_alive(state->canary) ||
+      hf_collections(&state->heap) != state->collections_at_epoch)
+    hf_notice_definitions(state);
+}
+
+#pragma GCC visibility pop
+
+#endif
