@@ -23,9 +23,6 @@ struct Configuration {
   /// Runs \p Script, a path or a program on PATH.
   static llvm::Expected<Configuration> read(llvm::StringRef Script);
 
-  /// Fails, naming the cause, unless native code would behave exactly as this
-  /// build's VM does. Only its headers are needed.
-  llvm::Error checkSupported() const;
   /// Whether the library can compile Ruby source.
   bool hasParser() const;
 };

@@ -3,6 +3,7 @@
 #include "MRubyDriver/Installation.h"
 #include "Driver/Scratch.h"
 #include "MRubyDriver/Compiler.h"
+#include "MRubyDriver/Supported.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/BLAKE3.h"
 #include "llvm/Support/FileSystem.h"
@@ -74,7 +75,7 @@ Error Installation::prepareRuntime(StringRef Prefix, StringRef Config,
   Expected<Configuration> Build = Configuration::read(Config);
   if (!Build)
     return Build.takeError();
-  if (Error E = Build->checkSupported())
+  if (Error E = checkSupported(*Build))
     return E;
   return compileRuntime(Prefix, *Build, Folder);
 }
@@ -143,7 +144,7 @@ static Error prepare(StringRef Prefix, const Configuration &Build,
 /// Of the processes that need a folder at once, one prepares and the rest wait.
 static Error prepareOnce(StringRef Prefix, const Configuration &Build,
                          const std::string &Folder) {
-  if (Error E = Build.checkSupported())
+  if (Error E = checkSupported(Build))
     return E;
   StringRef Cache = sys::path::parent_path(Folder);
   if (std::error_code Problem = sys::fs::create_directories(Cache))

@@ -18,6 +18,7 @@ add_custom_command(OUTPUT ${prepared}/runtime.o
   DEPENDS ${sources} ${HOLDFAST_MRUBY_CONFIG}
     ${PROJECT_SOURCE_DIR}/lib/MRubyDriver/Configuration.cpp
     ${PROJECT_SOURCE_DIR}/lib/MRubyDriver/Installation.cpp
+    ${PROJECT_SOURCE_DIR}/lib/MRubyDriver/Supported.cpp
   COMMENT "Compiling the runtime for ${HOLDFAST_MRUBY_CONFIG}" VERBATIM)
 add_custom_command(OUTPUT ${prepared}/core.a
   COMMAND mruby-aot --prepare=core -o ${prepared}
