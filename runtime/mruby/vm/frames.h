@@ -98,7 +98,7 @@ static inline mrb_method_t hf_with_function(mrb_method_t method,
 static inline const char *hf_visibility_name(uint32_t visibility) {
 #if HF_HAS_VISIBILITY
   if (!(visibility & MRB_METHOD_PRIVATE_FL))
-    return HF_SINCE(4, 0) ? "protected" : "proteced";
+    return HF_MISSPELLS_PROTECTED ? "proteced" : "protected";
 #endif
   (void)visibility;
   return "private";

@@ -1,5 +1,5 @@
-/* How the releases of mruby differ. Nothing else tests a release's number: the
- * runtime asks these questions, and the compiler gets the answers as facts. */
+/* How the releases of mruby differ. The runtime asks these questions wherever
+ * it matters, and the compiler gets the answers as facts. */
 
 #ifndef HOLDFAST_RUNTIME_MRUBY_VM_TRAITS_H
 #define HOLDFAST_RUNTIME_MRUBY_VM_TRAITS_H
@@ -67,6 +67,7 @@
 /* A bare constant is looked for in a singleton class's own ancestors. */
 #define HF_SEARCHES_SINGLETON_ANCESTORS HF_SINCE(4, 0)
 #define HF_EXPORTS_HASH_CODE HF_SINCE(4, 0)
+#define HF_MISSPELLS_PROTECTED (!HF_SINCE(4, 0))
 
 #ifdef MRB_UTF8_STRING
 #define HF_CHARACTERS_ARE_BYTES 0
