@@ -10,35 +10,65 @@ target_include_directories(HoldfastMRubyBytecode PUBLIC
   ${PROJECT_SOURCE_DIR}/runtime/mruby)
 
 add_holdfast_library(HoldfastMRuby
+  Target/Library.cpp
+  Core/CoreMethods.cpp
+  Analysis/BasicBlocks.cpp
   Analysis/Classes.cpp
-  Analysis/Flow.cpp
   Analysis/InferCalls.cpp
+  Analysis/InferLibrary.cpp
   Analysis/Inference.cpp
-  Analysis/Library.cpp
   Analysis/OpenFrames.cpp
   Analysis/Predictions.cpp
   Analysis/Program.cpp
   Analysis/Suspensions.cpp
+  SSA/Dominance.cpp
+  SSA/Printer.cpp
+  SSA/Specification.cpp
+  SSA/Verifier.cpp
+  Build/Arguments.cpp
+  Build/Arithmetic.cpp
+  Build/Attempts.cpp
+  Build/Build.cpp
+  Build/Calls.cpp
+  Build/ControlFlow.cpp
+  Build/Entries.cpp
+  Build/FrameStates.cpp
+  Build/GraphBuilder.cpp
+  Build/Hints.cpp
+  Build/Inliner.cpp
+  Build/InliningPolicy.cpp
+  Build/Literals.cpp
+  Build/MethodChecks.cpp
+  Build/Operations.cpp
+  Build/Operators.cpp
+  Build/Paths.cpp
+  Build/Sends.cpp
+  Build/Translator.cpp
+  Build/Variables.cpp
+  Build/VirtualObjects.cpp
+  Build/Intrinsics/Array.cpp
+  Build/Intrinsics/Float.cpp
+  Build/Intrinsics/Hash.cpp
+  Build/Intrinsics/Integer.cpp
+  Build/Intrinsics/Intrinsics.cpp
+  Build/Intrinsics/Kernel.cpp
+  Build/Intrinsics/Range.cpp
+  Build/Intrinsics/String.cpp
+  Passes/ChooseBoxes.cpp
+  Passes/MergeSpares.cpp
+  Passes/SettleRegisters.cpp
+  CodeGen/Boxing.cpp
   CodeGen/Descriptors.cpp
   CodeGen/EmitCalls.cpp
+  CodeGen/EmitFrames.cpp
+  CodeGen/EmitNodes.cpp
   CodeGen/EmitNumbers.cpp
   CodeGen/EmitObjects.cpp
   CodeGen/Emitter.cpp
   CodeGen/Lines.cpp
+  CodeGen/Linkage.cpp
   CodeGen/Modules.cpp
   CodeGen/Objects.cpp
   CodeGen/Questions.cpp
-  SSA/BuildBuiltins.cpp
-  SSA/BuildCalls.cpp
-  SSA/BuildDispatch.cpp
-  SSA/BuildFlow.cpp
-  SSA/BuildInlining.cpp
-  SSA/BuildInstructions.cpp
-  SSA/BuildObjects.cpp
-  SSA/BuildOperators.cpp
-  SSA/BuildStates.cpp
-  SSA/BuildVariables.cpp
-  SSA/Builder.cpp
-  SSA/Graph.cpp
   LINK HoldfastMRubyBytecode HoldfastIR
 )

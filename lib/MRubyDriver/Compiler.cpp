@@ -1,7 +1,11 @@
 //===- Compiler.cpp - From Ruby files to an output ------------------------===//
 
 #include "MRubyDriver/Compiler.h"
+#include "MRuby/Build/Build.h"
 #include "MRuby/CodeGen/Modules.h"
+#include "MRuby/Passes/Passes.h"
+#include "MRuby/SSA/Printer.h"
+#include "MRuby/SSA/Verifier.h"
 #include "MRubyDriver/Installation.h"
 #include "llvm/Object/Archive.h"
 #include "llvm/Support/Path.h"
@@ -50,20 +54,54 @@ static void printRemarks(const Graphs &All) {
     WithColor::remark(errs(), (File + ":" + Twine(Line)).str()) << Text << '\n';
 }
 
+/// Runs the passes, and prints and verifies the graphs as \p Work asks.
+static Error optimise(Graphs &All, const Traits &VM, const Job &Work) {
+  std::optional<std::string> ToPrint = Work.PrintsSSA;
+  if (ToPrint == "")
+    ToPrint = std::end(GraphPasses)[-1].Name;
+  auto Inspect = [&](StringRef Stage) -> Error {
+    if (ToPrint == Stage) {
+      ToPrint.reset();
+      for (const std::unique_ptr<Graph> &G : All)
+        Printer(*G, outs()).printGraph();
+    }
+    for (const std::unique_ptr<Graph> &G : All)
+      if (Error E = Work.VerifiesSSA ? verify(*G) : Error::success())
+        return createStringError("malformed SSA after " + Stage + ": " +
+                                 toString(std::move(E)));
+    return Error::success();
+  };
+
+  std::string Stages = "build";
+  if (Error E = Inspect(Stages))
+    return E;
+  for (const GraphPass &Pass : GraphPasses) {
+    for (std::unique_ptr<Graph> &G : All)
+      Pass.Run(*G, VM);
+    if (Error E = Inspect(Pass.Name))
+      return E;
+    Stages += ", " + Pass.Name.str();
+  }
+  if (ToPrint)
+    return createStringError("--print-ssa has no stage '" + *ToPrint +
+                             "'; the stages are " + Stages);
+  return Error::success();
+}
+
 static Expected<std::vector<OwnedModule>> translate(const Program &Prog,
-                                                    const Library &Lib,
+                                                    const Installation &Target,
                                                     const Job &Work,
                                                     ModuleOptions Options) {
-  Classes Model(Lib, Prog);
+  const Library &Lib = Target.library();
+  Classes Model(Lib, Target.core(), Prog);
   Predictions Predicted(Prog, Model, /*IsHosted=*/!Work.Entry.empty());
-  BuildContext Context{Lib.Facts, Predicted, Work.Options.OptLevel != 0,
-                       (Work.Stress & HF_STRESS_GC) != 0};
-  Graphs All = buildGraphs(Prog, Context);
+  Graphs All = buildGraphs(
+      Prog, Predicted, Lib.VM,
+      {Work.Options.OptLevel != 0, (Work.Stress & HF_STRESS_GC) != 0});
   if (Work.PrintsRemarks)
     printRemarks(All);
-  if (Work.PrintsSSA)
-    for (const std::unique_ptr<Graph> &G : All)
-      G->print(outs());
+  if (Error E = optimise(All, Lib.VM, Work))
+    return E;
 
   Options.Entry = Work.Entry;
   Options.Stress = Work.Stress;
@@ -140,10 +178,13 @@ static Error writeArchive(StringRef Path, const ObjectFiles &Objects,
 }
 
 Error compileCore(const Installation &Target, StringRef Output) {
-  const Library &Lib = Target.library();
+  // This is done only once, so it can afford to check itself.
+  Job Work;
+  Work.VerifiesSSA = true;
   ModuleOptions Options{"", "mruby", {""}, 0, /*Splits=*/true};
   std::vector<OwnedModule> Modules;
-  if (Error E = translate(*Lib.Core, Lib, {}, Options).moveInto(Modules))
+  if (Error E =
+          translate(Target.core(), Target, Work, Options).moveInto(Modules))
     return E;
   Expected<ObjectFiles> Objects = compileModules(std::move(Modules), {});
   return Objects ? writeArchive(Output, *Objects, {}) : Objects.takeError();
@@ -179,7 +220,7 @@ Error compile(const Installation &Target, const Job &Work) {
   for (const std::string &Input : Work.Inputs) {
     if (Error E = Target.load(Input).moveInto(Loaded.emplace_back()))
       return E;
-    if (Error E = readRite(Loaded.back().Rite, Target.library().Facts.Release)
+    if (Error E = readRite(Loaded.back().Rite, Target.library().VM.Release)
                       .moveInto(Files.emplace_back()))
       return createStringError("cannot load '" + Input +
                                "': " + toString(std::move(E)));
@@ -189,8 +230,7 @@ Error compile(const Installation &Target, const Job &Work) {
   Program Prog(std::move(Files), Target.library(),
                /*IsHosted=*/!Work.Entry.empty());
   std::vector<OwnedModule> Modules;
-  if (Error E =
-          translate(Prog, Target.library(), Work, Options).moveInto(Modules))
+  if (Error E = translate(Prog, Target, Work, Options).moveInto(Modules))
     return E;
   if (!Options.Splits)
     return writeOutput(Work.Output, [&](raw_pwrite_stream &OS) {

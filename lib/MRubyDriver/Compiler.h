@@ -17,7 +17,9 @@ struct Job {
   CompileOptions Options;
   /// hf_stress bits.
   uint32_t Stress = 0;
-  bool PrintsRemarks = false, PrintsSSA = false;
+  bool PrintsRemarks = false, VerifiesSSA = false;
+  /// The stage after which to print the SSA; empty for the last.
+  std::optional<std::string> PrintsSSA = {};
 };
 
 llvm::Error compile(const Installation &Target, const Job &Work);

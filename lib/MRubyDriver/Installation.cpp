@@ -100,9 +100,13 @@ Expected<std::unique_ptr<Installation>> Installation::open(StringRef Folder) {
   Result->Mrbc = Mrbc;
   for (StringRef Argument : split(Link, '\n'))
     Result->Link.emplace_back(Argument);
-  if (Error E = Library::read(Result->Facts, Result->CoreBytecode)
-                    .moveInto(Result->Lib))
+  if (Error E = Library::read(Result->Facts).moveInto(Result->Lib))
     return createFileError(Folder, std::move(E));
+  Expected<RiteFile> Methods =
+      readRite(Result->CoreBytecode, Result->Lib.VM.Release);
+  if (!Methods)
+    return createFileError(Folder, Methods.takeError());
+  Result->Core = std::make_unique<Program>(std::move(*Methods), Result->Lib);
   return Result;
 }
 

@@ -11,7 +11,7 @@
 #ifndef HOLDFAST_MRUBYDRIVER_INSTALLATION_H
 #define HOLDFAST_MRUBYDRIVER_INSTALLATION_H
 
-#include "MRuby/Analysis/Library.h"
+#include "MRuby/Analysis/Program.h"
 #include "MRubyDriver/Configuration.h"
 
 namespace holdfast::mruby {
@@ -32,6 +32,8 @@ public:
   static llvm::Error prepareCore(llvm::StringRef Folder);
 
   const Library &library() const { return Lib; }
+  /// The methods that the library has in Ruby.
+  const Program &core() const { return *Core; }
   /// The object files that every program needs.
   std::vector<std::string> runtimeObjects() const;
   llvm::ArrayRef<std::string> linkArguments() const { return Link; }
@@ -50,6 +52,7 @@ private:
   std::string Folder, Mrbc, Facts, CoreBytecode;
   std::vector<std::string> Link;
   Library Lib;
+  std::unique_ptr<Program> Core;
 };
 
 } // namespace holdfast::mruby

@@ -38,9 +38,11 @@ struct CommandLine {
   cl::opt<bool> Remarks{"Rpass-missed",
                         cl::desc("Say which lines stay slow, and why"),
                         cl::cat(Category)};
-  cl::opt<bool> PrintSSA{"print-ssa",
-                         cl::desc("Print each function's Ruby-level SSA"),
-                         cl::cat(Category)};
+  cl::opt<std::string> PrintSSA{
+      "print-ssa", cl::ValueOptional, cl::value_desc("stage"),
+      cl::cat(Category), cl::desc("Print each function's Ruby-level SSA")};
+  cl::opt<bool> VerifySSA{"verify-ssa", cl::cat(Category),
+                          cl::desc("Check the SSA after each stage")};
   cl::opt<Step> Prepare{
       "prepare", cl::ReallyHidden, cl::cat(Category),
       cl::values(clEnumValN(Step::PrepareRuntime, "runtime", ""),
@@ -80,7 +82,9 @@ Error run(const CommandLine &Flags, StringRef Prefix) {
   for (hf_stress Mode : Flags.Stress)
     Work.Stress |= Mode;
   Work.PrintsRemarks = Flags.Remarks;
-  Work.PrintsSSA = Flags.PrintSSA;
+  Work.VerifiesSSA = Flags.VerifySSA;
+  if (Flags.PrintSSA.getNumOccurrences())
+    Work.PrintsSSA = Flags.PrintSSA;
   if (Error E = checkOutputIsNoInput(Work.Output, Work.Inputs))
     return E;
 
@@ -100,8 +104,9 @@ int main(int Argc, char **Argv) {
   InitLLVM Init(Argc, Argv);
   CommandLine Flags;
   cl::HideUnrelatedOptions(Flags.Category);
-  cl::ParseCommandLineOptions(Argc, Argv,
-                              "Compiles mruby programs to native code\n");
+  cl::ParseCommandLineOptions(
+      Argc, Argv, "Compiles mruby programs to native code\n", /*Errs=*/nullptr,
+      /*VFS=*/nullptr, "MRUBY_AOT_OPTIONS");
 
   std::string Executable =
       sys::fs::getMainExecutable(Argv[0], reinterpret_cast<void *>(&run));

@@ -129,7 +129,7 @@ void BodyScanner::alias(ClassInfo &Owner, StringRef New, const ClassInfo &From,
     Copy.IsRedefinition = Copy.IsCore = false;
     Model.define(Owner, New, Copy);
   } else {
-    Model.Elusive.insert(New);
+    Model.DefinedDynamically.insert(New);
   }
 }
 
@@ -257,20 +257,22 @@ void Classes::define(ClassInfo &Owner, StringRef Name, MethodInfo Method) {
     ByName[Name].push_back(Entry);
 }
 
-void Classes::addLibrary(const Library &Lib) {
+void Classes::addLibrary(const Library &Lib, const Program &Methods) {
   for (const LibraryClass &From : Lib.Classes) {
     ClassInfo &Class = *(Core[From.Name] = &addClass(From.Name, nullptr));
     Class.IsCore = true;
     Class.IsModule = From.IsModule;
     for (const LibraryClass::Method &M : From.Methods) {
       ClassInfo &Owner = M.IsSingleton ? *Class.Singleton : Class;
-      MethodInfo Method{M.Body ? MethodInfo::Ruby : MethodInfo::Function,
-                        &Owner, M.Body};
+      const Code *Body =
+          M.Body ? Methods.roots().front()->Children[*M.Body] : nullptr;
+      MethodInfo Method{Body ? MethodInfo::Ruby : MethodInfo::Function, &Owner,
+                        Body};
       Method.IsCore = true;
       define(Owner, M.Name, Method);
       // Twin methods share their code, which then has no one owner.
-      if (M.Body)
-        if (auto [Known, IsNew] = Owners.try_emplace(M.Body, &Owner);
+      if (Body)
+        if (auto [Known, IsNew] = Owners.try_emplace(Body, &Owner);
             Known->second != &Owner)
           Known->second = nullptr;
     }
@@ -294,8 +296,9 @@ void Classes::addLibrary(const Library &Lib) {
     Object->Constants[Entry.getKey()] = Entry.getValue();
 }
 
-Classes::Classes(const Library &Lib, const Program &Prog) {
-  addLibrary(Lib);
+Classes::Classes(const Library &Lib, const Program &Methods,
+                 const Program &Prog) {
+  addLibrary(Lib, Methods);
   Main = &addClass("main", Object);
   if (Prog.isCore())
     return;
@@ -304,16 +307,16 @@ Classes::Classes(const Library &Lib, const Program &Prog) {
 
   for (const Code &C : Prog.codes()) {
     if (C.Kind == Code::Method && !ownerOf(C))
-      Elusive.insert(C.Name);
+      DefinedDynamically.insert(C.Name);
     StringRef LastSymbol;
     for (const Instruction &I : C.Source.Instructions) {
       if (I.Op == Opcode::Undefine || (I.Op == Opcode::Alias && !ownerOf(C)))
-        Elusive.insert(C.Source.Symbols[I.A]);
+        DefinedDynamically.insert(C.Source.Symbols[I.A]);
       if (I.Op == Opcode::LoadSymbol)
         LastSymbol = C.Source.Symbols[I.B];
       if (I.isSend() && C.Source.Symbols[I.B].ends_with("_method") &&
           (C.Source.Symbols[I.B] != "alias_method" || !ownerOf(C)))
-        Elusive.insert(LastSymbol);
+        DefinedDynamically.insert(LastSymbol);
     }
   }
 }

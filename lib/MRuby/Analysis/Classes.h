@@ -8,7 +8,7 @@
 #ifndef HOLDFAST_MRUBY_ANALYSIS_CLASSES_H
 #define HOLDFAST_MRUBY_ANALYSIS_CLASSES_H
 
-#include "MRuby/Analysis/Library.h"
+#include "MRuby/Analysis/Program.h"
 
 namespace holdfast::mruby {
 
@@ -25,6 +25,7 @@ struct MethodInfo {
   bool IsRedefinition = false;
   bool IsCore = false;
 
+  bool isMember() const { return Kind == MemberReader || Kind == MemberWriter; }
   bool writes() const { return Kind == Writer || Kind == MemberWriter; }
 };
 
@@ -54,7 +55,8 @@ struct ClassInfo {
 
 class Classes {
 public:
-  Classes(const Library &Lib, const Program &Prog);
+  /// \p Methods is the program of the library's own methods.
+  Classes(const Library &Lib, const Program &Methods, const Program &Prog);
 
   const std::deque<ClassInfo> &all() const { return AllClasses; }
   /// One of the library's classes, or null.
@@ -76,13 +78,15 @@ public:
     return CoreNames.count(Name);
   }
   /// The program defines or removes the name somewhere that is not followed.
-  bool isElusive(llvm::StringRef Name) const { return Elusive.count(Name); }
+  bool isDefinedDynamically(llvm::StringRef Name) const {
+    return DefinedDynamically.count(Name);
+  }
 
 private:
   friend class BodyScanner;
 
   ClassInfo &addClass(llvm::StringRef Name, ClassInfo *Super);
-  void addLibrary(const Library &Lib);
+  void addLibrary(const Library &Lib, const Program &Methods);
   void define(ClassInfo &Owner, llvm::StringRef Name, MethodInfo Method);
 
   std::deque<ClassInfo> AllClasses;
@@ -91,7 +95,7 @@ private:
   ClassInfo *Object = nullptr, *Main = nullptr;
   llvm::DenseMap<const Code *, ClassInfo *> Owners;
   llvm::StringMap<llvm::SmallVector<const MethodInfo *, 1>> ByName;
-  llvm::StringSet<> CoreNames, Elusive, IvarNames;
+  llvm::StringSet<> CoreNames, DefinedDynamically, IvarNames;
 };
 
 } // namespace holdfast::mruby

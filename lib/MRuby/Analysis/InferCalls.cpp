@@ -1,39 +1,10 @@
 //===- InferCalls.cpp - Following predictions through calls ---------------===//
 
 #include "MRuby/Analysis/Inference.h"
-#include "llvm/ADT/StringExtras.h"
 
 using namespace llvm;
 
 namespace holdfast::mruby {
-
-namespace {
-struct Rule {
-  Type Receivers;
-  StringRef Result, Yields, Stores;
-};
-} // namespace
-
-static const Rule *findRule(StringRef Name, Type Receiver) {
-  static const StringMap<SmallVector<Rule, 1>> Rules = [] {
-    using namespace type;
-    StringMap<SmallVector<Rule, 1>> ByName;
-    auto Add = [&](StringRef Names, Rule R) {
-      for (StringRef Each : split(Names, ' '))
-        ByName[Each].push_back(R);
-    };
-#define RULE(Receivers, Names, Result, Yields, Stores)                         \
-  Add(Names, {Receivers, Result, Yields, Stores});
-#include "MRuby/Analysis/LibraryRules.def"
-    return ByName;
-  }();
-  auto Found = Rules.find(Name);
-  if (Found != Rules.end())
-    for (const Rule &R : Found->second)
-      if (R.Receivers & Receiver)
-        return &R;
-  return nullptr;
-}
 
 Prediction Inference::Call::argument(unsigned Index) const {
   return Splat                      ? *Splat
@@ -41,7 +12,8 @@ Prediction Inference::Call::argument(unsigned Index) const {
                                     : Prediction();
 }
 
-static Prediction arithmetic(const Prediction &Left, const Prediction &Right) {
+Prediction Inference::arithmetic(const Prediction &Left,
+                                 const Prediction &Right) {
   Prediction Result;
   if ((Left.Kinds & type::Int) &&
       ((Right.Kinds & type::Int) || Right.IsUnknown))
@@ -55,8 +27,8 @@ static Prediction arithmetic(const Prediction &Left, const Prediction &Right) {
 /// The part of a prediction that has one kind.
 static Prediction only(const Prediction &P, Type Kind) {
   Prediction Result{Kind};
-  copy_if(P.Things, std::back_inserter(Result.Things),
-          [&](const Thing *T) { return T->Kind == Kind; });
+  copy_if(P.Objects, std::back_inserter(Result.Objects),
+          [&](const AbstractObject *T) { return T->Kind == Kind; });
   return Result;
 }
 
@@ -118,7 +90,7 @@ Prediction Inference::evaluateSend(const Instruction &I, Registers &R) {
       {}, R[I.Op == Opcode::Send || I.Op == Opcode::SendBlock ? I.A : 0], {}};
   if (Layout.Arguments != PackedCount)
     append_range(C.Arguments, ArrayRef(R).slice(I.A + 1, Layout.Arguments));
-  else if (ArrayRef<Thing *> Arrays = R[I.A + 1].Things;
+  else if (ArrayRef<AbstractObject *> Arrays = R[I.A + 1].Objects;
            Arrays.size() == 1 && !Arrays[0]->Positions.empty() &&
            read(Arrays[0]->Stored).empty())
     for (unsigned Index : seq(Arrays[0]->Positions.size()))
@@ -146,7 +118,7 @@ Prediction Inference::evaluateSend(const Instruction &I, Registers &R) {
     C.Name = Method->Name;
     const ClassInfo *Owner = Model.ownerOf(*Method);
     Result.IsUnknown = !Owner || C.Receiver.IsUnknown || C.Receiver.Kinds;
-    for (Thing *T : C.Receiver.Things)
+    for (AbstractObject *T : C.Receiver.Objects)
       if (const MethodInfo *Above =
               T->Class && Owner ? T->Class->lookup(C.Name, Owner) : nullptr)
         Result.add(invoke(*Above, Prediction::of(*T), C));
@@ -170,7 +142,7 @@ Prediction Inference::send(const Call &C) {
   };
   for (Type Left = Receiver.Kinds & ~type::Object; Left; Left &= Left - 1)
     Try(*Model.core(type::className(Left)), only(Receiver, Left & -Left));
-  for (Thing *T : Receiver.Things)
+  for (AbstractObject *T : Receiver.Objects)
     if (T->Class)
       Try(*T->Class, Prediction::of(*T));
   if (Receiver.IsUnknown)
@@ -181,7 +153,7 @@ Prediction Inference::send(const Call &C) {
   if (IsUnknown &&
       (Model.libraryDefines(C.Name) || Model.named(C.Name).empty()))
     Result.add(callLibrary(Prediction::unknown(), C));
-  Result.IsUnknown |= !Receiver.empty() && Model.isElusive(C.Name);
+  Result.IsUnknown |= !Receiver.empty() && Model.isDefinedDynamically(C.Name);
   return Result;
 }
 
@@ -254,7 +226,7 @@ Prediction Inference::callBlock(const Prediction &Block, const Call &C) {
   Prediction Result{type::None,
                     Block.IsUnknown || (Block.Kinds & type::Symbol)};
   bool HasClosure = false;
-  for (const Thing *T : Block.Things)
+  for (const AbstractObject *T : Block.Objects)
     if (T->Closure) {
       Result.add(enter(*T->Closure, C));
       HasClosure = true;
@@ -270,195 +242,9 @@ Prediction Inference::yield(const Prediction &Block,
 
 /// The value is handed to code that is not followed.
 void Inference::escape(const Prediction &Value) {
-  for (const Thing *T : Value.Things)
+  for (const AbstractObject *T : Value.Objects)
     if (T->Closure)
       assumeUnknownCallers(*T->Closure);
-}
-
-Prediction Inference::instantiate(const ClassInfo &Class, const Call &C) {
-  if (&Class == Model.core("Array")) {
-    Prediction Elements = C.argument(1);
-    Elements.add(elements(C.argument(0)));
-    Elements.add(yield(C.Block, {{type::Int}}));
-    return container(type::Array, Elements);
-  }
-  if (&Class == Model.core("Hash")) {
-    Prediction Hash = container(type::Hash, C.argument(0));
-    store(Hash, yield(C.Block, {Hash, keys(Hash)}));
-    return Hash;
-  }
-  if (&Class == Model.core("Proc"))
-    return C.Block;
-  if (&Class == Model.core("String"))
-    return {type::String};
-  if (Class.IsCore) {
-    escape(C.Block);
-    return &Class == Model.core("Object") ? Prediction::of(instance(Class))
-                                          : Prediction{type::Object};
-  }
-
-  Prediction Object = Prediction::of(instance(Class));
-  for (const ClassInfo *Above = &Class; Above; Above = Above->Super)
-    for (auto [Index, Member] : enumerate(Above->Members))
-      write(variable(Above, Member), C.argument(Index));
-  if (const MethodInfo *Initialize = Class.lookup("initialize");
-      Initialize && !Initialize->IsCore)
-    invoke(*Initialize, Object, C);
-  return Object;
-}
-
-/// The values of one source in LibraryRules.def.
-Prediction Inference::describe(char Source, const Prediction &Receiver,
-                               const Call &C, const Prediction &BlockResult) {
-  auto Get = [&](StringRef Sources) {
-    Prediction Result;
-    for (char Each : Sources)
-      Result.add(describe(Each, Receiver, C, BlockResult));
-    return Result;
-  };
-  size_t Count = C.Arguments.size();
-  bool HasBlock = C.Block.Kinds != type::Nil || C.Block.IsUnknown;
-  bool Slices = Count > 1 || (C.argument(0).Kinds & type::Range);
-  switch (Source) {
-  case 'i':
-    return {type::Int};
-  case 'f':
-    return {type::Float};
-  case 'b':
-    return {type::Bool};
-  case 's':
-    return {type::String};
-  case 'y':
-    return {type::Symbol};
-  case 'n':
-    return {type::Nil};
-  case 'S':
-    return Receiver;
-  case '0':
-  case '1':
-    return C.argument(Source - '0');
-  case 'L':
-    return C.argument(Count ? Count - 1 : 0);
-  case '*': {
-    Prediction All = C.argument(0);
-    for (const Prediction &Argument : C.Arguments)
-      All.add(Argument);
-    return All;
-  }
-  case 'N':
-    return Count ? arithmetic(Receiver, C.argument(0)) : Receiver;
-  case 'T':
-    return arithmetic(Receiver, Get("i*"));
-  case 'R':
-    return Count ? Receiver : Get("i");
-  case 'Q':
-    return Count ? Get("i") : Get("f");
-  case 'e':
-    return Receiver.Kinds == type::Hash ? tuple({Get("k"), Get("v")}, 1)
-                                        : Get("v");
-  case 'v':
-    return elements(Receiver);
-  case 'k':
-    return keys(Receiver);
-  case 'E':
-    return elements(C.argument(0));
-  case 'r':
-    return BlockResult;
-  case 'F':
-    return BlockResult.Kinds & type::Array ? elements(BlockResult)
-                                           : BlockResult;
-  case 'A':
-    return container(type::Array, Get("e"), {}, 2);
-  case 'Z':
-    return tuple({Get("v"), Get("E")}, 2);
-  case 'I':
-    return Get(Slices ? "A" : "v");
-  case 'O':
-    return Get(Count ? "A" : "v");
-  case 'P':
-    return Count > 2 || (C.argument(0).Kinds & type::Range) ? elements(Get("L"))
-                                                            : Get("L");
-  case 'M':
-    return Get(HasBlock ? "ir0" : "ie0");
-  default: {
-    Cell &Accumulator = variable(At, "");
-    write(Accumulator, Get(Count && HasBlock ? "0r" : "er"));
-    return read(Accumulator);
-  }
-  }
-}
-
-Prediction Inference::callLibrary(const Prediction &Receiver, const Call &C) {
-  const ClassInfo *Class =
-      Receiver.Things.empty() ? nullptr : Receiver.Things.front()->Class;
-  const ClassInfo *Module = Class ? Class->Attached : nullptr;
-  if (Module && C.Name == "new")
-    return instantiate(*Module, C);
-  if (Module && Module == Model.core("Math"))
-    return {type::Float};
-  if (Class && C.Name == "class" && Class->Singleton)
-    return Prediction::of(instance(*Class->Singleton));
-  if (Receiver.Kinds == type::Proc &&
-      is_contained({"call", "[]", "yield", "==="}, C.Name))
-    return callBlock(Receiver, C);
-  if (C.Name == "lambda" || C.Name == "proc") {
-    for (const Thing *T : C.Block.Things)
-      if (T->Closure)
-        write(cellsOf(*T->Closure).Result,
-              read(cellsOf(*T->Closure).LambdaResult));
-    return C.Block;
-  }
-
-  const Rule *Found =
-      findRule(C.Name, Receiver.Kinds ? Receiver.Kinds : Type(type::Object));
-  // Numbers are the likely receivers of names that only they have.
-  if (!Found && Receiver.IsUnknown &&
-      is_contained({"to_i", "to_f", "times", "upto", "downto", ">>"}, C.Name))
-    Found = findRule(C.Name, type::Int);
-  if (!Found && Receiver.IsUnknown &&
-      is_contained({"size", "length", "getbyte", "ord"}, C.Name))
-    Found = findRule(C.Name, type::String);
-  if (!Found) {
-    escape(C.Block);
-    for (const Prediction &Argument : C.Arguments)
-      escape(Argument);
-    if (C.Name.ends_with("_eval") || C.Name.ends_with("_exec") ||
-        C.Name.starts_with("define_"))
-      for (const Thing *T : C.Block.Things)
-        if (T->Closure)
-          write(cellsOf(*T->Closure).Parameters[0], Prediction::unknown());
-    if (C.Name.ends_with("?"))
-      return {type::Bool};
-    Prediction Result = Prediction::unknown();
-    if (is_contained({"&", "|", "^", "%"}, C.Name))
-      Result.Kinds = C.argument(0).Kinds & type::Int;
-    return Result;
-  }
-
-  SmallVector<Prediction> Yielded;
-  for (char Source : Found->Yields)
-    Yielded.push_back(describe(Source, Receiver, C, {}));
-  Prediction BlockResult = yield(C.Block, Yielded), Result;
-  for (char Source : Found->Stores)
-    store(Receiver, describe(Source, Receiver, C, BlockResult));
-  if (Receiver.Kinds == type::Hash && !Found->Stores.empty())
-    for (Thing *T : Receiver.Things)
-      write(T->Keys,
-            Found->Stores == "1" ? C.argument(0) : keys(C.argument(0)));
-  for (char Source : Found->Result.ltrim("[{"))
-    Result.add(describe(Source, Receiver, C, BlockResult));
-
-  // Without a block, an iterator gives an Enumerator.
-  bool Iterates =
-      C.Name.contains("each") ||
-      is_contained({"times", "upto", "downto", "step", "map", "cycle"}, C.Name);
-  if (Iterates && C.Block.Kinds == type::Nil && !C.Block.IsUnknown)
-    return {type::Object};
-  if (Found->Result.starts_with("["))
-    return container(type::Array, Result);
-  if (Found->Result.starts_with("{"))
-    return container(type::Hash, Result, Prediction::unknown());
-  return Result;
 }
 
 } // namespace holdfast::mruby

@@ -34,11 +34,11 @@ Cell *Inference::upvar(unsigned Level, unsigned Register) {
   return Register < Shared.size() ? &Shared[Register] : nullptr;
 }
 
-Thing &Inference::instance(const ClassInfo &Class) {
-  Thing *&Known = ThingAt[{&Class, 0}];
+AbstractObject &Inference::instance(const ClassInfo &Class) {
+  AbstractObject *&Known = ObjectAt[{&Class, 0}];
   if (!Known)
-    Known = &Out.Things.emplace_back(
-        Thing{unsigned(Out.Things.size()), type::None, &Class});
+    Known = &Out.Objects.emplace_back(
+        AbstractObject{unsigned(Out.Objects.size()), type::None, &Class});
   return *Known;
 }
 
@@ -58,16 +58,17 @@ Prediction Inference::instancesOf(const ClassInfo &Class) {
   return Result;
 }
 
-Thing &Inference::madeHere(Type Kind, unsigned Nth) {
-  Thing *&Known = ThingAt[{At, Nth << 16 | Kind}];
+AbstractObject &Inference::madeHere(Type Kind, unsigned Nth) {
+  AbstractObject *&Known = ObjectAt[{At, Nth << 16 | Kind}];
   if (!Known)
-    Known = &Out.Things.emplace_back(Thing{unsigned(Out.Things.size()), Kind});
+    Known = &Out.Objects.emplace_back(
+        AbstractObject{unsigned(Out.Objects.size()), Kind});
   return *Known;
 }
 
 Prediction Inference::container(Type Kind, const Prediction &Elements,
                                 const Prediction &Keys, unsigned Nth) {
-  Thing &Made = madeHere(Kind, Nth);
+  AbstractObject &Made = madeHere(Kind, Nth);
   write(Made.Elements, Elements);
   write(Made.Stored, Elements);
   write(Made.Keys, Keys);
@@ -76,7 +77,7 @@ Prediction Inference::container(Type Kind, const Prediction &Elements,
 
 Prediction Inference::tuple(ArrayRef<Prediction> Elements, unsigned Nth) {
   const size_t LongestTuple = 8;
-  Thing &Made = madeHere(type::Array, Nth);
+  AbstractObject &Made = madeHere(type::Array, Nth);
   if (Elements.size() <= LongestTuple && Made.Positions.empty())
     Made.Positions.resize(Elements.size());
   for (auto [Index, Element] : enumerate(Elements)) {
@@ -92,7 +93,7 @@ static constexpr Type Containers = type::Array | type::Hash | type::Range;
 /// Whether some of the containers are not among the things.
 static bool hasUnknownContainers(const Prediction &P) {
   Type Known = type::None;
-  for (const Thing *T : P.Things)
+  for (const AbstractObject *T : P.Objects)
     Known |= T->Kind;
   return P.IsUnknown || (P.Kinds & Containers & ~Known);
 }
@@ -100,7 +101,7 @@ static bool hasUnknownContainers(const Prediction &P) {
 Prediction Inference::elements(const Prediction &Of,
                                std::optional<unsigned> Index) {
   Prediction Result{type::None, hasUnknownContainers(Of)};
-  for (Thing *T : Of.Things)
+  for (AbstractObject *T : Of.Objects)
     if (Index && *Index < T->Positions.size()) {
       Result.add(read(T->Positions[*Index]));
       Result.add(read(T->Stored));
@@ -112,13 +113,13 @@ Prediction Inference::elements(const Prediction &Of,
 
 Prediction Inference::keys(const Prediction &Of) {
   Prediction Result{type::None, hasUnknownContainers(Of)};
-  for (Thing *T : Of.Things)
+  for (AbstractObject *T : Of.Objects)
     Result.add(read(T->Keys));
   return Result;
 }
 
 void Inference::store(const Prediction &Into, const Prediction &Value) {
-  for (Thing *T : Into.Things)
+  for (AbstractObject *T : Into.Objects)
     if (T->Kind & Containers) {
       write(T->Elements, Value);
       write(T->Stored, Value);
@@ -130,7 +131,7 @@ Prediction Inference::readIvar(const Prediction &Self, StringRef Name) {
   Prediction Result = read(variable(nullptr, Name));
   if (Self.IsUnknown || Self.Kinds)
     Result.add(read(variable(this, Name)));
-  for (const Thing *T : Self.Things)
+  for (const AbstractObject *T : Self.Objects)
     if (T->Class)
       Result.add(read(variable(T->Class, Name)));
   Result.IsUnknown |= Prog.isCore() || Prog.mentions("instance_variable_set");
@@ -142,7 +143,7 @@ void Inference::writeIvar(const Prediction &Self, StringRef Name,
   write(variable(this, Name), Value);
   if (Self.IsUnknown || Self.Kinds)
     write(variable(nullptr, Name), Value);
-  for (const Thing *T : Self.Things)
+  for (const AbstractObject *T : Self.Objects)
     if (T->Class)
       write(variable(T->Class, Name), Value);
 }
@@ -222,7 +223,7 @@ Prediction Inference::evaluateLiteral(const Instruction &I, Registers &R) {
   case Opcode::HashMerge: {
     bool Merges = I.Op == Opcode::HashMerge;
     store(R[I.A], Merges ? elements(R[I.A + 1]) : Union(I.A + 2, I.B, 2));
-    for (Thing *T : R[I.A].Things)
+    for (AbstractObject *T : R[I.A].Objects)
       write(T->Keys, Merges ? keys(R[I.A + 1]) : Union(I.A + 1, I.B, 2));
     return R[I.A];
   }
@@ -231,7 +232,7 @@ Prediction Inference::evaluateLiteral(const Instruction &I, Registers &R) {
     return container(type::Range, R[I.A]);
   case Opcode::Block:
   case Opcode::Lambda: {
-    Thing &Closure = madeHere(type::Proc);
+    AbstractObject &Closure = madeHere(type::Proc);
     Closure.Closure = Current->Children[I.B];
     if (!Model.ownerOf(*Closure.Closure))
       write(cellsOf(*Closure.Closure).Parameters[0], R[0]);
@@ -269,8 +270,8 @@ Prediction Inference::evaluate(const Instruction &I, Registers &R) {
   case Opcode::GetConstant:
     return constant(&Model.scopeOf(*Current), Name());
   case Opcode::GetScopedConstant: {
-    const Thing *Module =
-        R[I.A].Things.empty() ? nullptr : R[I.A].Things.front();
+    const AbstractObject *Module =
+        R[I.A].Objects.empty() ? nullptr : R[I.A].Objects.front();
     return constant(Module && Module->Class ? Module->Class->Attached : nullptr,
                     Name());
   }
@@ -330,7 +331,8 @@ Prediction Inference::evaluate(const Instruction &I, Registers &R) {
     if (R[I.A].Kinds == type::Array && !R[I.A].IsUnknown &&
         Before.A == I.A + 1 && Before.Op >= Opcode::Load0 &&
         Before.Op <= Opcode::Load7 &&
-        all_of(R[I.A].Things, [](const Thing *T) { return !T->Class; }))
+        all_of(R[I.A].Objects,
+               [](const AbstractObject *T) { return !T->Class; }))
       return elements(R[I.A], Before.loadedInteger());
     return send({"[]", R[I.A], {R[I.A + 1]}});
   }
@@ -350,7 +352,7 @@ Prediction Inference::evaluate(const Instruction &I, Registers &R) {
 
 void Inference::interpret(const Code &C) {
   Current = &C;
-  const Flow &Graph = C.flow();
+  const BasicBlocks &Graph = C.blocks();
   CodeCells &Own = cellsOf(C);
   Predictions::CodeFacts &Facts = Out.Facts[&C];
   BitVector Captured(C.registerCount()), Assigned = Captured;
@@ -420,7 +422,7 @@ void Inference::run() {
     cellsOf(C).Parameters.resize(C.registerCount());
     cellsOf(C).Shared.resize(C.registerCount());
     Out.Facts[&C].Results.resize(C.Source.Instructions.size());
-    Out.Facts[&C].BlockEntries.resize(C.flow().size());
+    Out.Facts[&C].BlockEntries.resize(C.blocks().size());
     write(cellsOf(C).Parameters[0], selfOf(C));
     for (const Instruction &I : C.Source.Instructions)
       if (I.Op == Opcode::LoadSymbol &&

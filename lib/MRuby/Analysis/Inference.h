@@ -9,6 +9,7 @@
 #define HOLDFAST_MRUBY_ANALYSIS_INFERENCE_H
 
 #include "MRuby/Analysis/Predictions.h"
+#include "MRuby/Core/CoreMethods.h"
 #include "llvm/ADT/SetVector.h"
 #include <map>
 
@@ -52,9 +53,9 @@ private:
   CodeCells &cellsOf(const Code &C);
   Cell &variable(const void *Holder, llvm::StringRef Name);
   Cell *upvar(unsigned Level, unsigned Register);
-  Thing &instance(const ClassInfo &Class);
+  AbstractObject &instance(const ClassInfo &Class);
   Prediction instancesOf(const ClassInfo &Class);
-  Thing &madeHere(Type Kind, unsigned Nth = 0);
+  AbstractObject &madeHere(Type Kind, unsigned Nth = 0);
   Prediction container(Type Kind, const Prediction &Elements,
                        const Prediction &Keys = {}, unsigned Nth = 0);
   Prediction tuple(llvm::ArrayRef<Prediction> Elements, unsigned Nth = 0);
@@ -71,7 +72,7 @@ private:
   Prediction evaluateLiteral(const Instruction &I, Registers &R);
   void assumeUnknownCallers(const Code &C);
 
-  // InferCalls.cpp: sends, and what the library's methods do.
+  // InferCalls.cpp: sends.
   Prediction evaluateSend(const Instruction &I, Registers &R);
   Prediction evaluateOperator(llvm::StringRef Name, const Prediction &Left,
                               const Prediction &Right);
@@ -83,11 +84,20 @@ private:
   Prediction yield(const Prediction &Block,
                    llvm::ArrayRef<Prediction> Arguments);
   Prediction callBlock(const Prediction &Block, const Call &C);
+  void escape(const Prediction &Value);
+
+  // InferLibrary.cpp: what the library's methods do.
   Prediction instantiate(const ClassInfo &Class, const Call &C);
   Prediction callLibrary(const Prediction &Receiver, const Call &C);
-  Prediction describe(char Source, const Prediction &Receiver, const Call &C,
+  Prediction callUnknown(const Call &C);
+  Prediction follow(const CoreMethod &Method, const Prediction &Receiver,
+                    const Call &C);
+  Prediction describe(llvm::ArrayRef<Source> Sources,
+                      const Prediction &Receiver, const Call &C,
                       const Prediction &BlockResult);
-  void escape(const Prediction &Value);
+  Prediction describe(Source From, const Prediction &Receiver, const Call &C,
+                      const Prediction &BlockResult);
+  static Prediction arithmetic(const Prediction &Left, const Prediction &Right);
 
   Predictions &Out;
   const Classes &Model;
@@ -97,7 +107,7 @@ private:
   llvm::SetVector<const Code *> Worklist;
   std::vector<CodeCells> Cells;
   std::map<std::pair<const void *, llvm::StringRef>, Cell> Variables;
-  llvm::DenseMap<std::pair<const void *, unsigned>, Thing *> ThingAt;
+  llvm::DenseMap<std::pair<const void *, unsigned>, AbstractObject *> ObjectAt;
   llvm::DenseSet<std::pair<const Cell *, const Code *>> Reads;
 };
 

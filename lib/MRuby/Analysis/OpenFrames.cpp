@@ -1,15 +1,12 @@
 //===- OpenFrames.cpp - The frames that C functions are likely to see -----===//
 
 #include "MRuby/Analysis/OpenFrames.h"
-#include "MRuby/Analysis/Library.h"
 
 using namespace llvm;
 
 namespace holdfast::mruby {
 
-/// The methods and constants that the program or mruby itself may define.
-static StringSet<> findOwnNames(const std::deque<Code> &Codes,
-                                const Library &Lib) {
+StringSet<> findOwnNames(const Program &Prog, const Library &Lib) {
   StringSet<> Names;
   for (const LibraryClass &Class : Lib.Classes) {
     Names.insert(Class.Name);
@@ -17,7 +14,7 @@ static StringSet<> findOwnNames(const std::deque<Code> &Codes,
       if (!Method.IsForeign)
         Names.insert(Method.Name);
   }
-  for (const Code &C : Codes)
+  for (const Code &C : Prog.codes())
     for (const Instruction &I : C.Source.Instructions) {
       if (I.Op == Opcode::Alias)
         Names.insert(C.Source.Symbols[I.A]);
@@ -35,8 +32,8 @@ static StringSet<> findOwnNames(const std::deque<Code> &Codes,
 }
 
 void findOpenFrames(std::deque<Code> &Codes, const Library &Lib,
-                    bool IsHosted) {
-  StringSet<> Own = findOwnNames(Codes, Lib), Foreign;
+                    const StringSet<> &Own, bool IsHosted) {
+  StringSet<> Foreign;
   for (const LibraryClass &Class : Lib.Classes)
     for (const LibraryClass::Method &Method : Class.Methods)
       if (Method.IsForeign)
@@ -58,8 +55,8 @@ void findOpenFrames(std::deque<Code> &Codes, const Library &Lib,
         Seen->IsOpen = true;
 }
 
-bool namesForeignCode(const Program &Prog, const Library &Lib) {
-  StringSet<> Own = findOwnNames(Prog.codes(), Lib);
+bool namesForeignCode(const Program &Prog, const Library &Lib,
+                      const StringSet<> &Own) {
   return any_of(Lib.Classes, [&](const LibraryClass &Class) {
     return any_of(Class.Methods, [&](const LibraryClass::Method &Method) {
       return Method.IsForeign &&

@@ -14,11 +14,16 @@
 
 namespace holdfast::mruby {
 
+/// The methods and constants that the program or mruby itself may define.
+llvm::StringSet<> findOwnNames(const Program &Prog, const Library &Lib);
+
 /// Sets IsOpen in a program's codes.
-void findOpenFrames(std::deque<Code> &Codes, const Library &Lib, bool IsHosted);
+void findOpenFrames(std::deque<Code> &Codes, const Library &Lib,
+                    const llvm::StringSet<> &Own, bool IsHosted);
 
 /// Whether the program names a method or a class that an unknown gem defines.
-bool namesForeignCode(const Program &Prog, const Library &Lib);
+bool namesForeignCode(const Program &Prog, const Library &Lib,
+                      const llvm::StringSet<> &Own);
 
 } // namespace holdfast::mruby
 

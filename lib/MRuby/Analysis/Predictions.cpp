@@ -10,23 +10,23 @@ namespace holdfast::mruby {
 
 static const Prediction Unknown = Prediction::unknown();
 
-Prediction Prediction::of(Thing &T) { return {T.Kind, false, {&T}}; }
+Prediction Prediction::of(AbstractObject &T) { return {T.Kind, false, {&T}}; }
 
 bool Prediction::add(const Prediction &Other) {
   // Beyond this a set says little, and would make the analysis quadratic.
-  const size_t MostThings = 48;
+  const size_t MostObjects = 48;
   bool Grew =
       !type::isSubset(Other.Kinds, Kinds) || (Other.IsUnknown && !IsUnknown);
   Kinds |= Other.Kinds;
   IsUnknown |= Other.IsUnknown;
-  for (Thing *T : Other.Things) {
-    auto *Place =
-        partition_point(Things, [&](Thing *U) { return U->Id < T->Id; });
-    if (Place != Things.end() && *Place == T)
+  for (AbstractObject *T : Other.Objects) {
+    auto *Place = partition_point(
+        Objects, [&](AbstractObject *U) { return U->Id < T->Id; });
+    if (Place != Objects.end() && *Place == T)
       continue;
-    if (Things.size() == MostThings)
+    if (Objects.size() == MostObjects)
       return !std::exchange(IsUnknown, true) || Grew;
-    Things.insert(Place, T);
+    Objects.insert(Place, T);
     Grew = true;
   }
   return Grew;
@@ -91,14 +91,15 @@ Dispatch Predictions::dispatch(const Prediction &Receiver,
   };
   for (Type Left = Receiver.Kinds & ~type::Object; Left; Left &= Left - 1)
     Add(Model.core(type::className(Left))->lookup(Name));
-  for (const Thing *T : Receiver.Things)
+  for (const AbstractObject *T : Receiver.Objects)
     if (T->Class)
       Add(T->Class->lookup(Name));
   if (Receiver.IsUnknown)
     for (const MethodInfo *Method : Model.named(Name))
       Add(Method);
   bool MayBeLibrary = Receiver.IsUnknown || (Receiver.Kinds & type::Object);
-  Result.IsOpen |= Model.isElusive(Name) || (IsHosted && Receiver.IsUnknown) ||
+  Result.IsOpen |= Model.isDefinedDynamically(Name) ||
+                   (IsHosted && Receiver.IsUnknown) ||
                    (MayBeLibrary && Model.libraryDefines(Name));
   return Result;
 }

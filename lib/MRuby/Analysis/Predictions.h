@@ -10,13 +10,13 @@
 #define HOLDFAST_MRUBY_ANALYSIS_PREDICTIONS_H
 
 #include "MRuby/Analysis/Classes.h"
-#include "MRuby/Analysis/Type.h"
+#include "MRuby/Core/Type.h"
 #include "llvm/ADT/DenseSet.h"
 #include <map>
 
 namespace holdfast::mruby {
 
-struct Thing;
+struct AbstractObject;
 
 struct Prediction {
   /// type::Object stands for objects of the library's other classes.
@@ -24,11 +24,11 @@ struct Prediction {
   /// The value may also come from somewhere that is not followed.
   bool IsUnknown = false;
   /// In order of creation.
-  llvm::SmallVector<Thing *, 2> Things = {};
+  llvm::SmallVector<AbstractObject *, 2> Objects = {};
 
   static Prediction unknown() { return {type::None, true}; }
-  static Prediction of(Thing &T);
-  bool empty() const { return !Kinds && !IsUnknown && Things.empty(); }
+  static Prediction of(AbstractObject &T);
+  bool empty() const { return !Kinds && !IsUnknown && Objects.empty(); }
   /// Returns whether this grew.
   bool add(const Prediction &Other);
 };
@@ -40,7 +40,7 @@ struct Cell {
 };
 
 /// The objects of one class, or those made at one place.
-struct Thing {
+struct AbstractObject {
   unsigned Id;
   /// An Array, Hash, Range or Proc; or None, for instances of Class. A class is
   /// the instance of its singleton.
@@ -58,6 +58,10 @@ struct Dispatch {
   llvm::SmallVector<const MethodInfo *, 2> Methods;
   /// There may be others.
   bool IsOpen = false;
+
+  bool isAllCore() const {
+    return llvm::all_of(Methods, [](const MethodInfo *M) { return M->IsCore; });
+  }
 };
 
 class Predictions {
@@ -97,7 +101,7 @@ private:
   const Classes &Model;
   bool IsHosted;
   bool UsesFloats = false, UsesOtherNumbers = false;
-  std::deque<Thing> Things;
+  std::deque<AbstractObject> Objects;
   llvm::DenseMap<const Code *, CodeFacts> Facts;
   std::map<const ClassInfo *, Prediction> ClassObjects;
   /// The methods that run as part of an initialize, and the ivars they assign.

@@ -11,6 +11,19 @@ namespace holdfast::mruby {
 
 bool Code::isCore() const { return Index & HF_CORE; }
 
+bool Code::hasFunction() const {
+  // A long literal is made no faster natively.
+  const size_t LongestLiteral = 500;
+  if (Source.Instructions.size() > LongestLiteral &&
+      none_of(Source.Instructions, [](const Instruction &I) {
+        return I.isSend() || I.isJump() || I.isOperator();
+      }))
+    return false;
+  // A callinfo cannot count more parameters than this.
+  return Stubs.CanEnter && isCallable() &&
+         Source.signature().positional() < PackedCount;
+}
+
 bool Code::contains(std::initializer_list<Opcode> Ops) const {
   return any_of(Source.Instructions,
                 [&](const Instruction &I) { return is_contained(Ops, I.Op); });
@@ -30,10 +43,10 @@ std::string Code::describePlace(uint32_t PC) const {
               : "";
 }
 
-const Flow &Code::flow() const {
-  if (!CachedFlow)
-    CachedFlow = std::make_unique<Flow>(*this);
-  return *CachedFlow;
+const BasicBlocks &Code::blocks() const {
+  if (!CachedBlocks)
+    CachedBlocks = std::make_unique<BasicBlocks>(*this);
+  return *CachedBlocks;
 }
 
 static void assignRoles(Code &C) {
@@ -56,7 +69,7 @@ static void findSingleDefinitions(Code &C) {
   });
   for (auto [Index, I] : enumerate(C.Source.Instructions))
     if ((I.Op == Opcode::Method || I.Op == Opcode::Execute) &&
-        !(Repeats && C.flow().loopDepth(I))) {
+        !(Repeats && C.blocks().loopDepth(I))) {
       Code &Child = *C.Children[I.B];
       Child.IsDefinedOnce = true;
       if (Child.Kind == Code::ClassBody)
@@ -113,13 +126,20 @@ Code &Program::add(const Irep &Source, const RiteFile &File, Code *Parent) {
 Program::Program(std::vector<RiteFile> Files, const Library &Lib, bool IsHosted)
     : IsCore(false), Files(std::move(Files)) {
   analyze();
-  findOpenFrames(Codes, Lib, IsHosted);
-  MeetsForeignCode = IsHosted || namesForeignCode(*this, Lib);
+  StringSet<> Own = findOwnNames(*this, Lib);
+  findOpenFrames(Codes, Lib, Own, IsHosted);
+  MeetsForeignCode = IsHosted || namesForeignCode(*this, Lib, Own);
 }
 
-Program::Program(RiteFile Methods) : IsCore(true) {
+Program::Program(RiteFile Methods, const Library &Lib) : IsCore(true) {
   Files.push_back(std::move(Methods));
   analyze();
+  for (const LibraryClass &Class : Lib.Classes)
+    for (const LibraryClass::Method &Method : Class.Methods)
+      if (Method.Body)
+        if (Code &Body = *Roots.front()->Children[*Method.Body];
+            Body.Name.empty())
+          Body.Name = Method.Name;
 }
 
 void Program::analyze() {

@@ -3,15 +3,14 @@
 #ifndef HOLDFAST_MRUBY_ANALYSIS_PROGRAM_H
 #define HOLDFAST_MRUBY_ANALYSIS_PROGRAM_H
 
-#include "MRuby/Analysis/Flow.h"
+#include "MRuby/Analysis/BasicBlocks.h"
 #include "MRuby/Bytecode/Stubs.h"
+#include "MRuby/Target/Library.h"
 #include "llvm/ADT/SmallPtrSet.h"
 #include "llvm/ADT/StringSet.h"
 #include <deque>
 
 namespace holdfast::mruby {
-
-struct Library;
 
 /// An irep, with what follows from its place in the tree.
 struct Code {
@@ -49,6 +48,13 @@ struct Code {
 
   bool isCore() const;
   bool isClosure() const { return Kind == Block || Kind == Lambda; }
+  bool isCallable() const { return Kind == Method || isClosure(); }
+  /// Whether it gets a native function to enter at its start.
+  bool hasFunction() const;
+  /// Whether it gets one to enter at its loops and after suspended calls.
+  bool hasResumption() const {
+    return !Stubs.LoopEntries.empty() || !Suspensions.empty();
+  }
   bool contains(std::initializer_list<Opcode> Ops) const;
   /// The name of the method that it is, or is written in.
   llvm::StringRef methodName() const {
@@ -71,13 +77,17 @@ struct Code {
   uint32_t address(uint32_t StubbedPC) const;
   /// The same for an offset of the original, after Enter.
   uint32_t addressOf(uint32_t PC) const { return address(PC + Stubs.Shift); }
+  /// Where the VM stands when it enters with so many optional arguments.
+  uint32_t entryAddress(unsigned Optionals) const {
+    return address(Stubs.EntryPC + Optionals * Stubs.EntryStride);
+  }
   uint32_t literalAddress(unsigned Literal) const;
   /// "file:line", or nothing without a line table.
   std::string describePlace(uint32_t PC) const;
-  const Flow &flow() const;
+  const BasicBlocks &blocks() const;
 
 private:
-  mutable std::unique_ptr<Flow> CachedFlow;
+  mutable std::unique_ptr<BasicBlocks> CachedBlocks;
 };
 
 /// The user's files, or the core library's methods.
@@ -86,7 +96,7 @@ public:
   /// \p IsHosted says that its state may have C functions besides \p Lib's.
   Program(std::vector<RiteFile> Files, const Library &Lib, bool IsHosted);
   /// The library's own.
-  explicit Program(RiteFile Methods);
+  Program(RiteFile Methods, const Library &Lib);
 
   bool isCore() const { return IsCore; }
   /// Whether it may hold objects of a host or a gem, whose size is not known.

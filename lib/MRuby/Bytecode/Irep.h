@@ -49,6 +49,17 @@ struct Instruction {
   bool isSend() const {
     return Op >= Opcode::SelfSend && Op <= Opcode::SendBlock;
   }
+  bool isOperator() const {
+    return Op >= Opcode::Add && Op <= Opcode::GreaterEqual;
+  }
+  bool loadsInteger() const {
+    return Op >= Opcode::LoadInt && Op <= Opcode::LoadInt32;
+  }
+  /// Whether it is a step in defining a method, a class or a constant.
+  bool defines() const {
+    return (Op >= Opcode::Method && Op <= Opcode::TargetClass) ||
+           Op == Opcode::SetConstant || Op == Opcode::SetScopedConstant;
+  }
   bool makesClosure() const {
     return Op == Opcode::Block || Op == Opcode::Lambda;
   }

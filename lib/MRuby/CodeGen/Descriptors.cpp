@@ -1,6 +1,7 @@
 //===- Descriptors.cpp - The read-only tables of a compiled program -------===//
 
 #include "MRuby/CodeGen/Descriptors.h"
+#include "MRuby/Core/CoreMethods.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Support/Endian.h"
 #include <set>
@@ -29,12 +30,16 @@ Descriptors::Descriptors(ArrayRef<std::unique_ptr<Graph>> Graphs) {
   std::set<StringRef> Used{""};
   for (const std::unique_ptr<Graph> &G : Graphs) {
     for (const Node &N : G->Nodes)
-      if (N.Operation != Op::FloatFunction)
-        Used.insert(N.Name);
-    for (const Site &Where : G->Sites) {
-      Used.insert({Where.Name, Where.OperandName});
-      Used.insert(Where.Names.begin(), Where.Names.end());
-    }
+      if (const auto *Name = std::get_if<payload::Name>(&N.Payload))
+        Used.insert(*Name);
+    for (const CallSite &Site : G->Calls)
+      Used.insert(Site.Name);
+    for (const MethodGuard &Guard : G->Guards)
+      Used.insert({Guard.Name, Guard.Ivar});
+    for (const ConstantSite &Site : G->Constants)
+      Used.insert(Site.Name);
+    for (const AllocationSite &Site : G->Allocations)
+      Used.insert(Site.Names.begin(), Site.Names.end());
     for (const FrameState &State : G->States)
       for (const auto &[Object, RunningAt] : State.Objects)
         Used.insert(Object.Names.begin(), Object.Names.end());
@@ -51,7 +56,7 @@ void Descriptors::startFunction() {
 }
 
 uint32_t Descriptors::symbolOffset(StringRef Name) const {
-  return sizeof(hf_unit) + sizeof(uint64_t) * symbolIndex(Name);
+  return sizeof(hf_unit) + Boxing::ValueSize * symbolIndex(Name);
 }
 
 uint32_t Descriptors::allocateCache(size_t Size) {
@@ -70,24 +75,10 @@ uint32_t Descriptors::frameIndex(const Frame &F) {
     return 0;
   if (uint32_t Known = Frames.lookup(&F))
     return Known;
-  uint32_t Index = append(hf_frame{point(*F.Caller, F.CallerPC), F.Kind, F.Base,
-                                   F.Argc, F.Body ? F.Body->Index : 0,
+  uint32_t Index = append(hf_frame{point({F.Caller, F.CallerPC}), F.Kind,
+                                   F.Base, F.Argc, F.Body ? F.Body->Index : 0,
                                    guardCache(F.outermostHome().Guard)});
   return Frames[&F] = Index;
-}
-
-hf_site Descriptors::describe(const Site &Where) {
-  uint32_t Operand = Where.OperandName.empty() ? Where.Operand
-                                               : symbolIndex(Where.OperandName);
-  return {point(*Where.In, Where.PC),
-          0,
-          symbolIndex(Where.Name),
-          Where.Base,
-          Where.Argc,
-          Where.Flags,
-          Where.Expect,
-          Operand,
-          Where.Lookup};
 }
 
 hf_site Descriptors::siteAt(uint32_t Index) const {
@@ -96,56 +87,79 @@ hf_site Descriptors::siteAt(uint32_t Index) const {
   return Result;
 }
 
-uint32_t Descriptors::addCall(const Site &Where, bool HasCache) {
-  hf_site Call = describe(Where);
-  Call.cache = HasCache ? allocateCache(sizeof(hf_cache)) : 0;
+uint32_t Descriptors::addCall(const CallSite &Site, bool MayCache) {
+  hf_site Call{point(Site.At),
+               0,
+               symbolIndex(Site.Name),
+               Site.Base,
+               Site.Argc,
+               (Site.IsProtected ? HF_SITE_PROTECTED : 0U) |
+                   (Site.HasBlock ? HF_SITE_HAS_BLOCK : 0U),
+               Site.Operation,
+               Site.SendsToStrings,
+               Site.Lookup};
+  Call.cache =
+      MayCache && !Site.Name.empty() ? allocateCache(sizeof(hf_cache)) : 0;
   return append(Call);
 }
 
+uint32_t Descriptors::addCollection(const AllocationSite &Site) {
+  return append(hf_site{point(Site.At), 0, symbolIndex(""), 0, 0,
+                        Site.IsProtected, 0, 0, 0});
+}
+
 /// Whether so many classes have the method that a shared cache would overflow.
-static bool isUniversal(const Site &Where) {
-  return Where.Expect == HF_EXPECT_IDENTITY || Where.Name == "!=" ||
-         (Where.Expect == HF_EXPECT_BUILTIN &&
-          Where.Operand < HF_BUILTIN_INTEGER_EQUAL);
+static bool isUniversal(const MethodGuard &Guard) {
+  return Guard.Expect == HF_EXPECT_IDENTITY || Guard.Name == "!=" ||
+         (Guard.Expect == HF_EXPECT_BUILTIN &&
+          CoreMethod::of(hf_builtin(Guard.Detail)).isWidelyInherited());
 }
 
-uint32_t Descriptors::addCheck(const Site &Where, const Node &Class) {
-  if (Where.Expect == HF_EXPECT_SUPER) {
-    uint32_t Index = addCall(Where, /*HasCache=*/true);
-    Guards[&Where] = siteAt(Index).cache;
-    return Index;
+CachedSite Descriptors::addGuard(const MethodGuard &Guard, const Node &Class) {
+  bool IsFixedClass = Class.Operation == Op::CoreClass;
+  int64_t Receiver = IsFixedClass ? Class.get<payload::Kinds>().Ty
+                     : isUniversal(Guard)
+                         ? int64_t{Class.Inputs[0]->origin()->Id}
+                         : -1;
+  // What `super` means depends on the frame.
+  CachedSite Unshared;
+  CachedSite &Site =
+      Guard.Expect == HF_EXPECT_SUPER
+          ? Unshared
+          : (IsFixedClass
+                 ? ProgramChecks
+                 : FunctionChecks)[{Guard.Name, Guard.Expect, Guard.Detail,
+                                    Guard.Ivar, Guard.Lookup, Receiver}];
+  if (!Site.Index) {
+    hf_point At = point(Guard.At);
+    Site.Cache = allocateCache(sizeof(hf_cache));
+    Site.Index = append(hf_site{
+        At, Site.Cache, symbolIndex(Guard.Name), 0, Guard.Argc, 0, Guard.Expect,
+        Guard.Ivar.empty() ? Guard.Detail : symbolIndex(Guard.Ivar),
+        Guard.Lookup});
   }
-  bool IsFixedClass = Class.Operation == Op::StateField;
-  int64_t Receiver = IsFixedClass         ? Class.Number
-                     : isUniversal(Where) ? Class.Inputs[0]->origin()->Id
-                                          : -1;
-  uint32_t &Index =
-      (IsFixedClass
-           ? ProgramChecks
-           : FunctionChecks)[{Where.Name, Where.Expect, Where.Operand,
-                              Where.OperandName, Where.Lookup, Receiver}];
-  if (!Index)
-    Index = addCall(Where, /*HasCache=*/true);
-  Guards[&Where] = siteAt(Index).cache;
-  return Index;
+  Guards[&Guard] = Site.Cache;
+  return Site;
 }
 
-uint32_t Descriptors::addConstant(const Node &Lookup) {
-  const Site &Where = *Lookup.Where;
-  const Site *Scope = Lookup.Operation == Op::LookupConstant
-                          ? Where.In->outermostHome().Guard
-                          : &Where;
-  uint32_t &Index = Constants[{Scope, Where.In->Home, Where.Name}];
-  if (!Index) {
-    hf_site Result = describe(Where);
-    Result.cache = allocateCache(sizeof(hf_constant_cache));
-    Index = append(Result);
+CachedSite Descriptors::addConstant(const Node &Lookup) {
+  const ConstantSite &Where = *Lookup.get<payload::Constant>();
+  const Frame &In = *Where.At.In;
+  const void *Scope = &Where;
+  if (Lookup.Operation == Op::LookupConstant)
+    Scope = In.outermostHome().Guard;
+  CachedSite &Site = Constants[{Scope, In.Home, Where.Name}];
+  if (!Site.Index) {
+    hf_point At = point(Where.At);
+    Site.Cache = allocateCache(sizeof(hf_constant_cache));
+    Site.Index = append(
+        hf_site{At, Site.Cache, symbolIndex(Where.Name), 0, 0, 0, 0, 0, 0});
   }
-  return Index;
+  return Site;
 }
 
 uint32_t Descriptors::addAllocation(const Node &Allocation) {
-  ArrayRef<StringRef> Keys = Allocation.Where->Names;
+  ArrayRef<StringRef> Keys = Allocation.get<payload::Allocation>()->Names;
   hf_site Result{};
   Result.name = Table.size();
   Result.argc = Keys.size();
@@ -162,18 +176,18 @@ uint32_t Descriptors::addAllocation(const Node &Allocation) {
 
 uint32_t Descriptors::addLivenessCheck(const Node &Check) {
   hf_site Result{};
-  Result.at.pc = Check.Where->PC;
-  Result.name = Check.Where->Callee->Index;
+  Result.at.pc = Check.get<payload::Line>().PC;
+  Result.name = Check.get<payload::Line>().In->Index;
   Result.operand = Check.Inputs.size();
   return append(Result);
 }
 
 uint32_t Descriptors::addRoomCheck(const Graph &G) {
   hf_site Result{};
-  Result.at.pc = G.Resumes ? 0 : G.Body->address(G.Body->Stubs.EntryPC);
+  Result.at.pc = G.Resumes ? 0 : G.Body.entryAddress(0);
   Result.base = G.SlotsNeeded;
   Result.operand = G.FramesNeeded;
-  Result.argc = G.Body->Source.signature().blockRegister() + 1;
+  Result.argc = G.Body.Source.signature().blockRegister() + 1;
   return append(Result);
 }
 
@@ -182,16 +196,15 @@ uint32_t Descriptors::addRoomCheck(const Graph &G) {
 static bool isDescribed(const Node &Value) {
   return Value.Operation == Op::Symbol || Value.isVirtual() ||
          (Value.isConstant() && Value.Ty != type::Float &&
-          isUInt<32 - HF_OPERAND_SHIFT>(Value.Number));
+          isUInt<32 - HF_OPERAND_SHIFT>(Boxing::wordOf(Value)));
 }
 
-ExitDescriptor
-Descriptors::addExit(const FrameState &State,
-                     function_ref<bool(const Node *)> IsUnboxed) {
+ExitDescriptor Descriptors::addExit(const FrameState &State,
+                                    const Boxing &Values) {
   SmallSetVector<Node *, 8> Words, Floats;
   auto Pass = [&](Node *Value) {
     if (Value && !isDescribed(*Value))
-      (IsUnboxed(Value) ? Floats : Words).insert(Value);
+      (Values.isUnboxed(Value) ? Floats : Words).insert(Value);
   };
   for (const VirtualObject &Object : make_first_range(State.Objects)) {
     Pass(Object.Class);
@@ -209,9 +222,9 @@ Descriptors::addExit(const FrameState &State,
       return Encode(find(Result.Values, Value) - Result.Values.begin(),
                     HF_OPERAND_VALUE);
     if (Value->Operation == Op::Symbol)
-      return Encode(symbolIndex(Value->Name), HF_OPERAND_SYMBOL);
+      return Encode(symbolIndex(Value->name()), HF_OPERAND_SYMBOL);
     if (Value->isConstant())
-      return Encode(Value->Number, HF_OPERAND_WORD);
+      return Encode(Boxing::wordOf(*Value), HF_OPERAND_WORD);
     auto IsIt = [&](const auto &Entry) {
       return Entry.first.Identity == Value;
     };
@@ -220,20 +233,20 @@ Descriptors::addExit(const FrameState &State,
   };
 
   unsigned Extent = 0;
-  for (const Frame *F = State.In; F; F = F->Caller)
+  for (const Frame *F = State.At.In; F; F = F->Caller)
     Extent = std::max(Extent, F->end());
-  Result.Index = append(hf_exit{
-      point(*State.In, State.PC), State.Reasons, uint32_t(Result.Values.size()),
-      uint32_t(Floats.size()), uint32_t(State.Objects.size()),
-      uint32_t(State.Slots.size()), Extent, State.ResultRegister});
+  Result.Index = append(
+      hf_exit{point(State.At), State.Reasons, uint32_t(Result.Values.size()),
+              uint32_t(Floats.size()), uint32_t(State.Objects.size()),
+              uint32_t(State.Slots.size()), Extent, State.ResultRegister});
   for (const auto &[Object, RunningAt] : State.Objects) {
-    hf_virtual Header{Object.Kind, Object.Detail, 0, RunningAt,
+    hf_virtual Header{Object.Kind, Object.ExcludesEnd, 0, RunningAt,
                       uint32_t(Object.Fields.size())};
     if (Object.Kind == HF_VIRTUAL_OBJECT) {
       Header.detail = Operand(Object.Class);
     } else if (Object.Kind == HF_VIRTUAL_STRING) {
-      Header.detail = Object.Body->Source.Literals[Object.Detail].Text.size();
-      Header.where = Object.Body->literalAddress(Object.Detail);
+      Header.detail = Object.text().size();
+      Header.where = Object.Body->literalAddress(Object.Literal);
     } else if (Object.isClosure()) {
       Header.detail = Object.Body->Index;
       Header.where = Object.Home->Depth;

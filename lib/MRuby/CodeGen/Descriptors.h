@@ -8,7 +8,7 @@
 #ifndef HOLDFAST_MRUBY_CODEGEN_DESCRIPTORS_H
 #define HOLDFAST_MRUBY_CODEGEN_DESCRIPTORS_H
 
-#include "MRuby/SSA/Graph.h"
+#include "MRuby/CodeGen/Boxing.h"
 #include <map>
 
 namespace holdfast::mruby {
@@ -17,6 +17,11 @@ namespace holdfast::mruby {
 struct ExitDescriptor {
   uint32_t Index;
   llvm::SmallVector<Node *> Values;
+};
+
+/// The index of a site in the table, and the offset in the unit of its cache.
+struct CachedSite {
+  uint32_t Index = 0, Cache = 0;
 };
 
 class Descriptors {
@@ -31,13 +36,14 @@ public:
   /// The offset in the unit of a symbol, as a value.
   uint32_t symbolOffset(llvm::StringRef Name) const;
   uint32_t symbolsEnd() const {
-    return sizeof(hf_unit) + sizeof(uint64_t) * Symbols.size();
+    return sizeof(hf_unit) + Boxing::ValueSize * Symbols.size();
   }
 
   /// Each of these returns the index in the table of an hf_site.
-  uint32_t addCall(const Site &Where, bool HasCache);
-  uint32_t addCheck(const Site &Where, const Node &Class);
-  uint32_t addConstant(const Node &Lookup);
+  uint32_t addCall(const CallSite &Site, bool MayCache = true);
+  uint32_t addCollection(const AllocationSite &Site);
+  CachedSite addGuard(const MethodGuard &Guard, const Node &Class);
+  CachedSite addConstant(const Node &Lookup);
   uint32_t addAllocation(const Node &Allocation);
   uint32_t addLivenessCheck(const Node &Check);
   uint32_t addRoomCheck(const Graph &G);
@@ -46,13 +52,12 @@ public:
   uint32_t frameIndex(const Frame &F);
 
   /// The offset in the unit of the hf_cache that a CheckMethod was given.
-  uint32_t guardCache(const Site *Guard) const { return Guards.lookup(Guard); }
+  uint32_t guardCache(const MethodGuard *Guard) const {
+    return Guards.lookup(Guard);
+  }
   /// The offset, which is negative, of the function's hf_slot_cache for a name.
   int32_t slotCache(llvm::StringRef Name);
-  /// The runtime is given the bits of the Floats that \p IsUnboxed, and boxes
-  /// them.
-  ExitDescriptor addExit(const FrameState &State,
-                         llvm::function_ref<bool(const Node *)> IsUnboxed);
+  ExitDescriptor addExit(const FrameState &State, const Boxing &Values);
 
   /// Adds the codes and files, and returns the program's numbers. \p Hashes is
   /// for the core's methods; \p ParsedNames has `probe names` of each file.
@@ -69,10 +74,7 @@ private:
   template <typename T> uint32_t append(const T &Descriptor);
   void addSymbol(llvm::StringRef Name);
   uint32_t allocateCache(size_t Size);
-  hf_point point(const Frame &In, uint32_t PC) {
-    return {PC, frameIndex(In), In.Depth};
-  }
-  hf_site describe(const Site &Where);
+  hf_point point(Point At) { return {At.PC, frameIndex(*At.In), At.In->Depth}; }
 
   std::vector<uint32_t> Table;
   std::string Names;
@@ -81,9 +83,10 @@ private:
   uint32_t CacheSize, SlotCount = 0;
 
   llvm::DenseMap<const Frame *, uint32_t> Frames;
-  llvm::DenseMap<const Site *, uint32_t> Guards;
-  std::map<CheckKey, uint32_t> ProgramChecks, FunctionChecks;
-  std::map<std::tuple<const Site *, bool, llvm::StringRef>, uint32_t> Constants;
+  llvm::DenseMap<const MethodGuard *, uint32_t> Guards;
+  std::map<CheckKey, CachedSite> ProgramChecks, FunctionChecks;
+  std::map<std::tuple<const void *, bool, llvm::StringRef>, CachedSite>
+      Constants;
   llvm::StringMap<int32_t> Slots;
 };
 

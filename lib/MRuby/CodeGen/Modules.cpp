@@ -54,17 +54,18 @@ private:
 void ProgramEmitter::emitFunctions(Module &M,
                                    ArrayRef<std::unique_ptr<Graph>> Some) {
   holdfast::Facts Language;
-  Language.ImmediateMask = word::ImmediateMask;
-  Language.ArenaBaseOffset = Lib.Facts.StateArena;
-  Language.ArenaIndexOffset = Lib.Facts.StateArenaIndex;
-  Language.ArenaCapacityOffset = Lib.Facts.StateArenaCapacity;
+  Boxing::describe(Language);
+  Language.ArenaBaseOffset = Lib.Memory.StateArena;
+  Language.ArenaIndexOffset = Lib.Memory.StateArenaIndex;
+  Language.ArenaCapacityOffset = Lib.Memory.StateArenaCapacity;
   Language.NoUnions = Language.NoAddressBits = true;
   Language.write(M);
 
-  ObjectBuilder B(M, Lib.Facts);
+  ObjectBuilder B(M, Lib.Memory);
   Lines Debug(M, Model);
   for (const std::unique_ptr<Graph> &G : Some)
-    Emitter(*G, B, Tables, Symbols, Debug, Options.Stress & HF_STRESS_EXITS)
+    Emitter(*G, Lib.VM, B, Tables, Symbols, Debug,
+            Options.Stress & HF_STRESS_EXITS)
         .emit();
 }
 
@@ -81,15 +82,15 @@ Constant *ProgramEmitter::functionTable(Module &M) {
   std::vector<Constant *> Functions(2 * Prog.codes().size(),
                                     Constant::getNullValue(Pointer));
   for (const std::unique_ptr<Graph> &G : Graphs)
-    Functions[2 * (G->Body->Index & ~HF_CORE) + G->Resumes] =
-        Symbols.function(M, *G->Body, G->Resumes);
+    Functions[2 * (G->Body.Index & ~HF_CORE) + G->Resumes] =
+        Symbols.function(M, G->Body, G->Resumes);
   return ConstantArray::get(ArrayType::get(Pointer, Functions.size()),
                             Functions);
 }
 
 /// `int main(int, char **)`, or `mrb_value NAME(mrb_state *)`.
 void ProgramEmitter::emitEntryPoint(Module &M, Constant *Descriptor) {
-  ObjectBuilder B(M, Lib.Facts);
+  ObjectBuilder B(M, Lib.Memory);
   bool IsMain = Options.Entry.empty();
   FunctionType *Signature =
       IsMain ? FunctionType::get(B.getInt32Ty(), {B.getInt32Ty(), B.getPtrTy()},
@@ -109,7 +110,7 @@ void ProgramEmitter::emitData(Module &M) {
   LLVMContext &Context = M.getContext();
   hf_program Numbers =
       Tables.finish(Prog, Lib.MethodHashes, Options.ParsedNames);
-  Numbers.configuration = Lib.Facts.Configuration;
+  Numbers.configuration = Lib.VM.Configuration;
   Numbers.stress = Options.Stress;
   // An hf_program is its pointers, and then its numbers.
   const size_t First = offsetof(hf_program, configuration);

@@ -4,6 +4,7 @@
 #define HOLDFAST_MRUBY_CODEGEN_MODULES_H
 
 #include "MRuby/SSA/Graph.h"
+#include "MRuby/Target/Library.h"
 #include "llvm/IR/Module.h"
 
 namespace holdfast::mruby {

@@ -11,8 +11,8 @@ using namespace llvm;
 
 namespace holdfast::mruby {
 
-ObjectBuilder::ObjectBuilder(Module &M, const Layout &Facts)
-    : IRBuilder(M.getContext()), M(M), Facts(Facts),
+ObjectBuilder::ObjectBuilder(Module &M, const Structures &Memory)
+    : IRBuilder(M.getContext()), M(M), Memory(Memory),
       Reference(getReferenceType(M.getContext())) {}
 
 MDNode *ObjectBuilder::typeOf(Region Where) {
@@ -98,6 +98,12 @@ Value *ObjectBuilder::usually(function_ref<Value *(BasicBlock *)> Usual,
   Merged->addIncoming(First, FirstEnd);
   Merged->addIncoming(Second, SecondEnd);
   return Merged;
+}
+
+void ObjectBuilder::mayCollect(CallInst *Call) {
+  Function *Callee = Call->getCalledFunction();
+  Callee->removeFnAttr(attr::Leaf);
+  Callee->removeFnAttr(Attribute::WillReturn);
 }
 
 static FunctionType *typeOfCall(llvm::Type *Result,

@@ -11,6 +11,7 @@
 #define HOLDFAST_MRUBY_CODEGEN_OBJECTS_H
 
 #include "MRuby/SSA/Graph.h"
+#include "MRuby/Target/Library.h"
 #include "llvm/IR/IRBuilder.h"
 
 namespace holdfast::mruby {
@@ -40,10 +41,10 @@ class ObjectBuilder : public llvm::IRBuilder<> {
 public:
   using Value = llvm::Value;
 
-  ObjectBuilder(llvm::Module &M, const Layout &Facts);
+  ObjectBuilder(llvm::Module &M, const Structures &Memory);
 
   llvm::Module &M;
-  const Layout &Facts;
+  const Structures &Memory;
   llvm::PointerType *const Reference;
   /// Leaves the helpers that are called from now on out of line.
   bool SavesSpace = false;
@@ -81,21 +82,13 @@ public:
              llvm::ArrayRef<Value *> Arguments,
              llvm::function_ref<Value *(llvm::ArrayRef<Value *>)> Define);
 
+  static void mayCollect(llvm::CallInst *Call);
   Value *wordOf(Value *V) { return CreatePtrToInt(V, getInt64Ty()); }
-  /// Whether a word has one of the kinds, which must all be immediate.
-  Value *isImmediate(Value *Word, Type Kinds);
   Value *isHeap(Value *V);
   Value *header(Value *Object, llvm::MDNode *Tag);
   Value *hasFlags(Value *Header, uint32_t Flags);
   /// The number that some of a header's bits hold.
   Value *field(Value *Header, uint32_t Mask);
-
-  // Where Floats are exact.
-  /// Branches to \p Failed if the Float needs the heap, and cannot have it now.
-  Value *boxFloat(Value *Unit, Value *Float, llvm::BasicBlock *Failed);
-  /// For one that is zero, or whose exponent is not extreme.
-  Value *boxPlainFloat(Value *Float);
-  Value *unboxFloat(Value *V);
 
   // The questions that any value can be asked.
   Value *hasLayout(Value *V, uint32_t LayoutSet);
@@ -118,10 +111,11 @@ public:
 
   void writeBarrier(Value *Unit, Value *Holder, Value *Stored);
 
-private:
   Value *ask(const llvm::Twine &Name, llvm::Type *Result,
              llvm::ArrayRef<Value *> Arguments, std::optional<Region> Reads,
              llvm::function_ref<Value *(llvm::ArrayRef<Value *>)> Define);
+
+private:
   Value *ifHeap(Value *V, llvm::function_ref<Value *()> Then, Value *Otherwise);
   llvm::MDNode *typeOf(Region Where);
 };

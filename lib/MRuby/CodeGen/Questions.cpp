@@ -30,51 +30,24 @@ Value *ObjectBuilder::ask(const Twine &Name, llvm::Type *Result,
   return Call;
 }
 
-Value *ObjectBuilder::isImmediate(Value *Word, Type Kinds) {
-  struct Pattern {
-    Type Kinds;
-    uint64_t Mask, Bits;
-  };
-  static constexpr Pattern Patterns[] = {
-      {type::Int, word::IntTag, word::IntTag},
-      {type::Float, word::FloatMask, word::FloatTag},
-      {type::Symbol, word::SymbolMask, word::SymbolTag},
-      {type::Falsy, ~word::False, word::Nil},
-      {type::Bool, ~(word::True ^ word::False), word::False},
-      {type::Nil, ~0ULL, word::Nil},
-      {type::False, ~0ULL, word::False},
-      {type::True, ~0ULL, word::True}};
-  Value *Result = nullptr;
-  for (const Pattern &P : Patterns)
-    if (type::isSubset(P.Kinds, Kinds)) {
-      Kinds &= ~P.Kinds;
-      Value *Fits = CreateICmpEQ(~P.Mask ? CreateAnd(Word, P.Mask) : Word,
-                                 getInt64(P.Bits));
-      Result = Result ? CreateOr(Result, Fits) : Fits;
-    }
-  return Result ? Result : getFalse();
-}
-
 Value *ObjectBuilder::isHeap(Value *V) {
-  return ask(
-      "is_heap", getInt1Ty(), V, std::nullopt, [&](ArrayRef<Value *> In) {
-        return usually(
-            [&](BasicBlock *No) {
-              expect(
-                  CreateIsNull(CreateAnd(wordOf(In[0]), word::ImmediateMask)),
-                  No);
-              expect(CreateIsNotNull(In[0]), No);
-              return getTrue();
-            },
-            [&] { return getFalse(); });
-      });
+  return ask("is_heap", getInt1Ty(), V, std::nullopt,
+             [&](ArrayRef<Value *> In) {
+               return usually(
+                   [&](BasicBlock *No) {
+                     expect(CreateIsNull(CreateAnd(wordOf(In[0]), 7)), No);
+                     expect(CreateIsNotNull(In[0]), No);
+                     return getTrue();
+                   },
+                   [&] { return getFalse(); });
+             });
 }
 
 Value *ObjectBuilder::ifHeap(Value *V, function_ref<Value *()> Then,
                              Value *Otherwise) {
   return usually(
       [&](BasicBlock *No) {
-        expect(CreateIsNull(CreateAnd(wordOf(V), word::ImmediateMask)), No);
+        expect(CreateIsNull(CreateAnd(wordOf(V), 7)), No);
         expect(CreateIsNotNull(V), No);
         return Then();
       },
@@ -82,7 +55,7 @@ Value *ObjectBuilder::ifHeap(Value *V, function_ref<Value *()> Then,
 }
 
 Value *ObjectBuilder::header(Value *Object, MDNode *Tag) {
-  return load(getInt32Ty(), Object, Facts.ObjectHeader, Tag);
+  return load(getInt32Ty(), Object, Memory.ObjectHeader, Tag);
 }
 
 Value *ObjectBuilder::hasFlags(Value *Header, uint32_t Flags) {
@@ -94,80 +67,6 @@ Value *ObjectBuilder::field(Value *Header, uint32_t Mask) {
                     getInt64Ty());
 }
 
-namespace {
-/// An exact Float's word is its bits, with the exponent offset, rotated so that
-/// the tag is in the exponent's high bits. A few small words stand for zeros,
-/// infinities and NaN.
-enum ExactFloat : uint64_t {
-  ExponentOffset = 256ULL << 52,
-  Rotation = 3,
-  PositiveZero = 0x02,
-  LastSpecial = 0x12,
-};
-} // namespace
-
-Value *ObjectBuilder::boxFloat(Value *Unit, Value *Float, BasicBlock *Failed) {
-  Value *Bits = CreateBitCast(Float, getInt64Ty());
-  return usually(
-      [&](BasicBlock *Special) {
-        BasicBlock *Plain = newBlock(), *Other = newBlock();
-        CreateCondBr(CreateICmpULT(CreateSub(CreateShl(Bits, 1),
-                                             getInt64(word::FirstPlainFloat)),
-                                   getInt64(word::PlainFloatRange)),
-                     Plain, Other,
-                     MDBuilder(Context).createLikelyBranchWeights());
-        SetInsertPoint(Other);
-        CreateCondBr(CreateIsNull(Bits), Plain, Special);
-        SetInsertPoint(Plain);
-        return boxPlainFloat(Float);
-      },
-      [&] {
-        Value *Boxed = callRare("holdfast_box_float", Reference, {Unit, Bits},
-                                tag(Region::Allocator));
-        expect(CreateIsNotNull(Boxed), Failed);
-        return Boxed;
-      });
-}
-
-Value *ObjectBuilder::boxPlainFloat(Value *Float) {
-  Value *Bits = CreateBitCast(Float, getInt64Ty());
-  Value *Offset = CreateAdd(Bits, getInt64(ExponentOffset));
-  Value *Word = CreateIntrinsic(getInt64Ty(), Intrinsic::fshl,
-                                {Offset, Offset, getInt64(Rotation)});
-  return createBox(
-      *this, CreateSelect(CreateIsNull(Bits), getInt64(PositiveZero), Word));
-}
-
-Value *ObjectBuilder::unboxFloat(Value *V) {
-  return ask(
-      "unbox_float", getDoubleTy(), V, std::nullopt, [&](ArrayRef<Value *> In) {
-        Value *Word = wordOf(In[0]);
-        return CreateBitCast(
-            usually(
-                [&](BasicBlock *Special) {
-                  expect(isImmediate(Word, type::Float), Special);
-                  expect(CreateICmpUGT(Word, getInt64(LastSpecial)), Special);
-                  return CreateSub(
-                      CreateIntrinsic(getInt64Ty(), Intrinsic::fshr,
-                                      {Word, Word, getInt64(Rotation)}),
-                      getInt64(ExponentOffset));
-                },
-                [&] {
-                  return usually(
-                      [&](BasicBlock *Other) {
-                        expect(CreateICmpEQ(Word, getInt64(PositiveZero)),
-                               Other);
-                        return getInt64(0);
-                      },
-                      [&] {
-                        return callRare("holdfast_unbox_float", getInt64Ty(),
-                                        In, tag(Region::Allocator));
-                      });
-                }),
-            getDoubleTy());
-      });
-}
-
 /// An object keeps its layout for as long as it lives.
 Value *ObjectBuilder::hasLayout(Value *V, uint32_t LayoutSet) {
   return ask(
@@ -176,7 +75,7 @@ Value *ObjectBuilder::hasLayout(Value *V, uint32_t LayoutSet) {
         return ifHeap(
             In[0],
             [&] {
-              Value *Own = load(getInt8Ty(), In[0], Facts.ObjectHeader,
+              Value *Own = load(getInt8Ty(), In[0], Memory.ObjectHeader,
                                 tag(Region::Definitions));
               if (has_single_bit(LayoutSet))
                 return CreateICmpEQ(Own, getInt8(countr_zero(LayoutSet)));
@@ -195,7 +94,7 @@ Value *ObjectBuilder::isFrozen(Value *V) {
                    In[0],
                    [&] {
                      return hasFlags(header(In[0], tag(Region::Definitions)),
-                                     Facts.FlagFrozen);
+                                     Memory.FlagFrozen);
                    },
                    getTrue());
              });
@@ -207,8 +106,7 @@ Value *ObjectBuilder::classOf(Value *Unit, Value *V) {
                Value *Word = wordOf(In[1]);
                return usually(
                    [&](BasicBlock *Immediate) {
-                     expect(CreateIsNull(CreateAnd(Word, word::ImmediateMask)),
-                            Immediate);
+                     expect(CreateIsNull(CreateAnd(Word, 7)), Immediate);
                      expect(CreateIsNotNull(In[1]), Immediate);
                      return load(Reference, In[1], 0, tag(Region::Definitions));
                    },
@@ -232,10 +130,10 @@ Value *ObjectBuilder::arrayLength(Value *V) {
                      MDNode *Tag = tag(Region::ArrayBounds);
                      Value *Header = header(In[0], Tag);
                      return CreateSelect(
-                         hasFlags(Header, Facts.FlagArrayEmbedded),
-                         CreateSub(field(Header, Facts.FlagArrayEmbedded),
+                         hasFlags(Header, Memory.FlagArrayEmbedded),
+                         CreateSub(field(Header, Memory.FlagArrayEmbedded),
                                    getInt64(1)),
-                         load(getInt64Ty(), In[0], Facts.ArrayLength, Tag));
+                         load(getInt64Ty(), In[0], Memory.ArrayLength, Tag));
                    },
                    getInt64(0));
              });
@@ -249,10 +147,10 @@ Value *ObjectBuilder::arrayElements(Value *V) {
                    [&] {
                      MDNode *Tag = tag(Region::ArrayBounds);
                      return CreateSelect(
-                         hasFlags(header(In[0], Tag), Facts.FlagArrayEmbedded),
-                         CreateAddrSpaceCast(offset(In[0], Facts.ArrayEmbedded),
-                                             getPtrTy()),
-                         load(getPtrTy(), In[0], Facts.ArrayElements, Tag));
+                         hasFlags(header(In[0], Tag), Memory.FlagArrayEmbedded),
+                         CreateAddrSpaceCast(
+                             offset(In[0], Memory.ArrayEmbedded), getPtrTy()),
+                         load(getPtrTy(), In[0], Memory.ArrayElements, Tag));
                    },
                    Constant::getNullValue(getPtrTy()));
              });
@@ -260,12 +158,12 @@ Value *ObjectBuilder::arrayElements(Value *V) {
 
 Value *ObjectBuilder::ivarTable(Value *Unit, Value *V) {
   Value *Table = ask(
-      "ivar_table", getPtrTy(), {Unit, V, hasLayout(V, Facts.TypesWithIvars)},
+      "ivar_table", getPtrTy(), {Unit, V, hasLayout(V, Memory.TypesWithIvars)},
       Region::Tables, [&](ArrayRef<Value *> In) {
         return usually(
             [&](BasicBlock *None) {
               expect(In[2], None);
-              Value *Own = load(getPtrTy(), In[1], Facts.ObjectIvars,
+              Value *Own = load(getPtrTy(), In[1], Memory.ObjectIvars,
                                 tag(Region::Tables));
               expect(CreateIsNotNull(Own), None);
               return Own;
@@ -294,11 +192,11 @@ Value *ObjectBuilder::findVariable(Value *Unit, Value *Holder, Value *Table,
             Cached(getInt32Ty(), offsetof(hf_slot_cache, slot)), getInt64Ty());
         Value *Key = Cached(getInt32Ty(), offsetof(hf_slot_cache, symbol));
         auto InTable = [&](BasicBlock *Miss) {
-          Value *Values = load(getPtrTy(), In[4], Facts.TableValues, Tag);
+          Value *Values = load(getPtrTy(), In[4], Memory.TableValues, Tag);
           Value *Capacity =
-              CreateZExt(load(getInt32Ty(), In[4], Facts.TableCapacity, Tag),
+              CreateZExt(load(getInt32Ty(), In[4], Memory.TableCapacity, Tag),
                          getInt64Ty());
-          if (!Facts.HasShapes)
+          if (!Memory.HasShapes)
             expect(CreateICmpULT(Slot, Capacity), Miss);
           expect(CreateICmpEQ(load(getInt32Ty(),
                                    CreateGEP(getInt32Ty(),
@@ -310,7 +208,7 @@ Value *ObjectBuilder::findVariable(Value *Unit, Value *Holder, Value *Table,
         };
         return usually(
             [&](BasicBlock *Miss) {
-              if (!Facts.HasShapes)
+              if (!Memory.HasShapes)
                 return InTable(Miss);
               expect(CreateICmpEQ(
                          load(getInt64Ty(), In[4], 0, Tag),
@@ -433,7 +331,7 @@ Value *ObjectBuilder::lookUpConstant(Value *Unit, Value *Where, uint32_t Cache,
 void ObjectBuilder::writeBarrier(Value *Unit, Value *Holder, Value *Stored) {
   MDNode *Tag = tag(Region::Colours);
   auto Colour = [&](Value *Object, uint32_t Mask) {
-    return CreateAnd(load(getInt8Ty(), Object, Facts.ObjectHeader + 1, Tag),
+    return CreateAnd(load(getInt8Ty(), Object, Memory.ObjectHeader + 1, Tag),
                      Mask);
   };
   CallInst *Call = callHelper(
@@ -446,12 +344,12 @@ void ObjectBuilder::writeBarrier(Value *Unit, Value *Holder, Value *Stored) {
           CreateCondBr(Condition, Next, Done, Weights);
           SetInsertPoint(Next);
         };
-        Unless(CreateIsNull(CreateAnd(wordOf(In[2]), word::ImmediateMask)));
+        Unless(CreateIsNull(CreateAnd(wordOf(In[2]), 7)));
         Unless(CreateIsNotNull(In[2]));
         Unless(
-            CreateICmpEQ(Colour(In[1], Facts.ColourBlack | Facts.ColourWhite),
-                         getInt8(Facts.ColourBlack)));
-        Unless(CreateIsNotNull(Colour(In[2], Facts.ColourWhite)),
+            CreateICmpEQ(Colour(In[1], Memory.ColourBlack | Memory.ColourWhite),
+                         getInt8(Memory.ColourBlack)));
+        Unless(CreateIsNotNull(Colour(In[2], Memory.ColourWhite)),
                MDBuilder(Context).createBranchWeights(1, 8));
         callRare("holdfast_write_barrier", getVoidTy(), In, Tag);
         CreateBr(Done);

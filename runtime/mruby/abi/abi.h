@@ -100,8 +100,8 @@ enum hf_expectation {
 };
 
 enum hf_builtin {
-#define BUILTIN(id, owner, name) HF_BUILTIN_##id,
-#include "builtins.def"
+#define BUILTIN(id, owner, names, clauses) HF_BUILTIN_##id,
+#include "core_methods.def"
   HF_BUILTIN_COUNT
 };
 

@@ -21,20 +21,20 @@ static bool is_within(mrb_value array, mrb_value start, mrb_value length) {
          mrb_fixnum(start) + mrb_fixnum(length) <= RARRAY_LEN(array);
 }
 
-SHORTCUT(array_size) { return mrb_fixnum_value(RARRAY_LEN(self)); }
-SHORTCUT(array_empty) { return mrb_bool_value(!RARRAY_LEN(self)); }
-SHORTCUT(array_first) { return mrb_ary_entry(self, 0); }
-SHORTCUT(array_last) { return mrb_ary_entry(self, -1); }
+DEFINE_SHORTCUT(array_size) { return mrb_fixnum_value(RARRAY_LEN(self)); }
+DEFINE_SHORTCUT(array_empty) { return mrb_bool_value(!RARRAY_LEN(self)); }
+DEFINE_SHORTCUT(array_first) { return mrb_ary_entry(self, 0); }
+DEFINE_SHORTCUT(array_last) { return mrb_ary_entry(self, -1); }
 
-SHORTCUT(array_svalue) {
+DEFINE_SHORTCUT(array_svalue) {
   return RARRAY_LEN(self) > 1 ? self : mrb_ary_entry(self, 0);
 }
 
-SHORTCUT(array_get) {
+DEFINE_SHORTCUT(array_get) {
   return mrb_fixnum_p(a) ? mrb_ary_entry(self, mrb_fixnum(a)) : DECLINED;
 }
 
-SHORTCUT(array_set) {
+DEFINE_SHORTCUT(array_set) {
   return mrb_fixnum_p(a) &&
                  holdfast_array_store(state->core_unit, mrb_ary_ptr(self),
                                       mrb_fixnum(a), b)
@@ -42,20 +42,20 @@ SHORTCUT(array_set) {
              : DECLINED;
 }
 
-SHORTCUT(array_push) {
+DEFINE_SHORTCUT(array_push) {
   return holdfast_array_store(state->core_unit, mrb_ary_ptr(self),
                               RARRAY_LEN(self), a)
              ? self
              : DECLINED;
 }
 
-SHORTCUT(array_pop) {
+DEFINE_SHORTCUT(array_pop) {
   return mrb_frozen_p(mrb_ary_ptr(self)) ? DECLINED
                                          : mrb_ary_pop(state->vm.mrb, self);
 }
 
 /* A long Array that is not yet shared would allocate. */
-SHORTCUT(array_shift) {
+DEFINE_SHORTCUT(array_shift) {
   const struct RArray *array = mrb_ary_ptr(self);
   return mrb_frozen_p(array) ||
                  (!ARY_SHARED_P(array) && ARY_LEN(array) > SHORT_ARRAY)
@@ -63,7 +63,7 @@ SHORTCUT(array_shift) {
              : mrb_ary_shift(state->vm.mrb, self);
 }
 
-SHORTCUT(array_slice) {
+DEFINE_SHORTCUT(array_slice) {
   if (!is_within(self, a, b) || mrb_fixnum(b) > SHORT_ARRAY)
     return DECLINED;
   return made(hf_copy_values(&state->heap, RARRAY_PTR(self) + mrb_fixnum(a),
@@ -71,7 +71,7 @@ SHORTCUT(array_slice) {
 }
 
 /* Replaces elements by as many others. */
-SHORTCUT(array_splice) {
+DEFINE_SHORTCUT(array_splice) {
   struct RArray *array = mrb_ary_ptr(self);
   if (!is_writable(array) || !is_within(self, a, b) || !mrb_array_p(c) ||
       RARRAY_LEN(c) != mrb_fixnum(b))
@@ -82,7 +82,7 @@ SHORTCUT(array_splice) {
   return c;
 }
 
-SHORTCUT(array_rotate) {
+DEFINE_SHORTCUT(array_rotate) {
   struct RArray *array = mrb_ary_ptr(self);
   const mrb_int length = ARY_LEN(array), count = mrb_fixnum(a);
   if (!is_writable(array) || !mrb_fixnum_p(a) || count < 0 ||
@@ -95,24 +95,7 @@ SHORTCUT(array_rotate) {
   return self;
 }
 
-SHORTCUT(array_rotate_once) {
-  return array_rotate(state, target, self, mrb_fixnum_value(1), b, c);
+DEFINE_SHORTCUT(array_rotate_once) {
+  return hf_shortcut_array_rotate(state, target, self, mrb_fixnum_value(1), b,
+                                  c);
 }
-
-const hf_shortcut_row hf_array_shortcuts[] = {
-    {HF_BUILTIN_ARRAY_SIZE, 0, array_size},
-    {HF_BUILTIN_ARRAY_EMPTY, 0, array_empty},
-    {HF_BUILTIN_ARRAY_GET, 1, array_get},
-    {HF_BUILTIN_ARRAY_SET, 2, array_set},
-    {HF_BUILTIN_ARRAY_PUSH, 1, array_push},
-    {HF_BUILTIN_ARRAY_POP, 0, array_pop},
-    {HF_BUILTIN_ARRAY_SHIFT, 0, array_shift},
-    {HF_BUILTIN_ARRAY_FIRST, 0, array_first},
-    {HF_BUILTIN_ARRAY_LAST, 0, array_last},
-    {HF_BUILTIN_ARRAY_SVALUE, 0, array_svalue},
-    {HF_BUILTIN_ARRAY_GET, 2, array_slice},
-    {HF_BUILTIN_ARRAY_SET, 3, array_splice},
-    {HF_BUILTIN_ARRAY_ROTATE, 0, array_rotate_once},
-    {HF_BUILTIN_ARRAY_ROTATE, 1, array_rotate},
-    {0},
-};

@@ -5,13 +5,13 @@
 #include <math.h>
 #include <stdlib.h>
 
-SHORTCUT(read_attribute) {
+static DEFINE_SHORTCUT(read_attribute) {
   const mrb_value *ivar =
       hf_has_ivars(self) ? hf_find_ivar(mrb_ptr(self), target->variable) : NULL;
   return ivar ? *ivar : mrb_nil_value();
 }
 
-SHORTCUT(write_attribute) {
+static DEFINE_SHORTCUT(write_attribute) {
   if (!hf_has_ivars(self) || mrb_frozen_p(mrb_basic_ptr(self)))
     return DECLINED;
   mrb_value *ivar = hf_find_ivar(mrb_ptr(self), target->variable);
@@ -23,27 +23,27 @@ SHORTCUT(write_attribute) {
   return a;
 }
 
-SHORTCUT(read_member) {
+static DEFINE_SHORTCUT(read_member) {
   return target->variable < RARRAY_LEN(self)
              ? RARRAY_PTR(self)[target->variable]
              : DECLINED;
 }
 
-SHORTCUT(write_member) {
+static DEFINE_SHORTCUT(write_member) {
   return holdfast_array_store(state->core_unit, mrb_ary_ptr(self),
                               target->variable, a)
              ? a
              : DECLINED;
 }
 
-SHORTCUT(same) { return mrb_bool_value(self.w == a.w); }
-SHORTCUT(negate) { return mrb_bool_value(!mrb_test(self)); }
-SHORTCUT(is_false) { return mrb_false_value(); }
-SHORTCUT(is_true) { return mrb_true_value(); }
-SHORTCUT(itself) { return self; }
-SHORTCUT(nothing) { return mrb_nil_value(); }
+DEFINE_SHORTCUT(same) { return mrb_bool_value(self.w == a.w); }
+DEFINE_SHORTCUT(negate) { return mrb_bool_value(!mrb_test(self)); }
+DEFINE_SHORTCUT(is_false) { return mrb_false_value(); }
+DEFINE_SHORTCUT(is_true) { return mrb_true_value(); }
+DEFINE_SHORTCUT(itself) { return self; }
+DEFINE_SHORTCUT(nothing) { return mrb_nil_value(); }
 
-SHORTCUT(class_of) {
+DEFINE_SHORTCUT(class_of) {
   return mrb_obj_value(mrb_class_real(hf_class_of(state->core_unit, self)));
 }
 
@@ -54,7 +54,7 @@ static bool copies_with(hf_core_state *state, struct RClass *class_,
 }
 
 /* mruby shares the contents of a longer String or Array. */
-SHORTCUT(duplicate) {
+DEFINE_SHORTCUT(duplicate) {
   enum { SHORT_STRING = 64, SHORT_ARRAY = 20 };
   const mrb_state *mrb = state->vm.mrb;
   struct RClass *class_ = hf_class_of(state->core_unit, self);
@@ -83,14 +83,16 @@ static bool is_module(mrb_value value) {
   return mrb_class_p(value) || mrb_module_p(value);
 }
 
-SHORTCUT(is_a) {
+DEFINE_SHORTCUT(is_a) {
   return is_module(a)
              ? mrb_bool_value(holdfast_is_a(hf_class_of(state->core_unit, self),
                                             mrb_class_ptr(a)))
              : DECLINED;
 }
 
-SHORTCUT(module_case_equal) { return is_a(state, target, a, self, b, c); }
+DEFINE_SHORTCUT(module_case_equal) {
+  return hf_shortcut_is_a(state, target, a, self, b, c);
+}
 
 static bool as_double(mrb_value value, double *result) {
   if (mrb_fixnum_p(value))
@@ -102,7 +104,7 @@ static bool as_double(mrb_value value, double *result) {
   return true;
 }
 
-SHORTCUT(compare_numbers) {
+DEFINE_SHORTCUT(compare_numbers) {
   double x, y;
   if (HF_COMPARES_INTEGERS_EXACTLY && mrb_fixnum_p(self) && mrb_fixnum_p(a))
     return mrb_fixnum_value((mrb_fixnum(self) > mrb_fixnum(a)) -
@@ -112,7 +114,7 @@ SHORTCUT(compare_numbers) {
   return mrb_fixnum_value((x > y) - (x < y));
 }
 
-SHORTCUT(integer_equal) {
+DEFINE_SHORTCUT(integer_equal) {
   if (!mrb_fixnum_p(self) || mrb_float_p(a))
     return DECLINED;
   if (mrb_immediate_p(a) || mrb_string_p(a) || mrb_array_p(a))
@@ -120,7 +122,7 @@ SHORTCUT(integer_equal) {
   return DECLINED;
 }
 
-SHORTCUT(integer_power) {
+DEFINE_SHORTCUT(integer_power) {
   if (!mrb_fixnum_p(self) || !mrb_fixnum_p(a) || mrb_fixnum(a) < 0)
     return DECLINED;
   mrb_int base = mrb_fixnum(self), result = 1;
@@ -131,20 +133,30 @@ SHORTCUT(integer_power) {
   return FIXABLE(result) ? mrb_fixnum_value(result) : DECLINED;
 }
 
-SHORTCUT(hash_size) { return mrb_fixnum_value(mrb_hash_ptr(self)->size); }
-SHORTCUT(hash_get) { return holdfast_hash_lookup(state->core_unit, self, a); }
+DEFINE_SHORTCUT(hash_size) {
+  return mrb_fixnum_value(mrb_hash_ptr(self)->size);
+}
+DEFINE_SHORTCUT(hash_get) {
+  return holdfast_hash_lookup(state->core_unit, self, a);
+}
 
-SHORTCUT(hash_empty) { return mrb_bool_value(!mrb_hash_ptr(self)->size); }
-SHORTCUT(hash_has_key) {
+DEFINE_SHORTCUT(hash_empty) {
+  return mrb_bool_value(!mrb_hash_ptr(self)->size);
+}
+DEFINE_SHORTCUT(hash_has_key) {
   return holdfast_hash_contains(state->core_unit, self, a);
 }
-SHORTCUT(hash_set) { return hf_hash_store(state, self, a, b) ? b : DECLINED; }
-SHORTCUT(hash_keys) { return made(hf_hash_column(state, self, false)); }
-SHORTCUT(hash_values) { return made(hf_hash_column(state, self, true)); }
+DEFINE_SHORTCUT(hash_set) {
+  return hf_hash_store(state, self, a, b) ? b : DECLINED;
+}
+DEFINE_SHORTCUT(hash_keys) { return made(hf_hash_column(state, self, false)); }
+DEFINE_SHORTCUT(hash_values) { return made(hf_hash_column(state, self, true)); }
 
-SHORTCUT(case_equal) { return self.w == a.w ? mrb_true_value() : DECLINED; }
+DEFINE_SHORTCUT(case_equal) {
+  return self.w == a.w ? mrb_true_value() : DECLINED;
+}
 
-SHORTCUT(respond_to) {
+DEFINE_SHORTCUT(respond_to) {
   if (!mrb_symbol_p(a))
     return DECLINED;
   const hf_target *found = hf_find_target(
@@ -154,7 +166,7 @@ SHORTCUT(respond_to) {
              : DECLINED;
 }
 
-SHORTCUT(range_include) {
+DEFINE_SHORTCUT(range_include) {
   const struct RRange *range = mrb_range_raw_ptr(self);
   const mrb_int exact_as_float = (mrb_int)1 << 53;
   if (!mrb_fixnum_p(a) || llabs(mrb_fixnum(a)) >= exact_as_float ||
@@ -164,34 +176,14 @@ SHORTCUT(range_include) {
                         mrb_fixnum(a) <= mrb_fixnum(range->end) - range->excl);
 }
 
-static const hf_shortcut_row shortcuts[] = {
-    {HF_BUILTIN_NOT, 0, negate},
-    {HF_BUILTIN_SAME, 1, same},
-    {HF_BUILTIN_INITIALIZE, 0, nothing},
-    {HF_BUILTIN_IS_NIL, 0, is_false},
-    {HF_BUILTIN_NIL_IS_NIL, 0, is_true},
-    {HF_BUILTIN_IS_A, 1, is_a},
-    {HF_BUILTIN_CLASS, 0, class_of},
-    {HF_BUILTIN_DUP, 0, duplicate},
-    {HF_BUILTIN_MODULE_CASE_EQUAL, 1, module_case_equal},
-    {HF_BUILTIN_INTEGER_EQUAL, 1, integer_equal},
-    {HF_BUILTIN_INTEGER_COMPARE, 1, compare_numbers},
-    {HF_BUILTIN_INTEGER_POWER, 1, integer_power},
-    {HF_BUILTIN_INTEGER_TO_I, 0, itself},
-    {HF_BUILTIN_FLOAT_COMPARE, 1, compare_numbers},
-    {HF_BUILTIN_FLOAT_TO_F, 0, itself},
-    {HF_BUILTIN_HASH_SIZE, 0, hash_size},
-    {HF_BUILTIN_HASH_GET, 1, hash_get},
-    {HF_BUILTIN_HASH_SET, 2, hash_set},
-    {HF_BUILTIN_HASH_HAS_KEY, 1, hash_has_key},
-    {HF_BUILTIN_HASH_EMPTY, 0, hash_empty},
-    {HF_BUILTIN_HASH_KEYS, 0, hash_keys},
-    {HF_BUILTIN_HASH_VALUES, 0, hash_values},
-    {HF_BUILTIN_RANGE_INCLUDE, 1, range_include},
-    {HF_BUILTIN_RANGE_COVER, 1, range_include},
-    {HF_BUILTIN_CASE_EQUAL, 1, case_equal},
-    {HF_BUILTIN_RESPOND_TO, 1, respond_to},
-    {0},
+static const struct {
+  enum hf_builtin builtin;
+  hf_shortcut by_count[HF_REGISTER_ARGUMENTS + 1];
+} shortcuts[] = {
+#define BUILTIN(id, owner, names, clauses)                                     \
+  {.builtin = HF_BUILTIN_##id, clauses},
+#define SHORTCUT(name, argc) .by_count[argc] = hf_shortcut_##name,
+#include "abi/core_methods.def"
 };
 
 /* An accessor is a C function over one captured value: its ivar or member. */
@@ -202,20 +194,14 @@ static void choose_accessor(const hf_core_state *state, hf_target *target) {
   if (function == state->library.attr_reader ||
       function == state->library.attr_writer) {
     target->variable = mrb_symbol(target->proc->e.env->stack[0]);
-    target->shortcuts[writer] = writer ? write_attribute : read_attribute;
+    target->shortcuts[writer] =
+        writer ? hf_shortcut_write_attribute : hf_shortcut_read_attribute;
   } else if (function == state->library.member_reader || writer) {
     target->is_member = true;
     target->variable = mrb_fixnum(target->proc->e.env->stack[0]);
-    target->shortcuts[writer] = writer ? write_member : read_member;
+    target->shortcuts[writer] =
+        writer ? hf_shortcut_write_member : hf_shortcut_read_member;
   }
-}
-
-static void choose_from(const hf_core_state *state, hf_target *target,
-                        const hf_shortcut_row *row) {
-  for (; row->shortcut; ++row)
-    if (target->function == state->library.builtins[row->builtin] &&
-        hf_accepts(target->arity, row->argc))
-      target->shortcuts[row->argc] = row->shortcut;
 }
 
 void hf_choose_shortcut(hf_core_state *state, hf_target *target) {
@@ -223,7 +209,11 @@ void hf_choose_shortcut(hf_core_state *state, hf_target *target) {
     return;
   if (target->proc && MRB_PROC_ENV_P(target->proc))
     choose_accessor(state, target);
-  choose_from(state, target, shortcuts);
-  choose_from(state, target, hf_array_shortcuts);
-  choose_from(state, target, hf_string_shortcuts);
+  for (size_t i = 0; i < HF_COUNT(shortcuts); ++i) {
+    if (target->function != state->library.builtins[shortcuts[i].builtin])
+      continue;
+    for (int argc = 0; argc <= HF_REGISTER_ARGUMENTS; ++argc)
+      if (shortcuts[i].by_count[argc] && hf_accepts(target->arity, argc))
+        target->shortcuts[argc] = shortcuts[i].by_count[argc];
+  }
 }

@@ -2,7 +2,7 @@
 
 #include "core/shortcuts.h"
 
-SHORTCUT(integer_to_s) {
+DEFINE_SHORTCUT(integer_to_s) {
   if (!mrb_fixnum_p(self))
     return DECLINED;
   char digits[HF_DIGITS];
@@ -15,15 +15,21 @@ static bool is_ascii_code(mrb_value value) {
   return mrb_fixnum_p(value) && (uint64_t)mrb_fixnum(value) < 0x80;
 }
 
-SHORTCUT(integer_chr) {
+DEFINE_SHORTCUT(integer_chr) {
   const char byte = (char)mrb_fixnum(self);
   return is_ascii_code(self)
              ? made(holdfast_new_string(state->core_unit, &byte, 1))
              : DECLINED;
 }
 
-SHORTCUT(string_bytesize) { return mrb_fixnum_value(RSTRING_LEN(self)); }
-SHORTCUT(string_empty) { return mrb_bool_value(!RSTRING_LEN(self)); }
+DEFINE_SHORTCUT(string_bytesize) { return mrb_fixnum_value(RSTRING_LEN(self)); }
+
+DEFINE_SHORTCUT(string_size) {
+  return HF_CHARACTERS_ARE_BYTES ? mrb_fixnum_value(RSTRING_LEN(self))
+                                 : DECLINED;
+}
+
+DEFINE_SHORTCUT(string_empty) { return mrb_bool_value(!RSTRING_LEN(self)); }
 
 bool holdfast_string_equals(mrb_value string, const char *bytes,
                             int64_t length) {
@@ -32,30 +38,30 @@ bool holdfast_string_equals(mrb_value string, const char *bytes,
                       !memcmp(RSTRING_PTR(string), bytes, length)));
 }
 
-SHORTCUT(string_equal) {
+DEFINE_SHORTCUT(string_equal) {
   return mrb_bool_value(
       holdfast_string_equals(a, RSTRING_PTR(self), RSTRING_LEN(self)));
 }
 
-SHORTCUT(string_compare) {
+DEFINE_SHORTCUT(string_compare) {
   return mrb_string_p(a) ? mrb_fixnum_value(mrb_str_cmp(state->vm.mrb, self, a))
                          : DECLINED;
 }
 
-SHORTCUT(string_getbyte) {
+DEFINE_SHORTCUT(string_getbyte) {
   return mrb_fixnum_p(a) &&
                  (uint64_t)mrb_fixnum(a) < (uint64_t)RSTRING_LEN(self)
              ? mrb_fixnum_value((uint8_t)RSTRING_PTR(self)[mrb_fixnum(a)])
              : DECLINED;
 }
 
-SHORTCUT(string_ord) {
-  const mrb_value byte =
-      string_getbyte(state, target, self, mrb_fixnum_value(0), b, c);
+DEFINE_SHORTCUT(string_ord) {
+  const mrb_value byte = hf_shortcut_string_getbyte(state, target, self,
+                                                    mrb_fixnum_value(0), b, c);
   return is_ascii_code(byte) ? byte : DECLINED;
 }
 
-SHORTCUT(string_append) {
+DEFINE_SHORTCUT(string_append) {
   const char byte = (char)mrb_fixnum(a);
   const bool done = is_ascii_code(a)
                         ? hf_append_bytes(state, mrb_str_ptr(self), &byte, 1)
@@ -64,7 +70,7 @@ SHORTCUT(string_append) {
   return done ? self : DECLINED;
 }
 
-SHORTCUT(string_itself) {
+DEFINE_SHORTCUT(string_itself) {
   return mrb_basic_ptr(self)->c == state->vm.mrb->string_class ? self
                                                                : DECLINED;
 }
@@ -78,17 +84,17 @@ static mrb_value has_affix(mrb_value string, mrb_value affix, bool at_end) {
                                 RSTRING_PTR(affix), RSTRING_LEN(affix)));
 }
 
-SHORTCUT(string_starts_with) { return has_affix(self, a, false); }
-SHORTCUT(string_ends_with) { return has_affix(self, a, true); }
+DEFINE_SHORTCUT(string_starts_with) { return has_affix(self, a, false); }
+DEFINE_SHORTCUT(string_ends_with) { return has_affix(self, a, true); }
 
-SHORTCUT(string_include) {
+DEFINE_SHORTCUT(string_include) {
   return mrb_string_p(a)
              ? mrb_bool_value(mrb_str_index(state->vm.mrb, self, RSTRING_PTR(a),
                                             RSTRING_LEN(a), 0) >= 0)
              : DECLINED;
 }
 
-SHORTCUT(string_to_sym) {
+DEFINE_SHORTCUT(string_to_sym) {
   const mrb_sym known = mrb_intern_check(state->vm.mrb, RSTRING_PTR(self),
                                          RSTRING_LEN(self) & UINT8_MAX);
   return known && RSTRING_LEN(self) <= UINT8_MAX ? mrb_symbol_value(known)
@@ -111,7 +117,7 @@ struct RString *hf_join_strings(hf_unit *unit, mrb_value left,
 /* Longer results are rare, and may be errors. */
 enum { SHORT_STRING = 1 << 10 };
 
-SHORTCUT(string_times) {
+DEFINE_SHORTCUT(string_times) {
   const mrb_int length = RSTRING_LEN(self), count = mrb_fixnum(a);
   if (!mrb_fixnum_p(a) || (uint64_t)count > SHORT_STRING ||
       length > SHORT_STRING ||
@@ -145,25 +151,24 @@ static mrb_value join_with(hf_core_state *state, mrb_value array,
   return made(result);
 }
 
-SHORTCUT(array_join) { return join_with(state, self, "", 0); }
+DEFINE_SHORTCUT(array_join) { return join_with(state, self, "", 0); }
 
-SHORTCUT(array_join_with) {
+DEFINE_SHORTCUT(array_join_with) {
   return mrb_string_p(a)
              ? join_with(state, self, RSTRING_PTR(a), RSTRING_LEN(a))
              : DECLINED;
 }
 
-SHORTCUT(symbol_to_s) {
+DEFINE_SHORTCUT(symbol_to_s) {
   mrb_int length;
   const char *name = mrb_sym_name_len(state->vm.mrb, mrb_symbol(self), &length);
   return made(holdfast_new_string(state->core_unit, name, length));
 }
 
-#ifndef MRB_UTF8_STRING
 /* A start and a length, both within the String. */
-SHORTCUT(string_slice) {
+DEFINE_SHORTCUT(string_slice) {
   const uint64_t start = mrb_fixnum(a), length = mrb_fixnum(b);
-  if (!mrb_fixnum_p(a) || !mrb_fixnum_p(b) ||
+  if (!HF_CHARACTERS_ARE_BYTES || !mrb_fixnum_p(a) || !mrb_fixnum_p(b) ||
       start > (uint64_t)RSTRING_LEN(self) ||
       length > RSTRING_LEN(self) - start || length > SHORT_STRING ||
       mrb_basic_ptr(self)->c != state->vm.mrb->string_class)
@@ -171,30 +176,3 @@ SHORTCUT(string_slice) {
   return made(holdfast_new_string(state->core_unit, RSTRING_PTR(self) + start,
                                   (int64_t)length));
 }
-#endif
-
-const hf_shortcut_row hf_string_shortcuts[] = {
-    {HF_BUILTIN_INTEGER_TO_S, 0, integer_to_s},
-    {HF_BUILTIN_INTEGER_CHR, 0, integer_chr},
-    {HF_BUILTIN_STRING_BYTESIZE, 0, string_bytesize},
-    {HF_BUILTIN_STRING_EMPTY, 0, string_empty},
-    {HF_BUILTIN_STRING_EQUAL, 1, string_equal},
-    {HF_BUILTIN_STRING_COMPARE, 1, string_compare},
-    {HF_BUILTIN_STRING_GETBYTE, 1, string_getbyte},
-    {HF_BUILTIN_STRING_APPEND, 1, string_append},
-    {HF_BUILTIN_STRING_ORD, 0, string_ord},
-    {HF_BUILTIN_STRING_TO_S, 0, string_itself},
-    {HF_BUILTIN_STRING_STARTS_WITH, 1, string_starts_with},
-    {HF_BUILTIN_STRING_ENDS_WITH, 1, string_ends_with},
-    {HF_BUILTIN_STRING_INCLUDE, 1, string_include},
-    {HF_BUILTIN_STRING_TO_SYM, 0, string_to_sym},
-    {HF_BUILTIN_STRING_TIMES, 1, string_times},
-    {HF_BUILTIN_ARRAY_JOIN, 0, array_join},
-    {HF_BUILTIN_ARRAY_JOIN, 1, array_join_with},
-    {HF_BUILTIN_SYMBOL_TO_S, 0, symbol_to_s},
-#ifndef MRB_UTF8_STRING
-    {HF_BUILTIN_STRING_SIZE, 0, string_bytesize},
-    {HF_BUILTIN_STRING_GET, 2, string_slice},
-#endif
-    {0},
-};

@@ -106,7 +106,7 @@ static bool meets_expectation(hf_unit *unit, const hf_site *site,
     return is_member(target, site->expect == HF_EXPECT_MEMBER_WRITER,
                      site->operand);
   case HF_EXPECT_NEW:
-    return target->initialize && target->instance_type == site->operand &&
+    return target->initialize && target->instance_type == MRB_TT_OBJECT &&
            admit_method(state, cache, target);
   case HF_EXPECT_CALL:
     return target->proc == state->library.proc_call;

@@ -5,21 +5,23 @@
 #include <stdlib.h>
 
 typedef struct {
-  const char *owner, *name;
-} method_name;
+  const char *owner, *names;
+} method_names;
 
-static const method_name builtin_names[] = {
-#define BUILTIN(id, owner, name) {owner, name},
-#include "abi/builtins.def"
+static const method_names builtin_names[] = {
+#define BUILTIN(id, owner, names, clauses) {owner, names},
+#include "abi/core_methods.def"
 };
 
 static const struct {
-  const char *owner, *names;
+  method_names methods;
   enum hf_reach reach;
-} known_methods[] = {
-#define HARMLESS(owner, names) {owner, names, HF_HARMLESS},
-#define DEFINING(owner, names) {owner, names, HF_DEFINING},
-#include "abi/known_methods.def"
+} reaches[] = {
+#define METHODS(owner, names, clauses) {.methods = {owner, names}, clauses},
+#define BUILTIN(id, owner, names, clauses) METHODS(owner, names, clauses)
+#define HARMLESS .reach = HF_HARMLESS
+#define DEFINING .reach = HF_DEFINING
+#include "abi/core_methods.def"
 };
 
 /* Null if the library lacks it. */
@@ -42,9 +44,11 @@ static hf_method search(mrb_state *scratch, struct RClass *owner,
                       : (hf_method){0};
 }
 
+/* By the first of the names. */
 static hf_method find_method(mrb_state *scratch, const char *owner,
-                             const char *name) {
-  return search(scratch, find_owner(scratch, owner), name, strlen(name));
+                             const char *names) {
+  return search(scratch, find_owner(scratch, owner), names,
+                strcspn(names, " "));
 }
 
 /* Stands for a function that the library lacks, so that no method matches. */
@@ -81,12 +85,14 @@ enum hf_reach hf_reach_of(const hf_library_state *state, mrb_func_t function) {
 }
 
 static void find_known_methods(hf_library_state *state, mrb_state *scratch) {
-  for (size_t i = 0; i < HF_COUNT(known_methods); ++i) {
-    struct RClass *owner = find_owner(scratch, known_methods[i].owner);
-    for (const char *name = known_methods[i].names; owner && *name;) {
+  for (size_t i = 0; i < HF_COUNT(reaches); ++i) {
+    if (reaches[i].reach == HF_ANYTHING)
+      continue;
+    struct RClass *owner = find_owner(scratch, reaches[i].methods.owner);
+    for (const char *name = reaches[i].methods.names; owner && *name;) {
       const size_t length = strcspn(name, " ");
       know(state, search(scratch, owner, name, length).function,
-           known_methods[i].reach);
+           reaches[i].reach);
       name += length + (name[length] == ' ');
     }
   }
@@ -152,7 +158,7 @@ static mrb_value survey_scratch(mrb_state *scratch, void *data) {
   state->configuration = hf_measure_configuration(scratch);
   for (size_t i = 0; i < HF_BUILTIN_COUNT; ++i)
     state->builtins[i] = function_or_absent(
-        find_method(scratch, builtin_names[i].owner, builtin_names[i].name));
+        find_method(scratch, builtin_names[i].owner, builtin_names[i].names));
   state->class_new = find_shared_proc(scratch, "Class", "new");
   state->proc_call = find_shared_proc(scratch, "Proc", "call");
   state->not_equal = find_shared_proc(scratch, "BasicObject", "!=");

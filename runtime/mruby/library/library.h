@@ -7,7 +7,7 @@
 
 #pragma GCC visibility push(hidden)
 
-/* What a C function may do, as known_methods.def explains. */
+/* What a C function may do, as core_methods.def explains. */
 enum hf_reach { HF_ANYTHING, HF_DEFINING, HF_HARMLESS };
 
 /* The options of a library, as experiments find them. */
@@ -18,7 +18,7 @@ typedef struct {
   uint32_t longest_array, longest_string;
 } hf_configuration;
 
-/* More than known_methods.def has names. */
+/* More than core_methods.def has names. */
 enum { HF_KNOWN_PLACES = 1024 };
 
 typedef struct {

@@ -149,8 +149,9 @@ static int print_facts(mrb_state *mrb) {
   mrb_close(scratch);
 
   const hf_configuration configuration = survey.configuration;
-#define FACT(name, value)                                                      \
+#define TRAIT(name, value)                                                     \
   printf("fact " #name " %lu\n", (unsigned long)(value));
+#define STRUCTURE TRAIT
 #include "abi/facts.def"
   for (size_t i = 0; i < method_count; ++i)
     printf("hash %u\n", methods[i].hash);

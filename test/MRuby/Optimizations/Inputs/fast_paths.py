@@ -1,4 +1,4 @@
-"""Writes Ruby that tries every row of builtins.def.
+"""Writes Ruby that tries every builtin of core_methods.def.
 
     fast_paths.py boundaries DEF   each on every pairing of boundary values
     fast_paths.py usual DEF        each many times on its usual operands
@@ -127,8 +127,8 @@ end
 def calls(definitions):
     shapes = {name: ways for names, ways in SHAPES.items()
               for name in names.split()}
-    for builtin, name in re.findall(r'(?m)^BUILTIN\((\w+), "\S+", "(\S+)"\)',
-                                    definitions):
+    row = r'(?m)^BUILTIN\((\w+), "\S+",\s+"([^ "]+)'
+    for builtin, name in re.findall(row, definitions):
         for shape in shapes[builtin]:
             yield builtin, name, shape.split()
 

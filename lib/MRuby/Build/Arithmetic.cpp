@@ -1,0 +1,89 @@
+//===- Arithmetic.cpp - Numbers, as the VM computes them ------------------===//
+
+#include "MRuby/Build/Arithmetic.h"
+
+using namespace llvm;
+
+namespace holdfast::mruby {
+
+static bool holds(Comparison How, int64_t Left, int64_t Right) {
+  switch (How) {
+  case Comparison::Equal:
+    return Left == Right;
+  case Comparison::Less:
+    return Left < Right;
+  case Comparison::LessEqual:
+    return Left <= Right;
+  case Comparison::Greater:
+    return Left > Right;
+  case Comparison::GreaterEqual:
+    return Left >= Right;
+  case Comparison::Below:
+    return uint64_t(Left) < uint64_t(Right);
+  case Comparison::Unordered:
+    return false;
+  }
+  llvm_unreachable("unknown comparison");
+}
+
+Node *Arithmetic::compareInts(Comparison How, Node *Left, Node *Right) {
+  std::optional<int64_t> X = Left->integer(), Y = Right->integer();
+  return X && Y ? Ops.boolean(holds(How, *X, *Y))
+                : Ops.add(Op::CompareInt, type::Bool, {Left, Right}, How);
+}
+
+Node *Arithmetic::compareAsMethod(Comparison How, Node *Left, Node *Right) {
+  // Rounding to a Float keeps the order of an integer and a small constant.
+  auto IsSmall = [](const Node *N) {
+    std::optional<int64_t> Value = N->integer();
+    return Value && isInt<std::numeric_limits<double>::digits - 1>(*Value);
+  };
+  if (Ops.VM.ComparesIntegersExactly || IsSmall(Left) || IsSmall(Right))
+    return compareInts(How, Left, Right);
+  return Ops.add(Op::CompareFloat, type::Bool,
+                 {Ops.add(Op::IntToFloat, type::Float, Left),
+                  Ops.add(Op::IntToFloat, type::Float, Right)},
+                 How);
+}
+
+Node *Arithmetic::compareFloats(Comparison How, Node *Left, Node *Right) {
+  Node *Result = Ops.add(Op::CompareFloat, type::Bool, {Left, Right}, How);
+  // One value is equal to itself, even a NaN.
+  if (How != Comparison::Equal || Left->isConstant() || Right->isConstant())
+    return Result;
+  auto IsNaN = [&](Node *Value) {
+    return compareFloats(Comparison::Unordered, Value, Value);
+  };
+  // Where Floats are exact, every NaN is the same value.
+  Node *IsSame = Ops.VM.HasExactFloats
+                     ? Ops.add(Op::Select, type::Bool,
+                               {IsNaN(Left), IsNaN(Right), Ops.boolean(false)})
+                     : Ops.add(Op::Same, type::Bool, {Left, Right});
+  return Ops.select(type::Bool, Result, Ops.boolean(true), IsSame);
+}
+
+/// Where a Float may need the heap, the VM makes it if a collection is due.
+Node *Arithmetic::newFloat(Op Operation, ArrayRef<Node *> Inputs,
+                           payload::Any Payload) {
+  return Ops.VM.HasExactFloats
+             ? Ops.addChecked(Operation, type::Float, Inputs,
+                              HF_EXIT_COLLECTION, Payload)
+             : Ops.add(Operation, type::Float, Inputs, Payload);
+}
+
+Node *Arithmetic::toFloat(Attempts &Ways, Node *Value) {
+  Type Likely = guess(Value) & type::Number;
+  auto FromInt = [&] {
+    return Ops.add(Op::IntToFloat, type::Float,
+                   Ways.requireType(Value, type::Int));
+  };
+  if (Likely == type::Float)
+    return Ways.requireType(Value, type::Float);
+  if (Likely == type::Int)
+    return FromInt();
+  return Ops.choose(
+      Ops.hasType(Value, type::Float), Likelihood::Even,
+      [&] { return Ops.refine(Value, type::Float); }, FromInt);
+}
+
+} // namespace holdfast::mruby

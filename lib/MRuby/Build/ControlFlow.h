@@ -1,0 +1,47 @@
+//===- ControlFlow.h - Jumps, loops and returns ---------------------------===//
+
+#ifndef HOLDFAST_MRUBY_BUILD_CONTROLFLOW_H
+#define HOLDFAST_MRUBY_BUILD_CONTROLFLOW_H
+
+#include "MRuby/Build/Operations.h"
+
+namespace holdfast::mruby {
+
+class ControlFlow {
+public:
+  ControlFlow(GraphBuilder &B, Operations &Ops, FrameStates &States,
+              VirtualObjects &Objects)
+      : B(B), Ops(Ops), States(States), Objects(Objects) {}
+
+  /// Ends the path at a basic block of \p A, which need not be the innermost.
+  void goTo(Activation &A, unsigned Index);
+  void goToPC(uint32_t PC) { goTo(B.top(), B.body().blocks().blockAt(PC)); }
+  /// What follows a loop that the VM entered runs once, unless a fiber repeats
+  /// it.
+  bool isLeftToVM(const Activation &A, unsigned Index) const;
+  /// Gives a phi to each slot that the loop is known to change.
+  void openLoop(Activation &A, unsigned Index);
+  /// The loops opened so far.
+  unsigned loopCount() const { return Loops; }
+
+  void jumpIf(const Instruction &I, Node *Value);
+  void returnFrom(Activation &A, Node *Value);
+  /// Break, or ReturnFromBlock.
+  void leaveBlock(const Instruction &I, Node *Value);
+
+private:
+  void closeLoop(Activation &A, unsigned Index);
+  bool isUnchanged(State &Header, Node *Before, Node *After,
+                   unsigned Depth = 0);
+  void returnFrom(const Frame &F, Node *Value);
+
+  GraphBuilder &B;
+  Operations &Ops;
+  FrameStates &States;
+  VirtualObjects &Objects;
+  unsigned Loops = 0;
+};
+
+} // namespace holdfast::mruby
+
+#endif // HOLDFAST_MRUBY_BUILD_CONTROLFLOW_H

@@ -1,0 +1,231 @@
+//===- Sends.cpp - Finding the method that a call reaches -----------------===//
+
+#include "MRuby/Build/Sends.h"
+#include "MRuby/Build/Arithmetic.h"
+
+using namespace llvm;
+
+namespace holdfast::mruby {
+
+/// Methods with one body or one ivar are as good as one.
+static bool areAlike(ArrayRef<const MethodInfo *> Methods) {
+  return !Methods.empty() && all_of(Methods, [&](const MethodInfo *M) {
+    const MethodInfo &First = *Methods.front();
+    return M->Kind == First.Kind && M->Variable == First.Variable &&
+           M->Member == First.Member &&
+           (M->Kind != MethodInfo::Ruby || M == &First);
+  });
+}
+
+static bool hasOneClass(const Node *Value) {
+  Prediction Hint = hint(Value);
+  auto IsInstance = [](const AbstractObject *Object) { return Object->Class; };
+  return !Hint.IsUnknown && popcount(Type(Hint.Kinds & type::NotNil)) +
+                                    count_if(Hint.Objects, IsInstance) ==
+                                1;
+}
+
+void Sends::send(const Call &C) {
+  bool Inlines = B.Context.Options.Inlines;
+  if (!C.IsSuper && Inlines &&
+      (Inline.callClosure(C) || Inline.instantiate(C) || Builtins.call(C)))
+    return;
+  Dispatch Reached = Checks.dispatch(C);
+  bool IsUnique = areAlike(Reached.Methods);
+  // These are the same for nearly every class, so they are worth a try.
+  if (Reached.Methods.empty() && C.Name == "!=") {
+    Reached.Methods.push_back(B.Model.core("BasicObject")->lookup(C.Name));
+    IsUnique = Reached.Methods.front();
+    Reached.IsOpen = B.Predicted.usesOtherNumbers();
+  }
+  if (Reached.Methods.empty() && tryIterator(C))
+    return;
+  bool IsPolymorphic = Reached.Methods.size() > 1 && !IsUnique;
+  if (IsPolymorphic && !Reached.IsOpen && Inlines &&
+      callOneOf(C, Reached.Methods))
+    return;
+  if (!IsUnique || !Inlines ||
+      Reached.Methods.front()->Kind == MethodInfo::Function) {
+    if (IsPolymorphic)
+      B.remark("'" + C.Name + "' is not inlined, since it may be any of " +
+               Twine(Reached.Methods.size()) + " methods");
+    else if (Reached.Methods.empty())
+      B.remark("'" + C.Name +
+               "' is not inlined, since its receiver's class is not known");
+    return Real.send(C);
+  }
+
+  const MethodInfo &Method = *Reached.Methods.front();
+  // A guard admits a module's method as one class has it.
+  bool HasOneOwner =
+      Method.Kind != MethodInfo::Ruby || !Method.Owner->IsModule ||
+      Method.Owner == B.Model.core("Kernel") ||
+      Method.Owner->Heirs.size() < 2 || hasOneClass(B.slot(C.Base));
+  if (!HasOneOwner)
+    return Real.send(C);
+  Attempts Ways(Ops, !Reached.IsOpen);
+  callMethod(Ways, C, Method);
+  Ways.finish([&] { Real.send(C); });
+}
+
+/// The unknown receiver of an iterator is most often an Array or an Integer.
+bool Sends::tryIterator(const Call &C) {
+  if (!B.slot(C.block())->isVirtual() || C.IsSuper || B.Context.IsFallback)
+    return false;
+  for (Type Kind : {type::Array, type::Int}) {
+    const MethodInfo *Usual =
+        B.Model.core(type::className(Kind))->lookup(C.Name);
+    if (!Usual || !Usual->Body || !(guess(B.slot(C.Base)) & Kind) ||
+        Usual->Owner == B.Model.core("Kernel"))
+      continue;
+    Attempts Ways(Ops, /*IsCertain=*/false);
+    Ways.expectMore(true);
+    if (Inline.shouldInline(C, *Usual->Body)) {
+      Ways.requireType(B.slot(C.Base), Kind);
+      if (B.isReachable())
+        callMethod(Ways, C, *Usual);
+    }
+    Ways.finish([&] { Real.send(C); });
+    return true;
+  }
+  return false;
+}
+
+/// The receiver's class, having required the kind that it is likely to be. That
+/// makes the class cheaper to find, and tells the callee what self is.
+Node *Sends::receiverClass(Attempts &Ways, const Call &C) {
+  Node *Receiver = B.slot(C.Base);
+  if (!hint(Receiver).IsUnknown && C.Name != "!=" &&
+      guess(Receiver) != type::Nil) {
+    Type Likely = guessUnlessNil(Receiver);
+    if (type::isSubset(Likely, type::Heap) &&
+        (Likely == type::Object || !has_single_bit(Likely)))
+      Ways.requireType(Receiver, type::Heap);
+    else if (has_single_bit(Likely))
+      Ways.requireType(Receiver, Likely);
+  }
+  return Ops.classOf(B.isReachable() ? B.slot(C.Base) : Ops.nil());
+}
+
+/// Whether the method can be inlined or called directly.
+bool Sends::canCall(const Call &C, const MethodInfo &Method) {
+  if (Method.Kind != MethodInfo::Ruby)
+    return Method.Kind != MethodInfo::Function && C.argc() == Method.writes();
+  return Inline.shouldInline(C, *Method.Body) ||
+         Real.canCallDirectly(C, *Method.Body);
+}
+
+/// Adds the way that guards for \p Method, or else leaves the call to another.
+void Sends::callMethod(Attempts &Ways, const Call &C,
+                       const MethodInfo &Method) {
+  bool IsRuby = Method.Kind == MethodInfo::Ruby;
+  // With a slow way beside it, the block would be compiled twice.
+  bool CopiesBlock = IsRuby && !Ways.isCertain() &&
+                     B.slot(C.block())->isVirtual() && B.Context.IsFallback;
+  if (CopiesBlock || !canCall(C, Method))
+    return Ways.doubt();
+  bool Inlines = IsRuby && Inline.shouldInline(C, *Method.Body);
+  Node *Class = IsRuby
+                    ? receiverClass(Ways, C)
+                    : Ops.classOf(Ways.requireType(B.slot(C.Base), type::Heap));
+  const MethodGuard &Guard = Checks.expect(C, Method);
+  if (!Ways.require(Checks.check(Class, Guard), HF_EXIT_METHOD))
+    return;
+  callAdmitted(C, Method, Guard, Inlines);
+  Ways.succeed(C.Base);
+}
+
+/// How many classes, from \p Class down, have \p Method by that name.
+static unsigned countInheritors(const ClassInfo &Class, StringRef Name,
+                                const MethodInfo &Method) {
+  if (Class.lookup(Name) != &Method)
+    return 0;
+  unsigned Count = 1;
+  for (const ClassInfo *Heir : Class.Heirs)
+    Count += countInheritors(*Heir, Name, Method);
+  return Count;
+}
+
+/// Whether a guard's cache can hold all the receivers that have the method.
+static bool fitsCache(const Prediction &Receiver, StringRef Name,
+                      const MethodInfo &Method) {
+  // A class that others inherit from is usually abstract.
+  if (Receiver.IsUnknown)
+    return countInheritors(*Method.Owner, Name, Method) <= HF_WAYS + 1;
+  return count_if(Receiver.Objects, [&](const AbstractObject *Object) {
+           return Object->Class && Object->Class->lookup(Name) == &Method;
+         }) <= HF_WAYS;
+}
+
+/// Branches on which of a few methods the receiver has. Returns false, having
+/// done nothing, if a send is likely to be faster.
+bool Sends::callOneOf(const Call &C, ArrayRef<const MethodInfo *> Methods) {
+  const size_t MostMethods = 8;
+  Prediction Receiver = hint(B.slot(C.Base));
+  if (Methods.size() > MostMethods || B.isCold() || B.Context.IsFallback ||
+      !B.slot(C.block())->is(type::Nil) || B.slot(C.Base)->isVirtual() ||
+      !all_of(Methods, [&](const MethodInfo *Method) {
+        return !Method->Owner->IsModule && canCall(C, *Method) &&
+               fitsCache(Receiver, C.Name, *Method);
+      }))
+    return false;
+
+  Arithmetic Math(Ops);
+  Attempts Ways(Ops, /*IsCertain=*/true);
+  Node *Class = receiverClass(Ways, C);
+  SmallVector<const MethodGuard *> Guards;
+  for (const MethodInfo *Method : Methods)
+    Guards.push_back(&Checks.expect(C, *Method));
+  Node *Which = Ops.add(Op::ChooseMethod, type::Int, Class,
+                        payload::Guards(ArrayRef(Guards).copy(B.G.Lists)));
+  Ops.guard(
+      Math.compareInts(Comparison::Less, Which, Ops.integer(Methods.size())),
+      HF_EXIT_METHOD);
+  for (auto [Index, Method] : enumerate(Methods)) {
+    State Others = B.branch(
+        Method == Methods.back()
+            ? Ops.boolean(true)
+            : Math.compareInts(Comparison::Equal, Which, Ops.integer(Index)));
+    // The methods before it may have used up the room for inlining.
+    if (B.isReachable() && !canCall(C, *Method)) {
+      Real.send(C);
+    } else if (B.isReachable()) {
+      // Without the hint, the callee's own prediction of self applies.
+      Node *Self = B.slot(C.Base);
+      B.slot(C.Base) = Ops.add(
+          Op::Refine, Method->Body ? Self->Ty : Self->Ty & type::Heap, Self);
+      callAdmitted(C, *Method, *Guards[Index],
+                   Method->Body && Inline.shouldInline(C, *Method->Body));
+    }
+    Ways.succeed(C.Base);
+    B.follow(std::move(Others));
+  }
+  Ways.finish([] {});
+  return true;
+}
+
+void Sends::callAdmitted(const Call &C, const MethodInfo &Method,
+                         const MethodGuard &Guard, bool Inlines) {
+  if (Method.Kind != MethodInfo::Ruby)
+    B.slot(C.Base) = access(C, Method);
+  else if (Inlines)
+    Inline.inlineMethod(C, *Method.Body, Guard);
+  else
+    Real.callDirectly(C, *Method.Body, Guard);
+}
+
+Node *Sends::access(const Call &C, const MethodInfo &Accessor) {
+  Node *Object = B.slot(C.Base);
+  if (!Accessor.writes())
+    return Accessor.isMember() ? Ops.add(Op::ArrayGet, type::Any,
+                                         {Object, Ops.integer(Accessor.Member)})
+                               : Vars.readIvar(Object, Accessor.Variable);
+  if (Accessor.isMember())
+    return Ops.arraySet(Object, Ops.integer(Accessor.Member),
+                        B.slot(C.Base + 1));
+  Vars.writeIvar(Object, Accessor.Variable, B.slot(C.Base + 1),
+                 B.Predicted.mayAddIvar(*Accessor.Owner, Accessor.Variable));
+  return B.slot(C.Base + 1);
+}
+
+} // namespace holdfast::mruby

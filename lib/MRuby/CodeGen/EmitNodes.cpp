@@ -1,0 +1,258 @@
+//===- EmitNodes.cpp - The code for each operation ------------------------===//
+
+#include "MRuby/CodeGen/Emitter.h"
+
+using namespace llvm;
+
+namespace holdfast::mruby {
+
+Value *Emitter::emitNode(const Node &N, const Block &In) {
+  auto Get = [&](size_t Index) { return Values.get(N.Inputs[Index]); };
+  auto Boxed = [&](size_t Index) { return Values.boxed(N.Inputs[Index]); };
+  auto Variable = [&] { return B.tag(Region::Variables, N.Inputs[0]->name()); };
+  auto Name = [&] { return B.getInt32(Tables.symbolIndex(N.name())); };
+  auto Site = [&] {
+    return descriptor(Tables.addCall(*N.get<payload::Call>()));
+  };
+  auto RangePart = [&](llvm::Type *Ty, uint32_t Offset) {
+    return B.load(Ty, Boxed(0), Offset, B.tag(Region::Definitions));
+  };
+
+  switch (N.Operation) {
+  case Op::AtomConstant:
+  case Op::IntConstant:
+  case Op::FloatConstant:
+  case Op::Undefined:
+  case Op::Symbol:
+  case Op::Virtual:
+    break;
+
+  case Op::Parameter:
+    return F->getArg(2 + N.slot());
+  case Op::Phi:
+    return B.CreatePHI(Values.heldAs(N.Ty), N.Inputs.size());
+  case Op::Refine:
+    return Values.get(N.Inputs[0], N.Ty);
+  case Op::Select: {
+    Value *Condition = Get(0), *Then = Values.get(N.Inputs[1], N.Ty);
+    return B.CreateSelect(Condition, Then, Values.get(N.Inputs[2], N.Ty));
+  }
+  case Op::Guard:
+    guard(Get(0), N);
+    return nullptr;
+
+  case Op::HasType:
+    return Values.hasType(N.Inputs[0], N.get<payload::Kinds>().Ty);
+  case Op::IsObjectOf:
+    return isObjectOf(Boxed(0), N.get<ObjectShape>());
+  case Op::IsUndefined:
+    return Values.isUndefined(N.Inputs[0]);
+  case Op::Same:
+    return Values.same(N.Inputs[0], N.Inputs[1]);
+  case Op::Not:
+    return B.CreateNot(Get(0));
+
+  case Op::AddInt:
+    return N.State ? checked(Intrinsic::sadd_with_overflow, N)
+                   : B.CreateNSWAdd(Get(0), Get(1));
+  case Op::SubtractInt:
+    return checked(Intrinsic::ssub_with_overflow, N);
+  case Op::MultiplyInt:
+    return multiply(N);
+  case Op::DivideInt:
+  case Op::ModuloInt:
+    return divide(N);
+  case Op::ShiftLeft:
+  case Op::ShiftRight:
+    return shift(N);
+  case Op::AndInt:
+    return B.CreateBinOp(llvm::Instruction::And, Get(0), Get(1));
+  case Op::OrInt:
+    return B.CreateBinOp(llvm::Instruction::Or, Get(0), Get(1));
+  case Op::XorInt:
+    return B.CreateBinOp(llvm::Instruction::Xor, Get(0), Get(1));
+  case Op::CompareInt:
+  case Op::CompareFloat:
+    return compare(N);
+
+  case Op::AddFloat:
+    return floatBinary(llvm::Instruction::FAdd, N);
+  case Op::SubtractFloat:
+    return floatBinary(llvm::Instruction::FSub, N);
+  case Op::MultiplyFloat:
+    return floatBinary(llvm::Instruction::FMul, N);
+  case Op::DivideFloat:
+    return floatBinary(llvm::Instruction::FDiv, N);
+  case Op::FloatFunction:
+    return floatFunction(N);
+  case Op::IntToFloat:
+    return B.CreateSIToFP(Values.number(N.Inputs[0]), B.getDoubleTy());
+  case Op::FloatToInt:
+    return floatToInt(N);
+
+  case Op::ClassOf:
+    return B.classOf(Unit, Boxed(0));
+  case Op::AsClass:
+    return Boxed(0);
+  case Op::CoreClass:
+    return coreClass(N.get<payload::Kinds>().Ty);
+  case Op::ObjectClass:
+    return coreClass(type::Object);
+  case Op::SameClass:
+    return B.CreateICmpEQ(Get(0), Get(1));
+  case Op::IsA:
+    return callRuntime(N, "holdfast_is_a", {});
+  case Op::CheckMethod:
+    return checkMethod(N);
+  case Op::ChooseMethod:
+    return chooseMethod(N);
+
+  case Op::Scope:
+    return atEntry([&] { return scope(N.get<ScopeKind>()); });
+  case Op::LookupConstant:
+  case Op::LookupScopedConstant:
+    return lookUpConstant(N);
+
+  case Op::IsLambda:
+    return isLambda();
+  case Op::BlockGiven:
+    return callRuntime(N, "holdfast_block_given", Unit);
+  case Op::LoadRegister:
+    return B.load(B.Reference, registerAddress(N.slot()), 0, registerTag(N));
+  case Op::StoreRegister:
+    storeInto(registerAddress(N.slot()), N.Inputs[0], nullptr, registerTag(N));
+    return nullptr;
+  case Op::Environment:
+    return atEntry([&] { return environment(N.get<payload::Level>().Blocks); });
+  case Op::LoadUpvar:
+    return B.load(B.Reference, upvarAddress(N), 0, upvarTag(N));
+  case Op::StoreUpvar:
+    storeInto(upvarAddress(N), N.Inputs[1], Get(0), upvarTag(N));
+    return nullptr;
+
+  case Op::IvarAddress:
+    return variableAddress(N, Boxed(0), B.ivarTable(Unit, Boxed(0)));
+  case Op::GlobalAddress:
+    return variableAddress(N, Values.undefined(),
+                           B.load(B.getPtrTy(), State, Memory.StateGlobals,
+                                  B.tag(Region::Tables)));
+  case Op::IsMissing:
+    return B.CreateICmpEQ(Get(0), B.offset(Unit, offsetof(hf_unit, missing)));
+  case Op::IsFrozen:
+    return B.isFrozen(Boxed(0));
+  case Op::LoadVariable:
+    return B.load(B.Reference, Get(0), 0, Variable());
+  case Op::StoreIvar:
+    storeInto(Get(0), N.Inputs[1], Boxed(2), Variable());
+    return nullptr;
+  case Op::StoreGlobal:
+    storeInto(Get(0), N.Inputs[1], nullptr, Variable());
+    return nullptr;
+  case Op::AddIvar:
+    return callRuntime(N, "holdfast_add_ivar", {Unit, Name()});
+  case Op::AddGlobal:
+    return callRuntime(N, "holdfast_add_global", {Unit, Name()});
+
+  case Op::ArrayLength:
+    return Values.fromSize(B.arrayLength(Boxed(0)));
+  case Op::ArrayGet:
+    return arrayGet(N);
+  case Op::ArraySet:
+  case Op::ArrayPush:
+    arrayStore(N);
+    return nullptr;
+  case Op::ArrayPop:
+    return callRuntime(N, "holdfast_array_pop", {});
+
+  case Op::HashLookup:
+    return callRuntime(N, "holdfast_hash_lookup", Unit);
+  case Op::HashContains:
+    return callRuntime(N, "holdfast_hash_contains", Unit);
+  case Op::FindKeyword:
+    return callRuntime(N, "holdfast_find_keyword", Unit);
+  case Op::DropKeyword:
+    return callRuntime(N, "holdfast_drop_keyword", Unit);
+  case Op::NoKeywords:
+    return callRuntime(N, "holdfast_no_keywords", {});
+
+  case Op::LiteralBytes:
+    return bytecode(N.get<payload::Address>().Offset);
+  case Op::StringLength:
+    return Values.fromSize(stringBounds(Boxed(0)).second);
+  case Op::StringByte:
+    return stringByte(N);
+  case Op::StringEquals:
+    return callRuntime(N, "holdfast_string_equals", {});
+  case Op::AppendString:
+    return callRuntime(N, "holdfast_string_append", Unit);
+  case Op::AppendLiteral:
+    return callRuntime(N, "holdfast_append_literal", Unit);
+
+  case Op::RangeBegin:
+    return RangePart(B.Reference, Memory.RangeBegin);
+  case Op::RangeEnd:
+    return RangePart(B.Reference, Memory.RangeEnd);
+  case Op::RangeExcludes:
+    return B.CreateIsNotNull(RangePart(B.getInt8Ty(), Memory.RangeExclusive));
+
+  case Op::Spare:
+    countSpared(N.get<payload::Count>().Objects);
+    return nullptr;
+  case Op::NewArray:
+    return newArray(N);
+  case Op::NewHash:
+    return newHash(N);
+  case Op::NewObject:
+    return newObject(N);
+  case Op::NewString:
+    return callRuntime(N, "holdfast_new_string", Unit);
+  case Op::NewRange:
+    return callRuntime(N, "holdfast_new_range", Unit);
+  case Op::NewBlock:
+    return callRuntime(
+        N, "holdfast_new_block",
+        {Unit, B.getInt32(N.get<payload::Allocation>()->Closure->Index)});
+  case Op::NewEnvironment:
+    return callRuntime(N, "holdfast_new_env", Unit);
+  case Op::CloseEnvironment:
+    return callRuntime(N, "holdfast_close_env", Unit);
+
+  case Op::DirectCall:
+    return callDirectly(N);
+  case Op::Send:
+    return callRuntime(N, "holdfast_send", {Unit, Site()});
+  case Op::Super:
+    return callRuntime(N, "holdfast_super", {Unit, Site()});
+  case Op::Operate:
+    return callRuntime(N, "holdfast_operate", {Unit, Site()});
+  case Op::Operator:
+    return callRuntime(N, "holdfast_operator", {Unit, Site()});
+  case Op::Index:
+    return callRuntime(N, "holdfast_index", {Unit, Site()});
+  case Op::SetIndex:
+    return callRuntime(N, "holdfast_set_index", {Unit, Site()});
+  case Op::Catch:
+    return callRuntime(N, "holdfast_catch", {Unit, Site()});
+  case Op::TakeException:
+    return takeException();
+  case Op::CheckAlive:
+    return callVariadic("holdfast_stress_check", Tables.addLivenessCheck(N),
+                        N.Inputs);
+
+  case Op::Jump:
+    return B.CreateBr(Starts[In.Successors[0]->Id]);
+  case Op::Branch:
+    emitBranch(N, In);
+    return nullptr;
+  case Op::Switch:
+    emitSwitch(N, In);
+    return nullptr;
+  case Op::Return:
+    return B.CreateRet(Boxed(0));
+  case Op::Exit:
+    return B.CreateBr(exitTo(*N.State));
+  }
+  reportFatalInternalError("the node belongs in no block");
+}
+
+} // namespace holdfast::mruby
