@@ -68,7 +68,7 @@ add_holdfast_library(HoldfastMRuby
   CodeGen/Lines.cpp
   CodeGen/Linkage.cpp
   CodeGen/Modules.cpp
-  CodeGen/Objects.cpp
-  CodeGen/Questions.cpp
+  CodeGen/CodeBuilder.cpp
+  CodeGen/Runtime.cpp
   LINK HoldfastMRubyBytecode HoldfastIR
 )

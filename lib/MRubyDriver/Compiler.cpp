@@ -105,14 +105,9 @@ static Expected<std::vector<OwnedModule>> translate(const Program &Prog,
 
   Options.Entry = Work.Entry;
   Options.Stress = Work.Stress;
-  Error Failure = Error::success();
-  std::vector<OwnedModule> Modules =
-      emitProgram(Prog, Lib, Model, All, Options, [&](Module &M) {
-        Failure = joinErrors(std::move(Failure), setTarget(M, Work.Options));
-      });
-  if (Failure)
-    return Failure;
-  return Modules;
+  Options.Runtime = Target.inlineBitcode();
+  return emitProgram(Prog, Lib, Model, All, Options,
+                     [&](Module &M) { return setTarget(M, Work.Options); });
 }
 
 static CompileOptions withPipeline(CompileOptions Options) {

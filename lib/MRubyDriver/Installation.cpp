@@ -55,6 +55,12 @@ static Error compileRuntime(StringRef Prefix, const Configuration &Build,
   if (Error E = runClang(Build, {"-iquote", Sources, "-c", "-o",
                                  In("runtime.o"), Sources + "/runtime.c"}))
     return E;
+  // The compiler gives it its own alias information and lines.
+  if (Error E = runClang(Build, {"-iquote", Sources, "-c", "-emit-llvm",
+                                 "-fno-strict-aliasing", "-fno-slp-vectorize",
+                                 "-fno-sanitize=all", "-o", In("inline.bc"),
+                                 Sources + "/inline/inline.c"}))
+    return E;
 
   std::vector<std::string> Probe{
       "-iquote",      Sources, "-o", In("probe"), Sources + "/load/probe.c",
@@ -93,7 +99,8 @@ Expected<std::unique_ptr<Installation>> Installation::open(StringRef Folder) {
   std::string Tools;
   for (auto [Name, Contents] : {std::pair{"/tools", &Tools},
                                 {"/facts", &Result->Facts},
-                                {"/core", &Result->CoreBytecode}})
+                                {"/core", &Result->CoreBytecode},
+                                {"/inline.bc", &Result->InlineBitcode}})
     if (Error E = readFile(Folder + Name).moveInto(*Contents))
       return E;
   auto [Mrbc, Link] = StringRef(Tools).split('\n');

@@ -34,6 +34,7 @@ public:
   const Library &library() const { return Lib; }
   /// The methods that the library has in Ruby.
   const Program &core() const { return *Core; }
+  llvm::StringRef inlineBitcode() const { return InlineBitcode; }
   /// The object files that every program needs.
   std::vector<std::string> runtimeObjects() const;
   llvm::ArrayRef<std::string> linkArguments() const { return Link; }
@@ -49,7 +50,7 @@ public:
   llvm::Expected<Bytecode> load(llvm::StringRef Path) const;
 
 private:
-  std::string Folder, Mrbc, Facts, CoreBytecode;
+  std::string Folder, Mrbc, Facts, CoreBytecode, InlineBitcode;
   std::vector<std::string> Link;
   Library Lib;
   std::unique_ptr<Program> Core;

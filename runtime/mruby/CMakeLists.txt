@@ -13,7 +13,7 @@ set(copies ${own} arena.c)
 # so one that an earlier version has left in the same folder does no harm.
 set(includes ${copies})
 list(FILTER includes INCLUDE REGEX "\\.c$")
-list(REMOVE_ITEM includes load/probe.c)
+list(REMOVE_ITEM includes inline/inline.c load/probe.c)
 list(TRANSFORM includes REPLACE ".+" "#include \"\\0\"\n")
 string(JOIN "" includes ${includes})
 file(CONFIGURE OUTPUT ${shipped}/runtime.c CONTENT "${includes}")

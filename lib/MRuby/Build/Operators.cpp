@@ -267,7 +267,8 @@ void Operators::index(const Instruction &I) {
   }
   Ways.finish([&] {
     CallSite &Site = Real.site(C);
-    Site.SendsToStrings = I.Form == Form::FirstElement;
+    if (I.Form != Form::FirstElement)
+      Site.Operation = HF_OP_STRING_INDEX;
     Real.call(Op::Index, C, Site);
   });
 }

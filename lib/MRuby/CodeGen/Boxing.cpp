@@ -156,8 +156,9 @@ Value *Boxing::hasType(const Node *N, Type Ty) {
   uint32_t Set = Wanted & type::Object ? ~0U : 0;
   for (auto [Kind, Number] : Numbers)
     Set = Wanted & Kind ? Set | 1U << Number : Set & ~(1U << Number);
-  Value *IsWanted =
-      Others & type::Heap ? B.hasLayout(get(N), Set) : B.isHeap(get(N));
+  Value *IsWanted = Others & type::Heap
+                        ? Calls.hasTypeIn(get(N), Set)
+                        : Calls.ask("holdfast_is_object", get(N), std::nullopt);
   return Wanted & type::Immediate
              ? B.CreateOr(isImmediate(word(N), Wanted & type::Immediate),
                           IsWanted)
@@ -233,8 +234,8 @@ Value *Boxing::boxAnyFloat(Value *Float, BasicBlock *Failed) {
         return boxPlainFloat(Float);
       },
       [&] {
-        Value *Boxed = B.callRare("holdfast_box_float", B.Reference,
-                                  {Unit, Bits}, B.tag(Region::Allocator));
+        Value *Boxed = Calls.callLeaf("holdfast_box_float", {Unit, Bits},
+                                      B.tag(Region::Allocator));
         B.expect(B.CreateIsNotNull(Boxed), Failed);
         return Boxed;
       });
@@ -265,14 +266,15 @@ Value *Boxing::unboxFloat(Value *Boxed) {
       return B.getInt64(0);
     };
     auto Other = [&] {
-      return B.callRare("holdfast_unbox_float", B.getInt64Ty(), In,
-                        B.tag(Region::Allocator));
+      return Calls.callLeaf("holdfast_unbox_float", In,
+                            B.tag(Region::Allocator));
     };
     return B.CreateBitCast(
         B.usually(Plain, [&] { return B.usually(Zero, Other); }),
         B.getDoubleTy());
   };
-  return B.ask("unbox_float", B.getDoubleTy(), Boxed, std::nullopt, Define);
+  return Calls.ask("holdfast.unbox_float", B.getDoubleTy(), Boxed, std::nullopt,
+                   Define);
 }
 
 } // namespace holdfast::mruby

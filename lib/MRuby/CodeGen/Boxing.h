@@ -14,7 +14,8 @@
 #define HOLDFAST_MRUBY_CODEGEN_BOXING_H
 
 #include "IR/Contract.h"
-#include "MRuby/CodeGen/Objects.h"
+#include "MRuby/CodeGen/Runtime.h"
+#include "MRuby/SSA/Graph.h"
 
 namespace holdfast::mruby {
 
@@ -29,9 +30,10 @@ public:
   static uint64_t wordOf(const Node &Constant);
 
   /// \p SymbolOffset gives the place in \p Unit of a symbol's value.
-  Boxing(ObjectBuilder &B, const Traits &VM, Value *Unit,
+  Boxing(CodeBuilder &B, Runtime &Calls, const Traits &VM, Value *Unit,
          std::function<uint32_t(llvm::StringRef)> SymbolOffset)
-      : B(B), VM(VM), Unit(Unit), SymbolOffset(std::move(SymbolOffset)) {}
+      : B(B), Calls(Calls), VM(VM), Unit(Unit),
+        SymbolOffset(std::move(SymbolOffset)) {}
 
   llvm::Type *heldAs(Type Ty) const;
   void define(const Node &N, Value *Held) { Values[&N] = Held; }
@@ -87,7 +89,8 @@ private:
   Value *boxAnyFloat(Value *Float, llvm::BasicBlock *Failed);
   Value *unboxFloat(Value *Boxed);
 
-  ObjectBuilder &B;
+  CodeBuilder &B;
+  Runtime &Calls;
   const Traits &VM;
   Value *Unit;
   std::function<uint32_t(llvm::StringRef)> SymbolOffset;

@@ -81,31 +81,19 @@ uint32_t Descriptors::frameIndex(const Frame &F) {
   return Frames[&F] = Index;
 }
 
-hf_site Descriptors::siteAt(uint32_t Index) const {
-  hf_site Result;
-  std::memcpy(&Result, &Table[Index], sizeof(Result));
-  return Result;
+uint32_t Descriptors::addPoint(Point At) { return append(point(At)); }
+
+uint32_t Descriptors::addCall(const CallSite &Site) {
+  return append(hf_call_site{
+      point(Site.At), Site.Name.empty() ? 0 : allocateCache(sizeof(hf_cache)),
+      symbolIndex(Site.Name), Site.Lookup, Site.Base, Site.Argc,
+      (Site.IsProtected ? HF_CALL_PROTECTED : 0U) |
+          (Site.HasBlock ? HF_CALL_HAS_BLOCK : 0U),
+      Site.Operation});
 }
 
-uint32_t Descriptors::addCall(const CallSite &Site, bool MayCache) {
-  hf_site Call{point(Site.At),
-               0,
-               symbolIndex(Site.Name),
-               Site.Base,
-               Site.Argc,
-               (Site.IsProtected ? HF_SITE_PROTECTED : 0U) |
-                   (Site.HasBlock ? HF_SITE_HAS_BLOCK : 0U),
-               Site.Operation,
-               Site.SendsToStrings,
-               Site.Lookup};
-  Call.cache =
-      MayCache && !Site.Name.empty() ? allocateCache(sizeof(hf_cache)) : 0;
-  return append(Call);
-}
-
-uint32_t Descriptors::addCollection(const AllocationSite &Site) {
-  return append(hf_site{point(Site.At), 0, symbolIndex(""), 0, 0,
-                        Site.IsProtected, 0, 0, 0});
+uint32_t Descriptors::addAllocation(const AllocationSite &Site) {
+  return append(hf_allocation_site{point(Site.At), Site.IsProtected});
 }
 
 /// Whether so many classes have the method that a shared cache would overflow.
@@ -131,12 +119,12 @@ CachedSite Descriptors::addGuard(const MethodGuard &Guard, const Node &Class) {
                  : FunctionChecks)[{Guard.Name, Guard.Expect, Guard.Detail,
                                     Guard.Ivar, Guard.Lookup, Receiver}];
   if (!Site.Index) {
-    hf_point At = point(Guard.At);
     Site.Cache = allocateCache(sizeof(hf_cache));
-    Site.Index = append(hf_site{
-        At, Site.Cache, symbolIndex(Guard.Name), 0, Guard.Argc, 0, Guard.Expect,
+    Site.Index = append(hf_guard_site{
+        point(Guard.At), Site.Cache, symbolIndex(Guard.Name), Guard.Lookup,
+        Guard.Expect,
         Guard.Ivar.empty() ? Guard.Detail : symbolIndex(Guard.Ivar),
-        Guard.Lookup});
+        Guard.Argc});
   }
   Guards[&Guard] = Site.Cache;
   return Site;
@@ -150,45 +138,31 @@ CachedSite Descriptors::addConstant(const Node &Lookup) {
     Scope = In.outermostHome().Guard;
   CachedSite &Site = Constants[{Scope, In.Home, Where.Name}];
   if (!Site.Index) {
-    hf_point At = point(Where.At);
     Site.Cache = allocateCache(sizeof(hf_constant_cache));
     Site.Index = append(
-        hf_site{At, Site.Cache, symbolIndex(Where.Name), 0, 0, 0, 0, 0, 0});
+        hf_constant_site{point(Where.At), Site.Cache, symbolIndex(Where.Name)});
   }
   return Site;
 }
 
-uint32_t Descriptors::addAllocation(const Node &Allocation) {
+std::pair<uint32_t, hf_fields> Descriptors::addFields(const Node &Allocation) {
   ArrayRef<StringRef> Keys = Allocation.get<payload::Allocation>()->Names;
-  hf_site Result{};
-  Result.name = Table.size();
-  Result.argc = Keys.size();
+  hf_fields Fields{uint32_t(Table.size()), uint32_t(Keys.size()), 0, 0};
   for (StringRef Key : Keys)
     Table.push_back(symbolIndex(Key));
   if (Allocation.Operation == Op::NewObject && !Keys.empty()) {
     const uint32_t SmallestTable = 4;
-    Result.operand = std::max(SmallestTable, bit_ceil(Result.argc));
-    Result.cache =
-        allocateCache(sizeof(uint32_t) * (1 + Result.operand + Result.argc));
+    Fields.capacity = std::max(SmallestTable, bit_ceil(Fields.count));
+    Fields.cache =
+        allocateCache(sizeof(uint32_t) * (1 + Fields.capacity + Fields.count));
   }
-  return append(Result);
+  return {append(Fields), Fields};
 }
 
-uint32_t Descriptors::addLivenessCheck(const Node &Check) {
-  hf_site Result{};
-  Result.at.pc = Check.get<payload::Line>().PC;
-  Result.name = Check.get<payload::Line>().In->Index;
-  Result.operand = Check.Inputs.size();
-  return append(Result);
-}
-
-uint32_t Descriptors::addRoomCheck(const Graph &G) {
-  hf_site Result{};
-  Result.at.pc = G.Resumes ? 0 : G.Body.entryAddress(0);
-  Result.base = G.SlotsNeeded;
-  Result.operand = G.FramesNeeded;
-  Result.argc = G.Body.Source.signature().blockRegister() + 1;
-  return append(Result);
+uint32_t Descriptors::addRoom(const Graph &G) {
+  return append(hf_room{G.Resumes ? 0 : G.Body.entryAddress(0), G.FramesNeeded,
+                        G.SlotsNeeded,
+                        G.Body.Source.signature().blockRegister() + 1});
 }
 
 /// Whether an exit's descriptor can say what the value is, without being given

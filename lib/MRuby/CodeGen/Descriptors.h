@@ -39,15 +39,14 @@ public:
     return sizeof(hf_unit) + Boxing::ValueSize * Symbols.size();
   }
 
-  /// Each of these returns the index in the table of an hf_site.
-  uint32_t addCall(const CallSite &Site, bool MayCache = true);
-  uint32_t addCollection(const AllocationSite &Site);
+  // Each of these returns the index in the table of its record.
+  uint32_t addPoint(Point At);
+  uint32_t addCall(const CallSite &Site);
   CachedSite addGuard(const MethodGuard &Guard, const Node &Class);
   CachedSite addConstant(const Node &Lookup);
-  uint32_t addAllocation(const Node &Allocation);
-  uint32_t addLivenessCheck(const Node &Check);
-  uint32_t addRoomCheck(const Graph &G);
-  hf_site siteAt(uint32_t Index) const;
+  uint32_t addAllocation(const AllocationSite &Site);
+  std::pair<uint32_t, hf_fields> addFields(const Node &Allocation);
+  uint32_t addRoom(const Graph &G);
   /// The index of an hf_frame, or 0 for the function's own.
   uint32_t frameIndex(const Frame &F);
 

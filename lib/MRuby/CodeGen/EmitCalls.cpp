@@ -8,9 +8,10 @@ namespace holdfast::mruby {
 
 /// Calls a function that gives up rather than collect, until it succeeds. So
 /// the usual path is no safepoint. Under a handler, an error is an exit.
-Value *Emitter::allocate(const Node &N, StringRef Name, llvm::Type *Result,
+Value *Emitter::allocate(const Node &N, StringRef Name,
                          ArrayRef<Value *> Arguments, MDNode *Touches) {
-  Value *Made = B.callLeaf(Name, Result, Arguments, Touches);
+  Value *Made = Calls.callLeaf(Name, Arguments, Touches);
+  llvm::Type *Result = Made->getType();
   return B.usually(
       [&](BasicBlock *Failed) {
         B.expect(B.CreateIsNotNull(Made), Failed);
@@ -19,7 +20,7 @@ Value *Emitter::allocate(const Node &N, StringRef Name, llvm::Type *Result,
       [&] {
         SmallVector<Value *> WithState{
             State,
-            descriptor(Tables.addCollection(*N.get<payload::Allocation>()))};
+            descriptor(Tables.addAllocation(*N.get<payload::Allocation>()))};
         append_range(WithState, Arguments);
         CallInst *Retry = B.callHelper(
             Name + ".retry", Result, WithState, [&](ArrayRef<Value *> In) {
@@ -39,13 +40,9 @@ Value *Emitter::allocate(const Node &N, StringRef Name, llvm::Type *Result,
               B.SetInsertPoint(Again);
               PHINode *Tries = B.CreatePHI(B.getInt32Ty(), 2);
               Tries->addIncoming(B.getInt32(0), Start);
-              CallInst *Collected =
-                  B.callRare("holdfast_collect", B.getInt1Ty(),
-                             {In[2], In[1], Tries}, nullptr);
-              B.mayCollect(Collected);
-              B.expect(Collected, Raised);
-              Value *Second =
-                  B.callLeaf(Name, Result, In.drop_front(2), nullptr);
+              B.expect(Calls.call("holdfast_collect", {In[2], In[1], Tries}),
+                       Raised);
+              Value *Second = Calls.callLeaf(Name, In.drop_front(2), nullptr);
               Tries->addIncoming(B.CreateAdd(Tries, B.getInt32(1)),
                                  B.GetInsertBlock());
               B.expect(B.CreateIsNotNull(Second), Again);
@@ -66,12 +63,8 @@ Value *Emitter::callRuntime(const Node &N, StringRef Name,
   for (auto [Index, Input] : enumerate(N.Inputs))
     Arguments.push_back(Spec.operand(Index) == Sort::Int ? Values.number(Input)
                                                          : Values.boxed(Input));
-  llvm::Type *Result = Spec.Result == Sort::Bool
-                           ? cast<llvm::Type>(B.getInt1Ty())
-                       : N.Ty ? B.Reference
-                              : B.getPtrTy();
   auto Leaf = [&](MDNode *Touches) {
-    return B.callLeaf(Name, Result, Arguments, Touches);
+    return Calls.callLeaf(Name, Arguments, Touches);
   };
   switch (Spec.Does) {
   case Effect::Pure:
@@ -90,11 +83,11 @@ Value *Emitter::callRuntime(const Node &N, StringRef Name,
   case Effect::Ends:
     return Leaf(nullptr);
   case Effect::Allocates:
-    return allocate(N, Name, Result, Arguments, B.tag(Region::Allocator));
+    return allocate(N, Name, Arguments, B.tag(Region::Allocator));
   case Effect::MovesVariables:
-    return allocate(N, Name, Result, Arguments, B.tag(Region::Heap));
+    return allocate(N, Name, Arguments, B.tag(Region::Heap));
   case Effect::Calls: {
-    CallInst *Call = B.call(Name, Result, Arguments);
+    CallInst *Call = Calls.call(Name, Arguments);
     Call->getCalledFunction()->addFnAttr(attr::CalleeRoots);
     return Call;
   }
@@ -102,20 +95,12 @@ Value *Emitter::callRuntime(const Node &N, StringRef Name,
   llvm_unreachable("unknown effect");
 }
 
-/// Passes the unit, a descriptor, and the words of any number of values.
-Value *Emitter::callVariadic(StringRef Name, uint32_t Descriptor,
+Value *Emitter::callVariadic(StringRef Name, ArrayRef<Value *> Leading,
                              ArrayRef<Node *> Inputs) {
-  FunctionCallee Callee = B.M.getOrInsertFunction(
-      Name, FunctionType::get(B.getVoidTy(), {B.getPtrTy(), B.getPtrTy()},
-                              /*isVarArg=*/true));
-  auto *Declared = cast<Function>(Callee.getCallee());
-  Declared->setVisibility(GlobalValue::HiddenVisibility);
-  Declared->setDoesNotThrow();
-  Declared->addFnAttr(attr::Leaf);
-  SmallVector<Value *> Arguments{Unit, descriptor(Descriptor)};
+  SmallVector<Value *> Arguments(Leading);
   for (const Node *Input : Inputs)
     Arguments.push_back(Values.asWord(Input));
-  return B.CreateCall(Callee, Arguments);
+  return Calls.callLeaf(Name, Arguments, nullptr);
 }
 
 } // namespace holdfast::mruby

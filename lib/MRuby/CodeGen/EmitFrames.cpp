@@ -51,7 +51,7 @@ BasicBlock *Emitter::leaveToVM(Value *Where) {
   for (unsigned Register : seq<unsigned>(1 + HF_REGISTER_ARGUMENTS))
     Arguments.push_back(Register < Passed ? cast<Value>(F->getArg(2 + Register))
                                           : Values.nil());
-  B.callRare("holdfast_leave_to_vm", B.getVoidTy(), Arguments, nullptr);
+  Calls.callLeaf("holdfast_leave_to_vm", Arguments, nullptr);
   B.CreateRet(Values.undefined());
   return Leaving;
 }
@@ -84,10 +84,8 @@ void Emitter::emitEntry() {
         return nullptr;
       },
       [&] {
-        Value *Where = descriptor(Tables.addRoomCheck(G));
-        CallInst *HasRoom = B.callRare("holdfast_make_room", B.getInt1Ty(),
-                                       {Unit, Where}, nullptr);
-        B.mayCollect(HasRoom);
+        Value *Where = descriptor(Tables.addRoom(G));
+        Value *HasRoom = Calls.call("holdfast_make_room", {Unit, Where});
         B.expect(HasRoom, leaveToVM(Where));
         return nullptr;
       });
@@ -144,29 +142,6 @@ Value *Emitter::takeException() {
   return Exception;
 }
 
-/// Fills a callinfo for the method that \p Guard has admitted.
-void Emitter::writeCallInfo(Value *CallInfo, unsigned Argc,
-                            const MethodGuard &Guard, Value *Stack) {
-  MDNode *Tag = B.tag(Region::Frames),
-         *Definitions = B.tag(Region::Definitions);
-  Value *Cache = B.offset(Unit, Tables.guardCache(&Guard));
-  // A cache is not said to be dereferenceable, so these stay behind the guard.
-  auto Load = [&](llvm::Type *Ty, size_t Offset) {
-    return B.load(Ty, Cache, Offset, Definitions);
-  };
-  B.store(B.getInt32(Argc), CallInfo, 0, Tag);
-  B.store(Load(B.getInt32Ty(), offsetof(hf_cache, as.method.mid)), CallInfo,
-          Memory.CallInfoMid, Tag);
-  B.store(Load(B.getPtrTy(), offsetof(hf_cache, as.method.proc)), CallInfo,
-          Memory.CallInfoProc, Tag);
-  B.store(Load(B.getPtrTy(), offsetof(hf_cache, as.method.owner)), CallInfo,
-          Memory.CallInfoClass, Tag);
-  B.store(Stack, CallInfo, Memory.CallInfoStack, Tag);
-  if (Memory.CallInfoBlock)
-    B.store(Constant::getNullValue(B.getPtrTy()), CallInfo,
-            Memory.CallInfoBlock, Tag);
-}
-
 /// Only a function that makes calls from inlined frames has a use for it.
 void Emitter::setWrittenFrame(uint32_t Index) {
   const unsigned FramesOfOwnCall = 2;
@@ -175,47 +150,23 @@ void Emitter::setWrittenFrame(uint32_t Index) {
             B.tag(Region::Frames));
 }
 
-/// Does the work of hf_prepare_frames.
-void Emitter::writeFrames(Value *Root, const CallSite &Where) {
-  MDNode *Tag = B.tag(Region::Frames);
-  B.store(bytecode(Where.At.PC), Root,
-          Memory.CallInfoSize * Where.At.In->Depth + Memory.CallInfoPC, Tag);
-  if (!Where.At.In->Caller)
-    return;
-  B.usually(
-      [&](BasicBlock *Stale) {
-        Value *Written =
-            B.load(B.getInt32Ty(), Unit, offsetof(hf_unit, written_frame), Tag);
-        B.expect(B.CreateICmpEQ(Written,
-                                B.getInt32(Tables.frameIndex(*Where.At.In))),
-                 Stale);
-        return nullptr;
-      },
-      [&] {
-        B.callLeaf("holdfast_write_frames", B.getVoidTy(),
-                   {Unit, descriptor(Tables.addCall(Where, false))}, Tag);
-        return nullptr;
-      });
-}
-
 Value *Emitter::callDirectly(const Node &N) {
-  const auto &[Where, Callee, Guard, Optionals] = *N.get<payload::Callee>();
-  const Frame &Caller = *Where.At.In;
-  MDNode *Tag = B.tag(Region::Frames);
-  int64_t Pushed = int64_t{Memory.CallInfoSize} * (Where.At.In->Depth + 1);
-  auto SetCallInfo = [&](Value *CallInfo) {
-    B.store(CallInfo, B.load(B.getPtrTy(), State, Memory.StateContext, Tag),
-            Memory.ContextCallInfo, Tag);
-  };
-
-  Value *Root = callInfo(), *Stack = registerAddress(0),
-        *Top = B.offset(Root, Pushed);
-  writeFrames(Root, Where);
-  writeCallInfo(Top, Where.Argc, Guard, Values.valueAt(Stack, Where.Base));
-  if (Callee.Source.signature().Optional)
-    B.store(bytecode(Callee.entryAddress(Optionals)), Top, Memory.CallInfoPC,
-            Tag);
-  SetCallInfo(Top);
+  const auto &[Site, Callee, Guard, Optionals] = *N.get<payload::Callee>();
+  const Frame &Caller = *Site.At.In;
+  Value *None = Constant::getNullValue(B.getPtrTy()),
+        *Depth = B.getInt32(Caller.Depth);
+  // A cache is not said to be dereferenceable, so its loads stay behind the
+  // guard.
+  Calls.inlineFirst(
+      "holdfast_push_call",
+      {State, Unit, Caller.Caller ? descriptor(Tables.addPoint(Site.At)) : None,
+       B.getInt32(Tables.frameIndex(Caller)), Depth, bytecode(Site.At.PC),
+       B.offset(Unit, Tables.guardCache(&Guard)), B.getInt32(Site.Argc),
+       B.getInt32(Site.Base),
+       Callee.Source.signature().Optional
+           ? bytecode(Callee.entryAddress(Optionals))
+           : None},
+      Region::Frames);
 
   SmallVector<Value *> Arguments{State, Unit};
   for (const Node *Input : N.Inputs)
@@ -225,7 +176,7 @@ Value *Emitter::callDirectly(const Node &N) {
   B.usually(
       [&](BasicBlock *Exited) {
         B.expect(Values.isDefined(Result), Exited);
-        SetCallInfo(B.offset(callInfo(), -Pushed));
+        Calls.inlineFirst("holdfast_pop_call", {State, Depth}, Region::Frames);
         setWrittenFrame(Tables.frameIndex(Caller));
         return nullptr;
       },

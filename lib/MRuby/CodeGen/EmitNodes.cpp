@@ -91,7 +91,8 @@ Value *Emitter::emitNode(const Node &N, const Block &In) {
     return floatToInt(N);
 
   case Op::ClassOf:
-    return B.classOf(Unit, Boxed(0));
+    return Calls.ask("holdfast_class_of", {Unit, Boxed(0)},
+                     Region::Definitions);
   case Op::AsClass:
     return Boxed(0);
   case Op::CoreClass:
@@ -131,7 +132,7 @@ Value *Emitter::emitNode(const Node &N, const Block &In) {
     return nullptr;
 
   case Op::IvarAddress:
-    return variableAddress(N, Boxed(0), B.ivarTable(Unit, Boxed(0)));
+    return variableAddress(N, Boxed(0), ivarTable(Boxed(0)));
   case Op::GlobalAddress:
     return variableAddress(N, Values.undefined(),
                            B.load(B.getPtrTy(), State, Memory.StateGlobals,
@@ -139,7 +140,7 @@ Value *Emitter::emitNode(const Node &N, const Block &In) {
   case Op::IsMissing:
     return B.CreateICmpEQ(Get(0), B.offset(Unit, offsetof(hf_unit, missing)));
   case Op::IsFrozen:
-    return B.isFrozen(Boxed(0));
+    return Calls.ask("holdfast_is_frozen", Boxed(0), Region::Definitions);
   case Op::LoadVariable:
     return B.load(B.Reference, Get(0), 0, Variable());
   case Op::StoreIvar:
@@ -154,7 +155,7 @@ Value *Emitter::emitNode(const Node &N, const Block &In) {
     return callRuntime(N, "holdfast_add_global", {Unit, Name()});
 
   case Op::ArrayLength:
-    return Values.fromSize(B.arrayLength(Boxed(0)));
+    return Values.fromSize(arrayLength(Boxed(0)));
   case Op::ArrayGet:
     return arrayGet(N);
   case Op::ArraySet:
@@ -235,9 +236,13 @@ Value *Emitter::emitNode(const Node &N, const Block &In) {
     return callRuntime(N, "holdfast_catch", {Unit, Site()});
   case Op::TakeException:
     return takeException();
-  case Op::CheckAlive:
-    return callVariadic("holdfast_stress_check", Tables.addLivenessCheck(N),
+  case Op::CheckAlive: {
+    auto [Body, PC] = N.get<payload::Line>();
+    return callVariadic("holdfast_stress_check",
+                        {Unit, B.getInt32(Body->Index), B.getInt32(PC),
+                         B.getInt32(N.Inputs.size())},
                         N.Inputs);
+  }
 
   case Op::Jump:
     return B.CreateBr(Starts[In.Successors[0]->Id]);

@@ -120,7 +120,11 @@ Value *Emitter::floatFunction(const Node &N) {
   };
   // LLVM's rewritings of these may round otherwise than the library does.
   auto FromLibrary = [&](StringRef Name) {
-    CallInst *Call = B.callLeaf(Name, B.getDoubleTy(), Arguments, nullptr);
+    SmallVector<llvm::Type *, 2> Doubles(Arguments.size(), B.getDoubleTy());
+    B.M.getOrInsertFunction(Name,
+                            FunctionType::get(B.getDoubleTy(), Doubles, false));
+    CallInst *Call = Calls.callLeaf(Name, Arguments, nullptr);
+    Call->setDoesNotThrow();
     Call->addFnAttr(Attribute::NoBuiltin);
     Call->setDoesNotAccessMemory();
     return Values.roundFloat(Call);

@@ -1,6 +1,7 @@
 //===- EmitObjects.cpp - Reading, writing and making objects --------------===//
 
 #include "MRuby/CodeGen/Emitter.h"
+#include "llvm/IR/MDBuilder.h"
 
 using namespace llvm;
 
@@ -34,38 +35,107 @@ Value *Emitter::isObjectOf(Value *Object, ObjectShape Shapes) {
   for (auto [Shape, Number] : Numbers)
     if ((Shapes & Shape) == Shape)
       Set |= 1U << Number;
-  return B.hasLayout(Object, Set);
+  return Calls.hasTypeIn(Object, Set);
 }
 
 Value *Emitter::checkMethod(const Node &N) {
   const Node *Class = N.Inputs[0];
   CachedSite Guard = Tables.addGuard(*N.get<payload::Guard>(), *Class);
-  return B.checkMethod(Unit, descriptor(Guard.Index), Guard.Cache,
-                       Values.get(Class), Class->Operation == Op::CoreClass);
+  return Calls.ask(Class->Operation == Op::CoreClass
+                       ? "holdfast_core_has_method"
+                       : "holdfast_has_method",
+                   {Unit, descriptor(Guard.Index), Values.get(Class),
+                    B.offset(Unit, Guard.Cache)},
+                   Region::Definitions);
 }
 
 Value *Emitter::chooseMethod(const Node &N) {
-  SmallVector<std::pair<Value *, uint32_t>> Guards;
+  size_t Count = N.get<payload::Guards>().size();
+  SmallVector<Value *> Arguments{Unit, Values.get(N.Inputs[0])};
   for (const MethodGuard *Each : N.get<payload::Guards>()) {
     CachedSite Guard = Tables.addGuard(*Each, *N.Inputs[0]);
-    Guards.emplace_back(descriptor(Guard.Index), Guard.Cache);
+    Arguments.append({descriptor(Guard.Index), B.offset(Unit, Guard.Cache)});
   }
-  return B.chooseMethod(Unit, Guards, Values.get(N.Inputs[0]));
+  auto Define = [&](ArrayRef<Value *> In) {
+    BasicBlock *Chosen = B.newBlock();
+    PHINode *Which = PHINode::Create(B.getInt64Ty(), 0, "", Chosen);
+    auto Give = [&](size_t Index) {
+      Which->addIncoming(Values.fromNumber(B.getInt64(Index)),
+                         B.GetInsertBlock());
+    };
+    auto Try = [&](size_t Index, Value *Admits, bool IsLikely) {
+      BasicBlock *Next = B.newBlock();
+      Give(Index);
+      B.CreateCondBr(Admits, Chosen, Next,
+                     IsLikely
+                         ? MDBuilder(B.getContext()).createLikelyBranchWeights()
+                         : nullptr);
+      B.SetInsertPoint(Next);
+    };
+    // Every cache is tried before any lookup.
+    for (size_t Way : seq<size_t>(HF_WAYS))
+      for (size_t Index : seq(Count)) {
+        Value *Seen = B.load(B.Reference, In[3 + 2 * Index],
+                             sizeof(void *) * Way, B.tag(Region::Definitions));
+        Try(Index, B.CreateICmpEQ(Seen, In[1]),
+            Way + 1 == HF_WAYS && Index + 1 == Count);
+      }
+    for (size_t Index : seq(Count))
+      Try(Index,
+          Calls.callLeaf("holdfast_check_method",
+                         {In[0], In[2 + 2 * Index], In[1]},
+                         B.tag(Region::Allocator)),
+          false);
+    Give(Count);
+    B.CreateBr(Chosen);
+    B.SetInsertPoint(Chosen);
+    return Which;
+  };
+  return Calls.ask("holdfast.choose_method." + Twine(Count), B.getInt64Ty(),
+                   Arguments, Region::Definitions, Define);
 }
 
 Value *Emitter::lookUpConstant(const Node &N) {
   CachedSite Site = Tables.addConstant(N);
-  return B.lookUpConstant(Unit, descriptor(Site.Index), Site.Cache,
-                          Values.get(N.Inputs[0]));
+  return Calls.ask(N.Operation == Op::LookupConstant
+                       ? "holdfast_constant"
+                       : "holdfast_scoped_constant",
+                   {Unit, descriptor(Site.Index), Values.get(N.Inputs[0]),
+                    B.offset(Unit, Site.Cache)},
+                   Region::Definitions);
+}
+
+/// This lets loads through the address leave loops.
+static Value *promiseBytes(CallInst *Address, uint64_t Size) {
+  Address->addDereferenceableRetAttr(Size);
+  Address->addRetAttr(
+      Attribute::getWithAlignment(Address->getContext(), Align(8)));
+  return Address;
+}
+
+Value *Emitter::ivarTable(Value *Object) {
+  return promiseBytes(
+      Calls.ask("holdfast_ivar_table",
+                {Unit, Object, Calls.hasTypeIn(Object, Memory.TypesWithIvars)},
+                Region::Tables),
+      sizeof(hf_unit::empty_table));
 }
 
 Value *Emitter::variableAddress(const Node &N, Value *Holder, Value *Table) {
-  auto *Address = cast<CallInst>(B.findVariable(Unit, Holder, Table,
-                                                Tables.slotCache(N.name()),
-                                                Tables.symbolIndex(N.name())));
-  Address->addDereferenceableRetAttr(Boxing::ValueSize);
-  Address->addRetAttr(Attribute::getWithAlignment(B.getContext(), Align(8)));
-  return Address;
+  return promiseBytes(
+      Calls.ask("holdfast_variable",
+                {Unit, B.getInt32(Tables.symbolIndex(N.name())),
+                 B.offset(Unit, Tables.slotCache(N.name())), Holder, Table},
+                Region::Tables),
+      Boxing::ValueSize);
+}
+
+Value *Emitter::arrayLength(Value *Array) {
+  return Calls.ask("holdfast_array_length", Array, Region::ArrayBounds);
+}
+
+Value *Emitter::arrayElements(Value *Array) {
+  return Calls.ask("holdfast_array_elements", Array, Region::ArrayBounds);
 }
 
 void Emitter::storeInto(Value *Address, const Node *Stored, Value *Holder,
@@ -73,12 +143,14 @@ void Emitter::storeInto(Value *Address, const Node *Stored, Value *Holder,
   Value *Boxed = Values.boxed(Stored);
   B.store(Boxed, Address, 0, Tag);
   if (Holder && (Stored->Ty & Values.objects()))
-    B.writeBarrier(Unit, Holder, Boxed);
+    Calls.inlineLater(isReference(Holder->getType()) ? "holdfast_write_barrier"
+                                                     : "holdfast_env_barrier",
+                      {Unit, Holder, Boxed}, Region::Colours);
 }
 
 Value *Emitter::arrayGet(const Node &N) {
   Value *Array = Values.boxed(N.Inputs[0]), *Index = Values.number(N.Inputs[1]);
-  Value *Length = B.arrayLength(Array), *Elements = B.arrayElements(Array);
+  Value *Length = arrayLength(Array), *Elements = arrayElements(Array);
   std::optional<int64_t> Known = N.Inputs[1]->integer();
   if (Known && *Known < 0)
     Index = B.CreateAdd(Index, Length);
@@ -91,8 +163,8 @@ Value *Emitter::arrayGet(const Node &N) {
       [&]() -> Value * {
         if (Known)
           return Values.nil();
-        CallInst *Element = B.callRare("holdfast_load_element", B.Reference,
-                                       {Array, Index}, B.tag(Region::Arrays));
+        CallInst *Element = Calls.callLeaf(
+            "holdfast_load_element", {Array, Index}, B.tag(Region::Arrays));
         Element->setOnlyReadsMemory();
         return Element;
       });
@@ -103,7 +175,7 @@ void Emitter::arrayStore(const Node &N) {
   bool Pushes = N.Operation == Op::ArrayPush;
   MDNode *Bounds = B.tag(Region::ArrayBounds);
   Value *Array = Values.boxed(N.Inputs[0]);
-  Value *Length = B.arrayLength(Array), *Elements = B.arrayElements(Array);
+  Value *Length = arrayLength(Array), *Elements = arrayElements(Array);
   Value *Index = Pushes ? Length : Values.number(N.Inputs[1]);
   B.usually(
       [&](BasicBlock *Slow) {
@@ -124,10 +196,11 @@ void Emitter::arrayStore(const Node &N) {
         return nullptr;
       },
       [&] {
-        guard(B.callRare("holdfast_store_element", B.getInt1Ty(),
-                         {Unit, Array, Index, Values.boxed(N.Inputs.back())},
-                         B.tag(Region::Arrays)),
-              N);
+        guard(
+            Calls.callLeaf("holdfast_store_element",
+                           {Unit, Array, Index, Values.boxed(N.Inputs.back())},
+                           B.tag(Region::Arrays)),
+            N);
         return nullptr;
       });
 }
@@ -166,8 +239,8 @@ void Emitter::countSpared(unsigned Objects) {
 
 Value *Emitter::newArray(const Node &N) {
   size_t Length = N.Inputs.size();
-  Value *Array = allocate(N, "holdfast_new_array", B.Reference,
-                          {Unit, B.getInt64(Length)}, B.tag(Region::Allocator));
+  Value *Array = allocate(N, "holdfast_new_array", {Unit, B.getInt64(Length)},
+                          B.tag(Region::Allocator));
   Value *Elements = Length <= Memory.ArrayEmbeddedMost
                         ? B.offset(Array, Memory.ArrayEmbedded)
                         : B.load(B.getPtrTy(), Array, Memory.ArrayElements,
@@ -180,8 +253,8 @@ Value *Emitter::newArray(const Node &N) {
 
 Value *Emitter::newHash(const Node &N) {
   MDNode *Tag = B.tag(Region::Allocator);
-  Value *Hash = allocate(N, "holdfast_new_hash", B.Reference,
-                         {Unit, descriptor(Tables.addAllocation(N))}, Tag);
+  Value *Hash = allocate(N, "holdfast_new_hash",
+                         {Unit, descriptor(Tables.addFields(N).first)}, Tag);
   Value *Entries = B.load(B.getPtrTy(), Hash, Memory.HashEntries, Tag);
   for (auto [Index, Element] : enumerate(N.Inputs))
     B.store(Values.boxed(Element), Values.valueAt(Entries, 2 * Index + 1), 0,
@@ -190,13 +263,12 @@ Value *Emitter::newHash(const Node &N) {
 }
 
 Value *Emitter::newObject(const Node &N) {
-  uint32_t Index = Tables.addAllocation(N);
-  hf_site Shape = Tables.siteAt(Index);
+  auto [Index, Fields] = Tables.addFields(N);
   MDNode *Tag = B.tag(Region::Allocator);
   Value *Object =
-      allocate(N, "holdfast_new_object", B.Reference,
+      allocate(N, "holdfast_new_object",
                {Unit, descriptor(Index), Values.get(N.Inputs[0])}, Tag);
-  if (!Shape.argc)
+  if (!Fields.count)
     return Object;
   Value *Ivars = B.load(B.getPtrTy(), Object, Memory.ObjectIvars, Tag);
   Value *Slots = Memory.HasShapes
@@ -206,8 +278,8 @@ Value *Emitter::newObject(const Node &N) {
     Value *Slot = Memory.HasShapes
                       ? cast<Value>(B.getInt32(Field))
                       : B.load(B.getInt32Ty(), Unit,
-                               Shape.cache + sizeof(uint32_t) *
-                                                 (1 + Shape.operand + Field),
+                               Fields.cache + sizeof(uint32_t) *
+                                                  (1 + Fields.capacity + Field),
                                Tag);
     B.store(Values.boxed(N.Inputs[1 + Field]),
             Values.valueAt(Slots, B.CreateZExt(Slot, B.getInt64Ty())), 0,

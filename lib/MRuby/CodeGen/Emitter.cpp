@@ -8,14 +8,14 @@ using namespace llvm;
 
 namespace holdfast::mruby {
 
-Emitter::Emitter(const Graph &G, const Traits &VM, ObjectBuilder &B,
+Emitter::Emitter(const Graph &G, const Traits &VM, CodeBuilder &B,
                  Descriptors &Tables, const Linkage &Symbols, Lines &Debug,
                  bool StressesExits)
     : G(G), VM(VM), B(B), Memory(B.Memory), Tables(Tables), Symbols(Symbols),
       Debug(Debug), StressesExits(StressesExits),
       F(Symbols.function(B.M, G.Body, G.Resumes)), State(F->getArg(0)),
-      Unit(F->getArg(1)),
-      Values(B, VM, Unit,
+      Unit(F->getArg(1)), Calls(B),
+      Values(B, Calls, VM, Unit,
              [&Tables](StringRef Name) { return Tables.symbolOffset(Name); }),
       Starts(G.Blocks.size()), Ends(G.Blocks.size()) {}
 
@@ -37,7 +37,8 @@ BasicBlock *Emitter::exitTo(const FrameState &Frames) {
   B.SetInsertPoint(Exit);
   SaveAndRestore Cold(B.SavesSpace, true);
   ExitDescriptor Described = Tables.addExit(Frames, Values);
-  callVariadic("holdfast_exit", Described.Index, Described.Values);
+  callVariadic("holdfast_exit", {Unit, descriptor(Described.Index)},
+               Described.Values);
   B.CreateRet(Values.undefined());
   return Exit;
 }
@@ -54,8 +55,8 @@ void Emitter::maybeExit(const Node &N) {
       N.State->Reasons == HF_EXIT_CALL || !Stressed.insert(N.State).second ||
       (N.Operation == Op::Guard && hasActed(*N.Inputs[0])))
     return;
-  guard(B.CreateNot(B.callLeaf("holdfast_stress_exit", B.getInt1Ty(), Unit,
-                               B.tag(Region::Allocator))),
+  guard(B.CreateNot(Calls.callLeaf("holdfast_stress_exit", Unit,
+                                   B.tag(Region::Allocator))),
         N);
 }
 
@@ -138,6 +139,7 @@ void Emitter::emit() {
   B.SavesSpace = false;
   for (const Block &Each : G.Blocks)
     completePhis(Each);
+  Calls.finishFunction();
 }
 
 } // namespace holdfast::mruby

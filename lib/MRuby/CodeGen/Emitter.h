@@ -13,9 +13,8 @@ namespace holdfast::mruby {
 /// Emits one function.
 class Emitter {
 public:
-  Emitter(const Graph &G, const Traits &VM, ObjectBuilder &B,
-          Descriptors &Tables, const Linkage &Symbols, Lines &Debug,
-          bool StressesExits);
+  Emitter(const Graph &G, const Traits &VM, CodeBuilder &B, Descriptors &Tables,
+          const Linkage &Symbols, Lines &Debug, bool StressesExits);
 
   void emit();
 
@@ -55,6 +54,9 @@ private:
   Value *isObjectOf(Value *Object, ObjectShape Shapes);
   Value *checkMethod(const Node &N);
   Value *chooseMethod(const Node &N);
+  Value *ivarTable(Value *Object);
+  Value *arrayLength(Value *Array);
+  Value *arrayElements(Value *Array);
   Value *lookUpConstant(const Node &N);
   Value *variableAddress(const Node &N, Value *Holder, Value *Table);
   void storeInto(Value *Address, const Node *Stored, Value *Holder,
@@ -82,23 +84,20 @@ private:
   Value *scope(ScopeKind Kind);
   Value *isLambda();
   Value *takeException();
-  void writeCallInfo(Value *CallInfo, unsigned Argc, const MethodGuard &Guard,
-                     Value *Stack);
-  void writeFrames(Value *Root, const CallSite &Site);
   void setWrittenFrame(uint32_t Index);
   Value *callDirectly(const Node &N);
 
   // EmitCalls.cpp: calls of the runtime.
-  Value *allocate(const Node &N, llvm::StringRef Name, llvm::Type *Result,
+  Value *allocate(const Node &N, llvm::StringRef Name,
                   llvm::ArrayRef<Value *> Arguments, llvm::MDNode *Touches);
   Value *callRuntime(const Node &N, llvm::StringRef Name,
                      llvm::ArrayRef<Value *> Leading);
-  Value *callVariadic(llvm::StringRef Name, uint32_t Descriptor,
+  Value *callVariadic(llvm::StringRef Name, llvm::ArrayRef<Value *> Leading,
                       llvm::ArrayRef<Node *> Inputs);
 
   const Graph &G;
   const Traits &VM;
-  ObjectBuilder &B;
+  CodeBuilder &B;
   const Structures &Memory;
   Descriptors &Tables;
   const Linkage &Symbols;
@@ -107,6 +106,7 @@ private:
 
   llvm::Function *F;
   Value *State, *Unit;
+  Runtime Calls;
   Boxing Values;
   /// Where what holds throughout the function is computed.
   BasicBlock *Prologue = nullptr;

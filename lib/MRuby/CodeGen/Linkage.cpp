@@ -3,6 +3,7 @@
 #include "MRuby/CodeGen/Linkage.h"
 #include "IR/Contract.h"
 #include "MRuby/CodeGen/Lines.h"
+#include "MRuby/CodeGen/Runtime.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace llvm;
@@ -20,13 +21,9 @@ Function *Linkage::function(Module &M, const Code &Body, bool Resumes) const {
   if (Function *Known = M.getFunction(Name))
     return Known;
 
-  llvm::Type *Pointer = PointerType::getUnqual(M.getContext());
-  llvm::Type *Reference = getReferenceType(M.getContext());
-  SmallVector<llvm::Type *> Parameters{Pointer, Pointer};
-  Parameters.append(1 + HF_REGISTER_ARGUMENTS, Reference);
-  Function *F =
-      Function::Create(FunctionType::get(Reference, Parameters, false),
-                       GlobalValue::ExternalLinkage, Name, M);
+  Function *F = Function::Create(
+      Runtime::find(M, "holdfast_native_function").getFunctionType(),
+      GlobalValue::ExternalLinkage, Name, M);
   F->setVisibility(GlobalValue::HiddenVisibility);
   F->setDoesNotThrow();
   F->addFnAttr(attr::CalleeRoots);

@@ -61,7 +61,7 @@ void ProgramEmitter::emitFunctions(Module &M,
   Language.NoUnions = Language.NoAddressBits = true;
   Language.write(M);
 
-  ObjectBuilder B(M, Lib.Memory);
+  CodeBuilder B(M, Lib.Memory);
   Lines Debug(M, Model);
   for (const std::unique_ptr<Graph> &G : Some)
     Emitter(*G, Lib.VM, B, Tables, Symbols, Debug,
@@ -90,20 +90,19 @@ Constant *ProgramEmitter::functionTable(Module &M) {
 
 /// `int main(int, char **)`, or `mrb_value NAME(mrb_state *)`.
 void ProgramEmitter::emitEntryPoint(Module &M, Constant *Descriptor) {
-  ObjectBuilder B(M, Lib.Memory);
+  CodeBuilder B(M, Lib.Memory);
   bool IsMain = Options.Entry.empty();
-  FunctionType *Signature =
-      IsMain ? FunctionType::get(B.getInt32Ty(), {B.getInt32Ty(), B.getPtrTy()},
-                                 false)
-             : FunctionType::get(B.getInt64Ty(), B.getPtrTy(), false);
+  StringRef Callee = IsMain ? "holdfast_main" : "holdfast_load";
+  FunctionType *Full = Runtime::find(M, Callee).getFunctionType();
+  auto *Signature = FunctionType::get(Full->getReturnType(),
+                                      Full->params().drop_back(), false);
   Function *Entry = Function::Create(Signature, GlobalValue::ExternalLinkage,
                                      IsMain ? "main" : Options.Entry, M);
   Entry->setUWTableKind(UWTableKind::Default);
   B.SetInsertPoint(BasicBlock::Create(M.getContext(), "", Entry));
   SmallVector<Value *> Arguments(make_pointer_range(Entry->args()));
   Arguments.push_back(Descriptor);
-  B.CreateRet(B.call(IsMain ? "holdfast_main" : "holdfast_load",
-                     Signature->getReturnType(), Arguments));
+  B.CreateRet(Runtime(B).call(Callee, Arguments));
 }
 
 void ProgramEmitter::emitData(Module &M) {
@@ -133,11 +132,11 @@ void ProgramEmitter::emitData(Module &M) {
     emitEntryPoint(M, Descriptor);
 }
 
-std::vector<OwnedModule> emitProgram(const Program &Prog, const Library &Lib,
-                                     const Classes &Model,
-                                     ArrayRef<std::unique_ptr<Graph>> Graphs,
-                                     const ModuleOptions &Options,
-                                     function_ref<void(Module &)> Configure) {
+Expected<std::vector<OwnedModule>>
+emitProgram(const Program &Prog, const Library &Lib, const Classes &Model,
+            ArrayRef<std::unique_ptr<Graph>> Graphs,
+            const ModuleOptions &Options,
+            function_ref<Error(Module &)> Configure) {
   // Enough to pay for a module. The split depends on nothing but the program.
   const size_t NodesPerModule = 2000;
   ProgramEmitter Emit(Prog, Lib, Model, Graphs, Options);
@@ -152,11 +151,18 @@ std::vector<OwnedModule> emitProgram(const Program &Prog, const Library &Lib,
     Graphs = Graphs.drop_front(Some.size());
     OwnedModule &Next = Modules.emplace_back();
     Next.Context = std::make_unique<LLVMContext>();
-    Next.IR = std::make_unique<Module>(Options.Script, *Next.Context);
-    Configure(*Next.IR);
+    if (Error E = Runtime::createModule(Options.Runtime, *Next.Context)
+                      .moveInto(Next.IR))
+      return E;
+    Next.IR->setModuleIdentifier(Options.Script);
+    Next.IR->setSourceFileName(Options.Script);
+    if (Error E = Configure(*Next.IR))
+      return E;
     Emit.emitFunctions(*Next.IR, Some);
   } while (!Graphs.empty());
   Emit.emitData(*Modules.back().IR);
+  for (OwnedModule &Each : Modules)
+    Runtime::dropUnused(*Each.IR);
   return Modules;
 }
 

@@ -20,6 +20,8 @@ struct ModuleOptions {
   uint32_t Stress = 0;
   /// Allows several modules, which can be compiled at the same time.
   bool Splits = false;
+  /// The bitcode of what is declared and inlined of the runtime.
+  llvm::StringRef Runtime = {};
 };
 
 /// A module with a context of its own, so that any thread can take it.
@@ -33,11 +35,11 @@ llvm::StringRef getPipeline();
 
 /// Emits the graphs, the tables and the entry point. \p Configure gives a new
 /// module its target.
-std::vector<OwnedModule>
+llvm::Expected<std::vector<OwnedModule>>
 emitProgram(const Program &Prog, const Library &Lib, const Classes &Model,
             llvm::ArrayRef<std::unique_ptr<Graph>> Graphs,
             const ModuleOptions &Options,
-            llvm::function_ref<void(llvm::Module &)> Configure);
+            llvm::function_ref<llvm::Error(llvm::Module &)> Configure);
 
 } // namespace holdfast::mruby
 

@@ -59,10 +59,8 @@ struct CallSite {
   /// A handler covers it, or a block may break to it through C.
   bool IsProtected;
   bool HasBlock = false;
-  /// For Operate and Operator.
-  hf_operation Operation = {};
-  /// An Index that the VM sends to a String.
-  bool SendsToStrings = false;
+  /// What the VM does without a send, as in an hf_call_site.
+  hf_operation Operation = HF_OP_NONE;
 };
 
 /// What a name is expected to mean for a class.

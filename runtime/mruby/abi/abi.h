@@ -58,10 +58,10 @@ typedef struct {
   uint32_t guard;
 } hf_frame;
 
-enum hf_site_flag {
+enum hf_call_flag {
   /* A handler covers the site, or a block may break to it through C. */
-  HF_SITE_PROTECTED = 1,
-  HF_SITE_HAS_BLOCK = 2,
+  HF_CALL_PROTECTED = 1,
+  HF_CALL_HAS_BLOCK = 2,
 };
 
 /* Which methods a site can reach. */
@@ -71,27 +71,68 @@ enum hf_lookup {
   HF_LOOKUP_YIELD, /* The library's Proc#call, whatever the name means. */
 };
 
-/* A call, a guard or a cached access. */
+/* A send, or an instruction that can raise or run Ruby. */
 typedef struct {
   hf_point at;    /* After the instruction. */
-  uint32_t cache; /* Offset in the unit. */
+  uint32_t cache; /* Offset in the unit of an hf_cache. */
   uint32_t name;  /* Symbol index. */
-  uint32_t base;  /* The receiver's register, above the native function's. */
+  uint32_t lookup;
+  uint32_t base; /* The receiver's register, above the native function's. */
   uint32_t argc;
   uint32_t flags;
-  uint32_t expect;  /* An hf_expectation, or an hf_operation. */
-  uint32_t operand; /* What the expectation says. */
+  /* What the VM does without a send. An index has HF_OP_STRING_INDEX if that
+   * goes for a String too. */
+  uint32_t operation;
+} hf_call_site;
+
+/* A check that a name means what the compiler expects. */
+typedef struct {
+  hf_point at;
+  uint32_t cache; /* Offset in the unit of an hf_cache. */
+  uint32_t name;
   uint32_t lookup;
-} hf_site;
+  uint32_t expect;
+  uint32_t detail; /* What the expectation says. */
+  uint32_t argc;   /* The count that a builtin must accept. */
+} hf_guard_site;
+
+typedef struct {
+  hf_point at;
+  uint32_t cache; /* Offset in the unit of an hf_constant_cache. */
+  uint32_t name;
+} hf_constant_site;
+
+/* Where an allocation may have to collect. */
+typedef struct {
+  hf_point at;
+  uint32_t is_protected;
+} hf_allocation_site;
+
+/* The ivars of a new object, or the keys of a new Hash. */
+typedef struct {
+  uint32_t names; /* Table index of `count` symbol indices. */
+  uint32_t count;
+  uint32_t capacity; /* Of the ivars' table, if they are in one. */
+  /* Offset in the unit of an object's shape; or else of a mark, its table's
+   * keys, and each ivar's slot. */
+  uint32_t cache;
+} hf_fields;
+
+/* What a native function needs in order to start. */
+typedef struct {
+  uint32_t entry_pc; /* 0 for one that only the VM enters. */
+  uint32_t frames, registers;
+  uint32_t parameters; /* The registers that it is passed. */
+} hf_room;
 
 /* What a guard expects a name to resolve to. */
 enum hf_expectation {
-  HF_EXPECT_CODE,          /* The compiled method `operand`. */
+  HF_EXPECT_CODE,          /* The compiled method `detail`. */
   HF_EXPECT_SUPER,         /* The same, above the method that is running. */
-  HF_EXPECT_BUILTIN,       /* The hf_builtin `operand`. */
-  HF_EXPECT_READER,        /* attr_reader of the symbol `operand`. */
-  HF_EXPECT_WRITER,        /* attr_writer of the symbol `operand`. */
-  HF_EXPECT_MEMBER_READER, /* A Struct's reader of member `operand`. */
+  HF_EXPECT_BUILTIN,       /* The hf_builtin `detail`. */
+  HF_EXPECT_READER,        /* attr_reader of the symbol `detail`. */
+  HF_EXPECT_WRITER,        /* attr_writer of the symbol `detail`. */
+  HF_EXPECT_MEMBER_READER, /* A Struct's reader of member `detail`. */
   HF_EXPECT_MEMBER_WRITER,
   HF_EXPECT_NEW,           /* Class#new, making a plain object. */
   HF_EXPECT_CALL,          /* Proc#call. */
@@ -107,6 +148,7 @@ enum hf_builtin {
 
 /* Instructions that can raise or run Ruby without being a send. */
 enum hf_operation {
+  HF_OP_NONE,
   HF_OP_ADD,
   HF_OP_SUBTRACT,
   HF_OP_MULTIPLY,

@@ -35,16 +35,15 @@ DEFINE_SHORTCUT(array_get) {
 }
 
 DEFINE_SHORTCUT(array_set) {
-  return mrb_fixnum_p(a) &&
-                 holdfast_array_store(state->core_unit, mrb_ary_ptr(self),
-                                      mrb_fixnum(a), b)
+  return mrb_fixnum_p(a) && hf_array_store(state->core_unit, mrb_ary_ptr(self),
+                                           mrb_fixnum(a), b)
              ? b
              : DECLINED;
 }
 
 DEFINE_SHORTCUT(array_push) {
-  return holdfast_array_store(state->core_unit, mrb_ary_ptr(self),
-                              RARRAY_LEN(self), a)
+  return hf_array_store(state->core_unit, mrb_ary_ptr(self), RARRAY_LEN(self),
+                        a)
              ? self
              : DECLINED;
 }

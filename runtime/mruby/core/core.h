@@ -26,26 +26,36 @@ static inline hf_core_state *hf_core_of(const hf_unit *unit) {
 }
 
 /* shortcuts.c */
+HF_ENTRY(bool, holdfast_is_a, const struct RClass HF_HEAP *class_,
+         struct RClass HF_HEAP *module);
 void hf_choose_shortcut(hf_core_state *state, hf_target *target);
-bool holdfast_is_a(const struct RClass *class_, struct RClass *module);
 
 /* hashes.c */
-mrb_value holdfast_hash_lookup(hf_unit *unit, mrb_value hash, mrb_value key);
-mrb_value holdfast_hash_contains(hf_unit *unit, mrb_value hash, mrb_value key);
+HF_ENTRY(hf_value, holdfast_hash_lookup, hf_unit *unit, hf_value hash,
+         hf_value key);
+HF_ENTRY(hf_value, holdfast_hash_contains, hf_unit *unit, hf_value hash,
+         hf_value key);
+HF_ENTRY(hf_value, holdfast_find_keyword, hf_unit *unit, hf_value hash,
+         hf_value key);
+HF_ENTRY(bool, holdfast_drop_keyword, hf_unit *unit, hf_value hash,
+         hf_value key);
+HF_ENTRY(bool, holdfast_no_keywords, hf_value hash);
 mrb_value hf_copy_keywords(hf_core_state *state, mrb_value hash);
-bool holdfast_no_keywords(mrb_value hash);
 bool hf_hash_store(hf_core_state *state, mrb_value hash, mrb_value key,
                    mrb_value value);
 struct RArray *hf_hash_column(hf_core_state *state, mrb_value hash,
                               bool values);
 
 /* strings.c */
-bool holdfast_string_equals(mrb_value string, const char *bytes,
-                            int64_t length);
+HF_ENTRY(bool, holdfast_string_equals, hf_value string, const char *bytes,
+         int64_t length);
 struct RString *hf_join_strings(hf_unit *unit, mrb_value left, mrb_value right);
 
 /* append.c */
-bool holdfast_string_append(hf_unit *unit, mrb_value string, mrb_value part);
+HF_ENTRY(bool, holdfast_append_literal, hf_unit *unit, hf_value string,
+         const char *bytes, int64_t length);
+HF_ENTRY(bool, holdfast_string_append, hf_unit *unit, hf_value string,
+         hf_value part);
 bool hf_append_bytes(hf_core_state *state, struct RString *string,
                      const char *bytes, size_t length);
 
@@ -53,10 +63,21 @@ enum { HF_DIGITS = 20 };
 char *hf_format_integer(char *buffer, mrb_int value);
 
 /* elements.c */
-bool holdfast_array_store(hf_unit *unit, struct RArray *array, int64_t index,
-                          mrb_value value);
+bool hf_array_store(hf_unit *unit, struct RArray *array, int64_t index,
+                    mrb_value value);
+HF_ENTRY(HF_RARE bool, holdfast_store_element, hf_unit *unit,
+         struct RArray HF_HEAP *array, int64_t index, hf_value value);
+HF_ENTRY(HF_RARE hf_value, holdfast_load_element, hf_value array,
+         int64_t index);
+HF_ENTRY(hf_value, holdfast_array_pop, struct RArray HF_HEAP *array);
 
 /* variables.c */
+HF_ENTRY(HF_RARE mrb_value *, holdfast_find_variable, hf_unit *unit,
+         uint32_t name, hf_slot_cache *cache, hf_value holder);
+HF_ENTRY(bool, holdfast_add_ivar, hf_unit *unit, uint32_t name, hf_value object,
+         hf_value value);
+HF_ENTRY(bool, holdfast_add_global, hf_unit *unit, uint32_t name,
+         hf_value value);
 bool hf_add_ivar(mrb_state *mrb, mrb_value object, mrb_sym name,
                  mrb_value value);
 

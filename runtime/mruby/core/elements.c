@@ -42,8 +42,8 @@ static void store_through_library(mrb_state *mrb, void *data) {
 }
 
 /* Array#[]= with an integer. Returns false if the VM must do it. */
-bool holdfast_array_store(hf_unit *unit, struct RArray *array, int64_t index,
-                          mrb_value value) {
+bool hf_array_store(hf_unit *unit, struct RArray *array, int64_t index,
+                    mrb_value value) {
   const mrb_int length = ARY_LEN(array);
   if (index < 0)
     index += length;
@@ -68,14 +68,14 @@ bool holdfast_array_store(hf_unit *unit, struct RArray *array, int64_t index,
   elements[index] = value;
   if (index >= length)
     ARY_SET_LEN(array, index + 1);
-  hf_write_barrier(unit->mrb, array, value);
+  hf_write_barrier(unit, array, value);
   return true;
 }
 
 /* For a store that compiled code cannot do in place. */
 HF_RARE bool holdfast_store_element(hf_unit *unit, struct RArray *array,
                                     int64_t index, mrb_value value) {
-  return holdfast_array_store(unit, array, index, value);
+  return hf_array_store(unit, array, index, value);
 }
 
 /* For an index that is negative or past the end. */

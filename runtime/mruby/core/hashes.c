@@ -167,7 +167,7 @@ bool hf_hash_store(hf_core_state *state, mrb_value hash, mrb_value key,
   hf_hash_entry *entry = find_entry(state, table, key);
   if (entry) {
     entry->value = value;
-    hf_write_barrier(mrb, table, value);
+    hf_write_barrier(state->core_unit, table, value);
     return true;
   }
   if (is_small(table) && table->ea_n_used >= HF_SMALL_HASH)
@@ -183,8 +183,8 @@ bool hf_hash_store(hf_core_state *state, mrb_value hash, mrb_value key,
   }
   table->hsh.ea[table->ea_n_used++] = (hf_hash_entry){key, value};
   ++table->size;
-  hf_write_barrier(mrb, table, key);
-  hf_write_barrier(mrb, table, value);
+  hf_write_barrier(state->core_unit, table, key);
+  hf_write_barrier(state->core_unit, table, value);
   return true;
 }
 

@@ -19,7 +19,7 @@ static DEFINE_SHORTCUT(write_attribute) {
     *ivar = a;
   else if (!hf_add_ivar(state->vm.mrb, self, target->variable, a))
     return DECLINED;
-  hf_write_barrier(state->vm.mrb, mrb_ptr(self), a);
+  hf_write_barrier(state->core_unit, mrb_ptr(self), a);
   return a;
 }
 
@@ -30,8 +30,8 @@ static DEFINE_SHORTCUT(read_member) {
 }
 
 static DEFINE_SHORTCUT(write_member) {
-  return holdfast_array_store(state->core_unit, mrb_ary_ptr(self),
-                              target->variable, a)
+  return hf_array_store(state->core_unit, mrb_ary_ptr(self), target->variable,
+                        a)
              ? a
              : DECLINED;
 }

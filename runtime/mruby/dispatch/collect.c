@@ -13,12 +13,12 @@ static mrb_value collect(hf_dispatch_state *state, const void *tries,
 /* Runs hf_collect. The inlined frames get their callinfos, which keep their
  * methods alive. Returns false if the site is protected, and an error is on its
  * way. */
-HF_RARE bool holdfast_collect(hf_unit *unit, const hf_site *site,
+HF_RARE bool holdfast_collect(hf_unit *unit, const hf_allocation_site *site,
                               uint32_t tries) {
   struct mrb_context *context = unit->mrb->c;
-  hf_write_frames(unit, &site->at, context->ci, 0);
+  holdfast_write_frames(unit, &site->at, context->ci, 0);
   context->ci += site->at.depth;
-  if (!(site->flags & HF_SITE_PROTECTED))
+  if (!site->is_protected)
     collect(hf_dispatch_of(unit), &tries, NULL);
   else if (mrb_undef_p(hf_run_protected(hf_dispatch_of(unit),
                                         context->ci - context->cibase + 1,

@@ -61,24 +61,50 @@ mrb_value hf_hand_over(hf_dispatch_state *state, enum hf_handover action,
                        uint32_t reasons);
 
 /* unwinding.c */
+HF_ENTRY(bool, holdfast_catch, hf_unit *unit, const hf_call_site *site);
 void hf_start_unwinding(hf_dispatch_state *state, bool is_break,
                         mrb_value value);
 bool hf_finish_unwinding(hf_dispatch_state *state, ptrdiff_t depth);
 
 /* frames.c */
+HF_ENTRY(HF_RARE bool, holdfast_make_room, hf_unit *unit, const hf_room *room);
+HF_ENTRY(HF_RARE void, holdfast_leave_to_vm, hf_unit *unit, const hf_room *room,
+         hf_value self, hf_value r1, hf_value r2, hf_value r3);
+HF_ENTRY(void, holdfast_write_frames, hf_unit *unit, const hf_point *at,
+         mrb_callinfo *root, uint32_t written);
+HF_ENTRY(bool, holdfast_block_given, hf_unit *unit);
 void hf_make_room(mrb_state *mrb, ptrdiff_t frames, ptrdiff_t registers);
 void hf_pop_frames(mrb_state *mrb, ptrdiff_t depth);
-void hf_write_frames(hf_unit *unit, const hf_point *at, mrb_callinfo *root,
-                     uint32_t written);
 
-/* Readies the callinfos of the running function for a call from a point. Once
- * it returns, the point's frame must be made the unit's written_frame. */
+/* Readies the callinfos of the running function for a call from a point, whose
+ * fields compiled code has as constants. Once the call returns, the point's
+ * frame must be made the unit's written_frame. */
+static inline void hf_prepare_frames_at(hf_unit *unit, const hf_point *at,
+                                        mrb_callinfo *root, uint32_t frame,
+                                        uint32_t depth, const mrb_code *pc) {
+  if (frame && HF_UNLIKELY(frame != unit->written_frame))
+    holdfast_write_frames(unit, at, root, unit->written_frame);
+  else
+    root[depth].pc = pc;
+}
+
 static inline void hf_prepare_frames(hf_unit *unit, const hf_point *at,
                                      mrb_callinfo *root) {
-  if (at->frame && at->frame != unit->written_frame)
-    hf_write_frames(unit, at, root, unit->written_frame);
-  else
-    root[at->depth].pc = hf_pc(unit, at->pc);
+  hf_prepare_frames_at(unit, at, root, at->frame, at->depth,
+                       hf_pc(unit, at->pc));
+}
+
+/* For the method that a guard has admitted. */
+static inline void hf_set_admitted_callinfo(mrb_callinfo *ci, unsigned argc,
+                                            const hf_cache *guard,
+                                            mrb_value *stack) {
+  hf_set_callinfo(ci, argc, guard->as.method.mid, guard->as.method.proc, stack,
+                  guard->as.method.owner);
+}
+
+/* Pops a callee that has returned, and the frames inlined below it. */
+static inline void hf_pop_call(mrb_state *mrb, uint32_t depth) {
+  mrb->c->ci -= depth + 1;
 }
 
 static inline uintptr_t hf_stack_pointer(void) {
@@ -106,15 +132,38 @@ int hf_arrange_arguments(hf_dispatch_state *state, uint32_t signature,
                          bool strict);
 
 /* send.c */
+HF_ENTRY(hf_value, holdfast_send, hf_unit *unit, const hf_call_site *site,
+         hf_value self, hf_value r1, hf_value r2, hf_value r3);
+HF_ENTRY(hf_value, holdfast_super, hf_unit *unit, const hf_call_site *site,
+         hf_value self, hf_value r1, hf_value r2, hf_value r3);
 typedef mrb_value (*hf_action)(hf_dispatch_state *, const void *context,
                                const mrb_value *values);
 mrb_value hf_run_protected(hf_dispatch_state *state, ptrdiff_t depth,
                            hf_action action, const void *context,
                            const mrb_value *values);
-mrb_value holdfast_send(hf_unit *unit, const hf_site *site, mrb_value self,
-                        mrb_value r1, mrb_value r2, mrb_value r3);
-const hf_target *hf_find_super(hf_unit *unit, const hf_site *site,
+const hf_target *hf_find_super(hf_unit *unit, const hf_point *at,
                                struct RClass *receiver_class, hf_target *bad);
+
+/* collect.c */
+HF_ENTRY(HF_RARE bool, holdfast_collect, hf_unit *unit,
+         const hf_allocation_site *site, uint32_t tries);
+
+/* exit.c */
+HF_ENTRY(hf_value, holdfast_exit, hf_unit *unit, const hf_exit *exit, ...);
+
+/* guards.c */
+HF_ENTRY(HF_RARE bool, holdfast_check_method, hf_unit *unit,
+         const hf_guard_site *site, hf_value candidate);
+
+/* operations.c */
+HF_ENTRY(hf_value, holdfast_operate, hf_unit *unit, const hf_call_site *site,
+         hf_value a, hf_value b, hf_value c);
+HF_ENTRY(hf_value, holdfast_operator, hf_unit *unit, const hf_call_site *site,
+         hf_value a, hf_value b);
+HF_ENTRY(hf_value, holdfast_set_index, hf_unit *unit, const hf_call_site *site,
+         hf_value receiver, hf_value index, hf_value value);
+HF_ENTRY(hf_value, holdfast_index, hf_unit *unit, const hf_call_site *site,
+         hf_value receiver, hf_value index);
 
 #pragma GCC visibility pop
 

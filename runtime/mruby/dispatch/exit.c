@@ -127,7 +127,7 @@ static void make_frames(mrb_state *mrb, exit_operands *operands) {
                context->cibase[operands->root].stack + exit->extent -
                    context->ci->stack);
   if (exit->reasons != HF_EXIT_CALL)
-    hf_write_frames(operands->unit, &exit->at, context->ci, 0);
+    holdfast_write_frames(operands->unit, &exit->at, context->ci, 0);
   operands->top += missing;
   operands->has_frames = true;
 }

@@ -23,40 +23,40 @@ void hf_make_room(mrb_state *mrb, ptrdiff_t frames, ptrdiff_t registers) {
     mrb_stack_extend(mrb, registers);
 }
 
-/* Called at the start of a native function that lacks room. A site with no pc
- * is one that only the VM enters. Returns false if the frame is best left to
- * the VM: it needs no C stack, and knows its own limit on callinfos. */
-HF_RARE bool holdfast_make_room(hf_unit *unit, const hf_site *site) {
+/* Called at the start of a native function that lacks room. Returns false if
+ * the frame is best left to the VM: it needs no C stack, and knows its own
+ * limit on callinfos. */
+HF_RARE bool holdfast_make_room(hf_unit *unit, const hf_room *room) {
   mrb_state *mrb = unit->mrb;
   const struct mrb_context *context = mrb->c;
   const bool is_too_deep =
       hf_stack_pointer() < hf_dispatch_of(unit)->vm.shared.stack_limit ||
-      (context->ci + site->operand >= context->ciend &&
+      (context->ci + room->frames >= context->ciend &&
        callinfo_count(context) + HF_DOUBLES_CALLINFOS > MRB_CALL_LEVEL_MAX);
   const mrb_code *entry = context->ci->pc;
-  if (site->at.pc)
-    context->ci->pc = hf_pc(unit, site->at.pc);
-  hf_make_room(mrb, is_too_deep ? 0 : site->operand, site->base);
+  if (room->entry_pc)
+    context->ci->pc = hf_pc(unit, room->entry_pc);
+  hf_make_room(mrb, is_too_deep ? 0 : room->frames, room->registers);
   context->ci->pc = entry;
   return !is_too_deep;
 }
 
 /* Has the VM run the frame that holdfast_make_room has turned down. */
-HF_RARE void holdfast_leave_to_vm(hf_unit *unit, const hf_site *site,
+HF_RARE void holdfast_leave_to_vm(hf_unit *unit, const hf_room *room,
                                   mrb_value self, mrb_value r1, mrb_value r2,
                                   mrb_value r3) {
   hf_dispatch_state *state = hf_dispatch_of(unit);
   mrb_callinfo *ci = unit->mrb->c->ci;
-  if (site->at.pc) {
+  if (room->entry_pc) {
     const hf_irep *native = hf_native_irep(ci->proc);
     const mrb_value passed[] = {self, r1, r2, r3};
     for (uint32_t i = 0; i < native->irep.nregs; ++i)
-      if (i >= site->argc)
+      if (i >= room->parameters)
         ci->stack[i] = mrb_nil_value();
       else if (i < HF_COUNT(passed))
         ci->stack[i] = passed[i];
     if (!MRB_ASPEC_OPT(native->code->signature))
-      ci->pc = hf_pc(unit, site->at.pc);
+      ci->pc = hf_pc(unit, room->entry_pc);
   }
   if (state->statistics)
     hf_count_exit(state, ci, false, HF_EXIT_DEPTH);
@@ -66,8 +66,8 @@ HF_RARE void holdfast_leave_to_vm(hf_unit *unit, const hf_site *site,
 /* Fills the callinfos above `root` for the frames inlined at a point, and sets
  * their pcs. There must be room. The frame `written` and its callers are
  * skipped, and a caller always comes earlier in the table. */
-void hf_write_frames(hf_unit *unit, const hf_point *at, mrb_callinfo *root,
-                     uint32_t written) {
+void holdfast_write_frames(hf_unit *unit, const hf_point *at,
+                           mrb_callinfo *root, uint32_t written) {
   mrb_value *const stack = root->stack;
   for (;;) {
     mrb_callinfo *ci = root + at->depth;
@@ -88,19 +88,12 @@ void hf_write_frames(hf_unit *unit, const hf_point *at, mrb_callinfo *root,
                       &hf_irep_at(unit, frame->code)->placeholder,
                       stack + frame->base, unit->mrb->object_class);
     } else {
-      hf_set_callinfo(ci, frame->argc, guard->as.method.mid,
-                      guard->as.method.proc, stack + frame->base,
-                      guard->as.method.owner);
+      hf_set_admitted_callinfo(ci, frame->argc, guard, stack + frame->base);
       if (frame->kind == HF_FRAME_NEW)
         ci->pc = hf_pc_after_initialize(ci->proc);
     }
     at = &frame->caller;
   }
-}
-
-/* Called before a direct call from an inlined frame. */
-void holdfast_write_frames(hf_unit *unit, const hf_site *site) {
-  hf_write_frames(unit, &site->at, unit->mrb->c->ci, unit->written_frame);
 }
 
 /* Pops callinfos until the one at `depth` is on top. */

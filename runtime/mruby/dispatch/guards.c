@@ -72,7 +72,7 @@ static bool is_member(const hf_target *target, bool writer, uint32_t member) {
          target->variable == member;
 }
 
-static bool meets_expectation(hf_unit *unit, const hf_site *site,
+static bool meets_expectation(hf_unit *unit, const hf_guard_site *site,
                               struct RClass *class_) {
   hf_dispatch_state *state = hf_dispatch_of(unit);
   hf_cache *cache = hf_cache_at(unit, site->cache);
@@ -83,28 +83,27 @@ static bool meets_expectation(hf_unit *unit, const hf_site *site,
   hf_target bad;
   switch ((enum hf_expectation)site->expect) {
   case HF_EXPECT_SUPER:
-    target = hf_find_super(unit, site, class_, &bad);
+    target = hf_find_super(unit, &site->at, class_, &bad);
     if (target->name != hf_symbol(unit, site->name))
       return false;
     __attribute__((fallthrough));
   case HF_EXPECT_CODE:
-    return is_code(unit, target, site->operand) &&
+    return is_code(unit, target, site->detail) &&
            admit_method(state, cache, target);
   case HF_EXPECT_BUILTIN:
     if (!hf_accepts(target->arity, site->argc))
       return false;
-    if (site->operand == HF_BUILTIN_IS_NIL &&
-        class_ == state->vm.mrb->nil_class)
+    if (site->detail == HF_BUILTIN_IS_NIL && class_ == state->vm.mrb->nil_class)
       return is_builtin(state, target, HF_BUILTIN_NIL_IS_NIL);
-    return is_builtin(state, target, site->operand);
+    return is_builtin(state, target, site->detail);
   case HF_EXPECT_READER:
-    return is_accessor(unit, target, state->library.attr_reader, site->operand);
+    return is_accessor(unit, target, state->library.attr_reader, site->detail);
   case HF_EXPECT_WRITER:
-    return is_accessor(unit, target, state->library.attr_writer, site->operand);
+    return is_accessor(unit, target, state->library.attr_writer, site->detail);
   case HF_EXPECT_MEMBER_READER:
   case HF_EXPECT_MEMBER_WRITER:
     return is_member(target, site->expect == HF_EXPECT_MEMBER_WRITER,
-                     site->operand);
+                     site->detail);
   case HF_EXPECT_NEW:
     return target->initialize && target->instance_type == MRB_TT_OBJECT &&
            admit_method(state, cache, target);
@@ -123,7 +122,7 @@ static bool meets_expectation(hf_unit *unit, const hf_site *site,
 
 /* Called when a guard's cache does not hold the class. The check may have been
  * moved ahead of the guards that make it meaningful. */
-HF_RARE bool holdfast_check_method(hf_unit *unit, const hf_site *site,
+HF_RARE bool holdfast_check_method(hf_unit *unit, const hf_guard_site *site,
                                    mrb_value candidate) {
   if (!mrb_class_p(candidate) && !mrb_sclass_p(candidate))
     return false;

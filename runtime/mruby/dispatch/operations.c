@@ -8,7 +8,7 @@ static mrb_value perform_action(hf_dispatch_state *state, const void *operation,
                     values[0], values[1], values[2]);
 }
 
-static mrb_value operate(hf_unit *unit, const hf_site *site,
+static mrb_value operate(hf_unit *unit, const hf_call_site *site,
                          enum hf_operation operation, mrb_value a, mrb_value b,
                          mrb_value c) {
   mrb_state *mrb = unit->mrb;
@@ -25,7 +25,7 @@ static mrb_value operate(hf_unit *unit, const hf_site *site,
   mrb_gc_protect(mrb, b);
   mrb_gc_protect(mrb, c);
   const mrb_value result =
-      site->flags & HF_SITE_PROTECTED
+      site->flags & HF_CALL_PROTECTED
           ? hf_run_protected(hf_dispatch_of(unit),
                              context->ci - context->cibase + 1, perform_action,
                              &operation, (const mrb_value[]){a, b, c})
@@ -42,41 +42,39 @@ static mrb_value operate(hf_unit *unit, const hf_site *site,
 }
 
 /* Exits only if the site is protected. */
-mrb_value holdfast_operate(hf_unit *unit, const hf_site *site, mrb_value a,
+mrb_value holdfast_operate(hf_unit *unit, const hf_call_site *site, mrb_value a,
                            mrb_value b, mrb_value c) {
-  return operate(unit, site, site->expect, a, b, c);
+  return operate(unit, site, site->operation, a, b, c);
 }
 
 /* An arithmetic or comparison instruction. The VM does numbers, and the sum of
  * two strings, without looking for a method. */
-mrb_value holdfast_operator(hf_unit *unit, const hf_site *site, mrb_value a,
-                            mrb_value b) {
+mrb_value holdfast_operator(hf_unit *unit, const hf_call_site *site,
+                            mrb_value a, mrb_value b) {
   const mrb_value nil = mrb_nil_value();
-  if (site->expect == HF_OP_EQUAL &&
+  if (site->operation == HF_OP_EQUAL &&
       (a.w == b.w || (HF_COMPARES_SYMBOLS_ITSELF && mrb_symbol_p(a))))
     return mrb_bool_value(a.w == b.w);
-  if (site->expect == HF_OP_ADD && mrb_string_p(a) && mrb_string_p(b)) {
+  if (site->operation == HF_OP_ADD && mrb_string_p(a) && mrb_string_p(b)) {
     struct RString *sum = hf_join_strings(unit, a, b);
     if (sum)
       return mrb_obj_value(sum);
   }
   if ((hf_is_number(a) && hf_is_number(b)) ||
-      (site->expect == HF_OP_ADD && mrb_string_p(a) && mrb_string_p(b)))
-    return operate(unit, site, site->expect, a, b, nil);
+      (site->operation == HF_OP_ADD && mrb_string_p(a) && mrb_string_p(b)))
+    return operate(unit, site, site->operation, a, b, nil);
   return holdfast_send(unit, site, a, b, nil, nil);
 }
 
-static mrb_value string_index(hf_unit *unit, const hf_site *site,
+static mrb_value string_index(hf_unit *unit, const hf_call_site *site,
                               mrb_value string, mrb_value index) {
-#ifndef MRB_UTF8_STRING
-  if (mrb_fixnum_p(index) &&
+  if (HF_CHARACTERS_ARE_BYTES && mrb_fixnum_p(index) &&
       (uint64_t)mrb_fixnum(index) < (uint64_t)RSTRING_LEN(string)) {
     struct RString *character =
         holdfast_new_string(unit, RSTRING_PTR(string) + mrb_fixnum(index), 1);
     if (character)
       return mrb_obj_value(character);
   }
-#endif
   return operate(unit, site, HF_OP_STRING_INDEX, string, index,
                  mrb_nil_value());
 }
@@ -89,13 +87,13 @@ static bool is_core_container(const hf_unit *unit, mrb_value value) {
 }
 
 /* OP_SETIDX, where that is more than a send. */
-mrb_value holdfast_set_index(hf_unit *unit, const hf_site *site,
+mrb_value holdfast_set_index(hf_unit *unit, const hf_call_site *site,
                              mrb_value receiver, mrb_value index,
                              mrb_value value) {
   const bool is_core = is_core_container(unit, receiver);
   if (is_core && mrb_array_p(receiver) && mrb_integer_p(index))
-    return holdfast_array_store(unit, mrb_ary_ptr(receiver), mrb_integer(index),
-                                value)
+    return hf_array_store(unit, mrb_ary_ptr(receiver), mrb_integer(index),
+                          value)
                ? value
                : operate(unit, site, HF_OP_ARRAY_SET, receiver, index, value);
   if (!is_core || !mrb_hash_p(receiver))
@@ -107,10 +105,9 @@ mrb_value holdfast_set_index(hf_unit *unit, const hf_site *site,
   return mrb_undef_p(result) ? result : value;
 }
 
-/* OP_GETIDX, which likewise looks for no method in its common cases. The site's
- * operand says that a String is not among them. */
-mrb_value holdfast_index(hf_unit *unit, const hf_site *site, mrb_value receiver,
-                         mrb_value index) {
+/* OP_GETIDX, which likewise looks for no method in its common cases. */
+mrb_value holdfast_index(hf_unit *unit, const hf_call_site *site,
+                         mrb_value receiver, mrb_value index) {
   const mrb_value nil = mrb_nil_value();
   if (HF_INDEXES_EXACT_CLASSES && !is_core_container(unit, receiver))
     return holdfast_send(unit, site, receiver, index, nil, nil);
@@ -122,7 +119,7 @@ mrb_value holdfast_index(hf_unit *unit, const hf_site *site, mrb_value receiver,
                ? operate(unit, site, HF_OP_HASH_GET, receiver, index, nil)
                : value;
   }
-  if (mrb_string_p(receiver) && !site->operand &&
+  if (mrb_string_p(receiver) && site->operation == HF_OP_STRING_INDEX &&
       (mrb_integer_p(index) || mrb_string_p(index) || mrb_range_p(index)))
     return string_index(unit, site, receiver, index);
   return holdfast_send(unit, site, receiver, index, nil, nil);

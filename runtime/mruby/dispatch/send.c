@@ -37,7 +37,7 @@ static mrb_value invoke_target(hf_dispatch_state *state, const void *context,
 }
 
 /* Pushes the inlined frames and the callee's, and returns the callee's. */
-static inline mrb_callinfo *push_call(hf_unit *unit, const hf_site *site,
+static inline mrb_callinfo *push_call(hf_unit *unit, const hf_call_site *site,
                                       const hf_target *target, uint32_t depth) {
   struct mrb_context *context = unit->mrb->c;
   mrb_callinfo *root = context->ci;
@@ -50,7 +50,7 @@ static inline mrb_callinfo *push_call(hf_unit *unit, const hf_site *site,
 
 /* A call with a block, or under a handler. */
 __attribute__((noinline)) static mrb_value
-call_with_care(hf_unit *unit, const hf_site *site, const hf_target *target,
+call_with_care(hf_unit *unit, const hf_call_site *site, const hf_target *target,
                const mrb_value *values) {
   hf_dispatch_state *state = hf_dispatch_of(unit);
   mrb_state *mrb = unit->mrb;
@@ -67,7 +67,7 @@ call_with_care(hf_unit *unit, const hf_site *site, const hf_target *target,
   struct RProc *const given = mrb_proc_p(block) ? mrb_proc_ptr(block) : NULL;
   hf_set_block(callee, given);
   mrb_value result =
-      site->flags & HF_SITE_PROTECTED
+      site->flags & HF_CALL_PROTECTED
           ? hf_run_protected(state, callee_depth, invoke_target, target, values)
           : invoke_target(state, target, values);
   mrb_gc_arena_restore(mrb, arena);
@@ -84,7 +84,7 @@ call_with_care(hf_unit *unit, const hf_site *site, const hf_target *target,
 }
 
 __attribute__((noinline)) static mrb_value
-finish_exited_call(hf_unit *unit, const hf_site *site) {
+finish_exited_call(hf_unit *unit, const hf_call_site *site) {
   hf_dispatch_state *state = hf_dispatch_of(unit);
   if (!hf_finish_unwinding(state, state->pending.depth))
     return HF_EXITED;
@@ -93,23 +93,24 @@ finish_exited_call(hf_unit *unit, const hf_site *site) {
   return state->pending.value;
 }
 
-static inline mrb_value finish_call(hf_unit *unit, const hf_site *site,
+static inline mrb_value finish_call(hf_unit *unit, const hf_call_site *site,
                                     mrb_value result) {
   if (HF_UNLIKELY(mrb_undef_p(result)))
     return finish_exited_call(unit, site);
-  unit->mrb->c->ci -= site->at.depth + 1;
+  hf_pop_call(unit->mrb, site->at.depth);
   unit->written_frame = site->at.frame;
   return result;
 }
 
-static inline bool has_shortcut(const hf_site *site, const hf_target *target) {
+static inline bool has_shortcut(const hf_call_site *site,
+                                const hf_target *target) {
   return site->argc <= HF_REGISTER_ARGUMENTS && target->shortcuts[site->argc] &&
-         !(site->flags & HF_SITE_HAS_BLOCK);
+         !(site->flags & HF_CALL_HAS_BLOCK);
 }
 
 /* The calling function has made room for the callinfos and the registers. */
 __attribute__((always_inline)) static inline mrb_value
-call(hf_unit *unit, const hf_site *site, const hf_target *target,
+call(hf_unit *unit, const hf_call_site *site, const hf_target *target,
      mrb_value self, mrb_value r1, mrb_value r2, mrb_value r3) {
   if (has_shortcut(site, target)) {
     const mrb_value result = target->shortcuts[site->argc](
@@ -128,7 +129,7 @@ call(hf_unit *unit, const hf_site *site, const hf_target *target,
 
 /* Calls a compiled method or block that takes its arguments as they are. */
 __attribute__((always_inline)) static inline mrb_value
-call_natively(hf_unit *unit, const hf_site *site, const struct RProc *proc,
+call_natively(hf_unit *unit, const hf_call_site *site, const struct RProc *proc,
               mrb_sym mid, struct RClass *owner, mrb_value self, mrb_value r1,
               mrb_value r2, mrb_value r3) {
   mrb_state *mrb = unit->mrb;
@@ -144,8 +145,8 @@ call_natively(hf_unit *unit, const hf_site *site, const struct RProc *proc,
 /* The first classes that a send sees keep their ways. If the send is an error
  * for want of a public method, the target is built in `bad`. */
 __attribute__((noinline)) static const hf_target *
-fill_cache(hf_unit *unit, const hf_site *site, struct RClass *receiver_class,
-           hf_target *bad) {
+fill_cache(hf_unit *unit, const hf_call_site *site,
+           struct RClass *receiver_class, hf_target *bad) {
   hf_dispatch_state *state = hf_dispatch_of(unit);
   const mrb_sym name = mrb_symbol(hf_symbols(unit)[site->name]);
   const bool yields =
@@ -180,7 +181,7 @@ fill_cache(hf_unit *unit, const hf_site *site, struct RClass *receiver_class,
 }
 
 /* The registers after the block's are nil. */
-mrb_value holdfast_send(hf_unit *unit, const hf_site *site, mrb_value self,
+mrb_value holdfast_send(hf_unit *unit, const hf_call_site *site, mrb_value self,
                         mrb_value r1, mrb_value r2, mrb_value r3) {
   const hf_cache *cache = hf_cache_at(unit, site->cache);
   struct RClass *class_ = hf_class_of(unit, self);
@@ -233,15 +234,14 @@ static mrb_value invoke_bad_super(hf_dispatch_state *state,
 
 /* What `super` calls from the native function's own frame or an inlined method.
  * If that is an error, the target is built in `bad`. */
-const hf_target *hf_find_super(hf_unit *unit, const hf_site *site,
+const hf_target *hf_find_super(hf_unit *unit, const hf_point *at,
                                struct RClass *receiver_class, hf_target *bad) {
   const mrb_callinfo *ci = unit->mrb->c->ci;
   const struct RProc *proc = ci->proc;
   struct RClass *found_in = hf_target_class_of(ci);
   mrb_sym mid = ci->mid;
-  if (site->at.frame) {
-    hf_cache *guard =
-        hf_cache_at(unit, hf_frame_at(unit, site->at.frame)->guard);
+  if (at->frame) {
+    hf_cache *guard = hf_cache_at(unit, hf_frame_at(unit, at->frame)->guard);
     proc = hf_has_admitted(hf_lookup_of(unit), guard) ? guard->as.method.proc
                                                       : NULL;
     found_in = guard->as.method.owner;
@@ -267,10 +267,11 @@ const hf_target *hf_find_super(hf_unit *unit, const hf_site *site,
   return bad;
 }
 
-mrb_value holdfast_super(hf_unit *unit, const hf_site *site, mrb_value self,
-                         mrb_value r1, mrb_value r2, mrb_value r3) {
+mrb_value holdfast_super(hf_unit *unit, const hf_call_site *site,
+                         mrb_value self, mrb_value r1, mrb_value r2,
+                         mrb_value r3) {
   hf_target bad;
   return call(unit, site,
-              hf_find_super(unit, site, hf_class_of(unit, self), &bad), self,
-              r1, r2, r3);
+              hf_find_super(unit, &site->at, hf_class_of(unit, self), &bad),
+              self, r1, r2, r3);
 }

@@ -70,7 +70,7 @@ static void pop_frames(mrb_state *mrb, void *depth) {
 
 /* Whether the pending exit is an exception that the handler around the site is
  * the first to see. If so it is cancelled, and the handler can run natively. */
-bool holdfast_catch(hf_unit *unit, const hf_site *site) {
+bool holdfast_catch(hf_unit *unit, const hf_call_site *site) {
   mrb_state *mrb = unit->mrb;
   const hf_pending *pending = &hf_dispatch_of(unit)->pending;
   if (pending->action != HF_THROW || pending->context ||

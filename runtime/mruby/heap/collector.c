@@ -145,7 +145,16 @@ bool hf_is_alive(mrb_state *mrb, const void *pointer) {
   return !is_dead;
 }
 
-HF_RARE void holdfast_write_barrier(hf_unit *unit, struct RBasic *holder,
-                                    mrb_value value) {
-  hf_write_barrier(unit->mrb, holder, value);
+/* As in the VM, a container has the value marked. Anything else is scanned
+ * again, so that what a variable holds only briefly does not grow old. */
+HF_RARE void holdfast_note_store(hf_unit *unit, struct RBasic *holder,
+                                 struct RBasic *stored) {
+  if (holder->tt == MRB_TT_ARRAY || holder->tt == MRB_TT_HASH)
+    mrb_field_write_barrier(unit->mrb, holder, stored);
+  else
+    mrb_write_barrier(unit->mrb, holder);
+}
+
+HF_RARE void holdfast_note_env_store(hf_unit *unit, struct RBasic *env) {
+  mrb_write_barrier(unit->mrb, env);
 }

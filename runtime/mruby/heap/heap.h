@@ -36,6 +36,10 @@ static inline hf_heap_state *hf_heap_of(const hf_unit *unit) {
 }
 
 /* collector.c */
+HF_ENTRY(HF_RARE void, holdfast_note_store, hf_unit *unit,
+         struct RBasic HF_HEAP *holder, struct RBasic HF_HEAP *stored);
+HF_ENTRY(HF_RARE void, holdfast_note_env_store, hf_unit *unit,
+         struct RBasic *env);
 typedef void hf_work(mrb_state *, void *context);
 bool hf_attempt(mrb_state *mrb, hf_work *work, void *context);
 void hf_count_bytes(mrb_gc *gc, size_t *growth, size_t bytes);
@@ -43,6 +47,18 @@ void hf_catch_up(hf_heap_state *state);
 void hf_pace_if_large(hf_heap_state *state, mrb_value result, size_t live);
 void hf_collect(hf_heap_state *state, uint32_t tries);
 bool hf_is_alive(mrb_state *mrb, const void *pointer);
+
+/* Whether the collector must be told that a value has been stored. */
+#define HF_NEEDS_BARRIER(holder, value)                                        \
+  (!(hf_word(value) & WORDBOX_IMMEDIATE_MASK) && hf_object(value) &&           \
+   (holder)->HF_COLOUR == HF_BLACK &&                                          \
+   HF_UNLIKELY(hf_object(value)->HF_COLOUR & HF_WHITE))
+
+static inline void hf_write_barrier(hf_unit *unit, void HF_HEAP *holder,
+                                    hf_value value) {
+  if (HF_NEEDS_BARRIER((struct RBasic HF_HEAP *)holder, value))
+    holdfast_note_store(unit, holder, hf_object(value));
+}
 
 /* An executable's allocator sees every byte, unless the program uses a gem. */
 static inline bool hf_sees_every_byte(const hf_heap_state *state) {
@@ -80,6 +96,14 @@ static inline uint64_t hf_collections(hf_heap_state *state) {
 }
 
 /* objects.c */
+HF_ENTRY(struct RArray HF_HEAP *, holdfast_new_array, hf_unit *unit,
+         int64_t length);
+HF_ENTRY(struct RString HF_HEAP *, holdfast_new_string, hf_unit *unit,
+         const char *bytes, int64_t length);
+HF_ENTRY(struct RRange HF_HEAP *, holdfast_new_range, hf_unit *unit,
+         hf_value begin, hf_value end, int64_t exclusive);
+HF_ENTRY(struct RHash HF_HEAP *, holdfast_new_hash, hf_unit *unit,
+         const hf_fields *keys);
 struct RBasic *hf_try_allocate(hf_heap_state *state, enum mrb_vtype type,
                                struct RClass *class_);
 void *hf_try_reallocate(hf_heap_state *state, void *memory, size_t size);
@@ -88,10 +112,10 @@ struct RArray *hf_copy_values(hf_heap_state *state, const mrb_value *values,
                               mrb_int length);
 struct RHash *hf_new_hash(hf_heap_state *state, uint32_t size);
 struct RString *hf_new_buffer(hf_heap_state *state, mrb_int length);
-struct RString *holdfast_new_string(hf_unit *unit, const char *bytes,
-                                    int64_t length);
 
 /* floats.c */
+HF_ENTRY(HF_RARE hf_value, holdfast_box_float, hf_unit *unit, uint64_t bits);
+HF_ENTRY(HF_RARE uint64_t, holdfast_unbox_float, hf_value value);
 hf_work hf_box_float;
 
 /* stress.c */
@@ -101,6 +125,16 @@ uint64_t hf_next_random(hf_heap_state *state);
 
 /* allocator.c */
 mrb_state *hf_open_pooled(bool *is_pooled);
+
+/* closures.c */
+HF_ENTRY(struct REnv *, holdfast_new_env, hf_unit *unit);
+HF_ENTRY(struct RProc HF_HEAP *, holdfast_new_block, hf_unit *unit,
+         uint32_t code, int64_t strict);
+HF_ENTRY(bool, holdfast_close_env, hf_unit *unit);
+
+/* instances.c */
+HF_ENTRY(struct RObject HF_HEAP *, holdfast_new_object, hf_unit *unit,
+         const hf_fields *fields, struct RClass HF_HEAP *class_);
 
 #pragma GCC visibility pop
 

@@ -113,10 +113,10 @@ struct RHash *hf_new_hash(hf_heap_state *state, uint32_t size) {
   return hash;
 }
 
-/* The same with a site's keys, whose values the caller must store. */
-struct RHash *holdfast_new_hash(hf_unit *unit, const hf_site *site) {
-  struct RHash *hash = hf_new_hash(hf_heap_of(unit), site->argc);
-  for (uint32_t i = 0; hash && i < site->argc; ++i)
-    hash->hsh.ea[i].key = hf_symbols(unit)[unit->table[site->name + i]];
+/* The same with its keys, whose values the caller must store. */
+struct RHash *holdfast_new_hash(hf_unit *unit, const hf_fields *keys) {
+  struct RHash *hash = hf_new_hash(hf_heap_of(unit), keys->count);
+  for (uint32_t i = 0; hash && i < keys->count; ++i)
+    hash->hsh.ea[i].key = hf_symbols(unit)[unit->table[keys->names + i]];
   return hash;
 }

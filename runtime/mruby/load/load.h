@@ -37,6 +37,17 @@ mrb_value hf_run_files(hf_unit *unit);
 /* adoption.c */
 void hf_adopt_core_methods(mrb_state *mrb, const mrb_irep *methods);
 
+/* embed.c */
+HF_ENTRY(mrb_value, holdfast_load, mrb_state *mrb, const hf_program *program);
+
+/* main.c */
+HF_ENTRY(int, holdfast_main, int argc, char **argv, const hf_program *program);
+
+/* stress.c */
+HF_ENTRY(bool, holdfast_stress_exit, hf_unit *unit);
+HF_ENTRY(void, holdfast_stress_check, hf_unit *unit, uint32_t code,
+         uint32_t address, uint32_t count, ...);
+
 #pragma GCC visibility pop
 
 #endif

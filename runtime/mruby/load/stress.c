@@ -42,15 +42,16 @@ struct RBasic *__wrap_mrb_obj_alloc(mrb_state *mrb, enum mrb_vtype type,
   return object;
 }
 
-/* Aborts if one of the site->operand values that follow has been freed. */
-void holdfast_stress_check(hf_unit *unit, const hf_site *site, ...) {
+/* Aborts if one of the values that follow has been freed. */
+void holdfast_stress_check(hf_unit *unit, uint32_t code, uint32_t address,
+                           uint32_t count, ...) {
   mrb_state *mrb = unit->mrb;
   /* GC.start and the like have set a threshold of their own. */
   mrb->gc.threshold = 0;
   bool freed = false;
   va_list values;
-  va_start(values, site);
-  for (uint32_t i = 0; i < site->operand; ++i) {
+  va_start(values, count);
+  for (uint32_t i = 0; i < count; ++i) {
     const mrb_value value = va_arg(values, mrb_value);
     freed |= !mrb_immediate_p(value) &&
              mrb_basic_ptr(value)->HF_COLOUR != MRB_GC_RED &&
@@ -61,8 +62,8 @@ void holdfast_stress_check(hf_unit *unit, const hf_site *site, ...) {
   va_end(values);
   if (!freed)
     return;
-  const mrb_irep *irep = &hf_irep_at(unit, site->name)->irep;
-  const uint32_t pc = (uint32_t)(hf_pc(unit, site->at.pc) - irep->iseq) - 1;
+  const mrb_irep *irep = &hf_irep_at(unit, code)->irep;
+  const uint32_t pc = (uint32_t)(hf_pc(unit, address) - irep->iseq) - 1;
   const char *file = mrb_debug_get_filename(mrb, irep, pc);
   fflush(stdout);
   fprintf(stderr, "%s:%d: native code holds an object that has been freed\n",

@@ -64,7 +64,7 @@ static const mrb_value *lexical_constant(hf_lookup_state *state,
   return constant_from(state->vm.mrb, inner, inner->super, name);
 }
 
-static const mrb_value *constant_at(hf_unit *unit, const hf_site *site,
+static const mrb_value *constant_at(hf_unit *unit, const hf_constant_site *site,
                                     mrb_sym name) {
   const mrb_callinfo *ci = unit->mrb->c->ci;
   const struct RProc *proc = ci->proc;
@@ -87,8 +87,8 @@ static const mrb_value *constant_at(hf_unit *unit, const hf_site *site,
                           proc->upper, name);
 }
 
-static mrb_value remember(hf_unit *unit, const hf_site *site, const void *scope,
-                          const mrb_value *found) {
+static mrb_value remember(hf_unit *unit, const hf_constant_site *site,
+                          const void *scope, const mrb_value *found) {
   if (!found)
     return mrb_undef_value();
   hf_constant_cache *cache = hf_cache_at(unit, site->cache);
@@ -103,7 +103,8 @@ static mrb_value remember(hf_unit *unit, const hf_site *site, const void *scope,
 
 /* A bare constant, or undef. `scope` tells apart the frames that reach the site
  * with different classes around them. */
-HF_RARE mrb_value holdfast_find_constant(hf_unit *unit, const hf_site *site,
+HF_RARE mrb_value holdfast_find_constant(hf_unit *unit,
+                                         const hf_constant_site *site,
                                          const void *scope) {
   return remember(unit, site, scope,
                   constant_at(unit, site, hf_symbol(unit, site->name)));
@@ -111,7 +112,7 @@ HF_RARE mrb_value holdfast_find_constant(hf_unit *unit, const hf_site *site,
 
 /* module::NAME, or undef. */
 HF_RARE mrb_value holdfast_find_scoped_constant(hf_unit *unit,
-                                                const hf_site *site,
+                                                const hf_constant_site *site,
                                                 mrb_value scope) {
   if (mrb_immediate_p(scope) || !hf_is_module_type(mrb_basic_ptr(scope)->tt))
     return mrb_undef_value();

@@ -101,6 +101,12 @@ static inline void hf_synchronize(hf_lookup_state *state) {
     hf_notice_definitions(state);
 }
 
+/* constants.c */
+HF_ENTRY(HF_RARE hf_value, holdfast_find_constant, hf_unit *unit,
+         const hf_constant_site *site, const void *scope);
+HF_ENTRY(HF_RARE hf_value, holdfast_find_scoped_constant, hf_unit *unit,
+         const hf_constant_site *site, hf_value scope);
+
 #pragma GCC visibility pop
 
 #endif

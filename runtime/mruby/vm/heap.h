@@ -206,18 +206,4 @@ static inline mrb_value *hf_last_slot(const mrb_state *mrb) {
   return mrb->root_c->stend - 1;
 }
 
-/* As in the VM, a container has the value marked. Anything else is scanned
- * again, so that what a variable holds only briefly does not grow old. */
-static inline void hf_write_barrier(mrb_state *mrb, void *holder,
-                                    mrb_value value) {
-  struct RBasic *object = holder;
-  if (mrb_immediate_p(value) || object->HF_COLOUR != HF_BLACK ||
-      !(mrb_basic_ptr(value)->HF_COLOUR & HF_WHITE))
-    return;
-  if (object->tt == MRB_TT_ARRAY || object->tt == MRB_TT_HASH)
-    mrb_field_write_barrier(mrb, object, mrb_basic_ptr(value));
-  else
-    mrb_write_barrier(mrb, object);
-}
-
 #endif

@@ -11,6 +11,7 @@
 #define HOLDFAST_RUNTIME_MRUBY_VM_NATIVE_H
 
 #include "abi/abi.h"
+#include "vm/boundary.h"
 #include "vm/frames.h"
 #include "vm/heap.h"
 
@@ -21,8 +22,10 @@ typedef struct {
   mrb_state *mrb;
 } hf_vm_state;
 
-typedef mrb_value (*hf_native)(mrb_state *, hf_unit *, mrb_value self,
-                               mrb_value r1, mrb_value r2, mrb_value r3);
+/* No function has this name, but every native function has this type. */
+HF_ENTRY(hf_value, holdfast_native_function, mrb_state *mrb, hf_unit *unit,
+         hf_value self, hf_value r1, hf_value r2, hf_value r3);
+typedef __typeof__(holdfast_native_function) *hf_native;
 
 /* An irep that has native code. mruby frees it like any other. */
 typedef struct hf_irep {
@@ -92,10 +95,10 @@ static inline hf_irep *hf_irep_at(const hf_unit *unit, uint32_t code) {
   return unit->ireps[code >> 31][code & ~HF_CORE];
 }
 
-static inline struct RClass *hf_class_of(const hf_unit *unit, mrb_value value) {
-  return mrb_immediate_p(value)
-             ? unit->immediate_classes[value.w % HF_TAG_COUNT]
-             : mrb_basic_ptr(value)->c;
+static inline hf_class hf_class_of(const hf_unit *unit, hf_value value) {
+  const hf_class *immediates = (const hf_class *)unit->immediate_classes;
+  return HF_IS_OBJECT(value) ? *(const hf_class HF_HEAP *)&hf_object(value)->c
+                             : immediates[hf_word(value) % HF_TAG_COUNT];
 }
 
 static inline const char *hf_name_at(const hf_program *program, uint32_t offset,

@@ -23,11 +23,9 @@
 #include <stdbool.h>
 #include <string.h>
 
+#define HF_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define HF_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define HF_COUNT(array) (sizeof(array) / sizeof *(array))
-
-/* For the slow path of a guard: the hot path around it keeps its registers. */
-#define HF_RARE __attribute__((preserve_most, cold))
 
 /* Spreads addresses over a table, in the high bits of a product. */
 #define HF_GOLDEN_RATIO 0x9e3779b97f4a7c15U

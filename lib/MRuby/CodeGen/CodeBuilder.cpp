@@ -1,6 +1,6 @@
-//===- Objects.cpp - Loads, stores and calls on mruby's memory ------------===//
+//===- CodeBuilder.cpp - Loads, stores and branches on mruby's memory -----===//
 
-#include "MRuby/CodeGen/Objects.h"
+#include "MRuby/CodeGen/CodeBuilder.h"
 #include "IR/Contract.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/IR/MDBuilder.h"
@@ -11,11 +11,11 @@ using namespace llvm;
 
 namespace holdfast::mruby {
 
-ObjectBuilder::ObjectBuilder(Module &M, const Structures &Memory)
+CodeBuilder::CodeBuilder(Module &M, const Structures &Memory)
     : IRBuilder(M.getContext()), M(M), Memory(Memory),
       Reference(getReferenceType(M.getContext())) {}
 
-MDNode *ObjectBuilder::typeOf(Region Where) {
+MDNode *CodeBuilder::typeOf(Region Where) {
   static constexpr std::pair<StringLiteral, Region> Regions[] = {
       {"definitions", Region::Definitions},
       {"heap", Region::Heap},
@@ -36,52 +36,61 @@ MDNode *ObjectBuilder::typeOf(Region Where) {
       Parent == Where ? Metadata.createTBAARoot("mruby") : typeOf(Parent));
 }
 
-MDNode *ObjectBuilder::tag(Region Where) {
+MDNode *CodeBuilder::tag(Region Where) {
   MDNode *Ty = typeOf(Where);
   return MDBuilder(Context).createTBAAStructTagNode(Ty, Ty, 0);
 }
 
-MDNode *ObjectBuilder::tag(Region Parent, const Twine &Name) {
+MDNode *CodeBuilder::tag(Region Parent, const Twine &Name) {
   MDBuilder Metadata(Context);
   MDNode *Ty =
       Metadata.createTBAAScalarTypeNode((":" + Name).str(), typeOf(Parent));
   return Metadata.createTBAAStructTagNode(Ty, Ty, 0);
 }
 
-Value *ObjectBuilder::offset(Value *Base, int64_t Bytes) {
+Value *CodeBuilder::offset(Value *Base, int64_t Bytes) {
   return Bytes ? CreatePtrAdd(Base, getInt64(Bytes)) : Base;
 }
 
-LoadInst *ObjectBuilder::load(llvm::Type *Ty, Value *Base, int64_t Offset,
-                              MDNode *Tag) {
+LoadInst *CodeBuilder::load(llvm::Type *Ty, Value *Base, int64_t Offset,
+                            MDNode *Tag) {
   LoadInst *Load = CreateLoad(Ty, offset(Base, Offset));
   Load->setMetadata(LLVMContext::MD_tbaa, Tag);
   return Load;
 }
 
-void ObjectBuilder::store(Value *Stored, Value *Base, int64_t Offset,
-                          MDNode *Tag) {
+void CodeBuilder::store(Value *Stored, Value *Base, int64_t Offset,
+                        MDNode *Tag) {
   CreateStore(Stored, offset(Base, Offset))
       ->setMetadata(LLVMContext::MD_tbaa, Tag);
 }
 
-Value *ObjectBuilder::elementAt(Value *Elements, Value *Index) {
-  return CreateGEP(getInt64Ty(), Elements, Index);
+Value *CodeBuilder::header(Value *Object, MDNode *Tag) {
+  return load(getInt32Ty(), Object, Memory.ObjectHeader, Tag);
 }
 
-BasicBlock *ObjectBuilder::newBlock(const Twine &Name) {
+Value *CodeBuilder::hasFlags(Value *Header, uint32_t Flags) {
+  return CreateIsNotNull(CreateAnd(Header, Flags));
+}
+
+Value *CodeBuilder::field(Value *Header, uint32_t Mask) {
+  return CreateZExt(CreateLShr(CreateAnd(Header, Mask), countr_zero(Mask)),
+                    getInt64Ty());
+}
+
+BasicBlock *CodeBuilder::newBlock(const Twine &Name) {
   return BasicBlock::Create(Context, Name, GetInsertBlock()->getParent());
 }
 
-void ObjectBuilder::expect(Value *Condition, BasicBlock *Otherwise) {
+void CodeBuilder::expect(Value *Condition, BasicBlock *Otherwise) {
   BasicBlock *Next = newBlock();
   CreateCondBr(Condition, Next, Otherwise,
                MDBuilder(Context).createLikelyBranchWeights());
   SetInsertPoint(Next);
 }
 
-Value *ObjectBuilder::usually(function_ref<Value *(BasicBlock *)> Usual,
-                              function_ref<Value *()> Rare) {
+Value *CodeBuilder::usually(function_ref<Value *(BasicBlock *)> Usual,
+                            function_ref<Value *()> Rare) {
   BasicBlock *Slow = newBlock("rare");
   Value *First = Usual(Slow);
   BasicBlock *FirstEnd = GetInsertBlock();
@@ -100,12 +109,6 @@ Value *ObjectBuilder::usually(function_ref<Value *(BasicBlock *)> Usual,
   return Merged;
 }
 
-void ObjectBuilder::mayCollect(CallInst *Call) {
-  Function *Callee = Call->getCalledFunction();
-  Callee->removeFnAttr(attr::Leaf);
-  Callee->removeFnAttr(Attribute::WillReturn);
-}
-
 static FunctionType *typeOfCall(llvm::Type *Result,
                                 ArrayRef<Value *> Arguments) {
   return FunctionType::get(
@@ -113,47 +116,20 @@ static FunctionType *typeOfCall(llvm::Type *Result,
       false);
 }
 
-CallInst *ObjectBuilder::call(StringRef Name, llvm::Type *Result,
-                              ArrayRef<Value *> Arguments) {
-  FunctionCallee Callee =
-      M.getOrInsertFunction(Name, typeOfCall(Result, Arguments));
-  auto *F = cast<Function>(Callee.getCallee());
-  F->setDoesNotThrow();
-  if (Name.starts_with("holdfast_")) {
-    F->setVisibility(GlobalValue::HiddenVisibility);
-    F->addFnAttr(attr::ArenaNeutral);
-  }
-  CallInst *Call = CreateCall(Callee, Arguments);
-  if (Result->isIntegerTy(1))
-    Call->addRetAttr(Attribute::ZExt);
-  return Call;
-}
-
-CallInst *ObjectBuilder::callLeaf(StringRef Name, llvm::Type *Result,
-                                  ArrayRef<Value *> Arguments,
-                                  MDNode *Touches) {
-  CallInst *Call = call(Name, Result, Arguments);
-  auto *F = cast<Function>(Call->getCalledOperand());
-  F->addFnAttr(attr::Leaf);
-  F->setWillReturn();
-  Call->setMetadata(LLVMContext::MD_tbaa, Touches);
-  return Call;
-}
-
-CallInst *ObjectBuilder::callRare(StringRef Name, llvm::Type *Result,
-                                  ArrayRef<Value *> Arguments,
-                                  MDNode *Touches) {
-  CallInst *Call = callLeaf(Name, Result, Arguments, Touches);
-  cast<Function>(Call->getCalledOperand())
-      ->setCallingConv(CallingConv::PreserveMost);
+CallInst *CodeBuilder::callHelper(Function &Helper,
+                                  ArrayRef<Value *> Arguments) {
+  Helper.setCallingConv(CallingConv::PreserveMost);
+  CallInst *Call = CreateCall(&Helper, Arguments);
   Call->setCallingConv(CallingConv::PreserveMost);
+  if (SavesSpace)
+    Call->setIsNoInline();
   return Call;
 }
 
 CallInst *
-ObjectBuilder::callHelper(const Twine &Name, llvm::Type *Result,
-                          ArrayRef<Value *> Arguments,
-                          function_ref<Value *(ArrayRef<Value *>)> Define) {
+CodeBuilder::callHelper(const Twine &Name, llvm::Type *Result,
+                        ArrayRef<Value *> Arguments,
+                        function_ref<Value *(ArrayRef<Value *>)> Define) {
   Function *Helper = M.getFunction(Name.str());
   if (!Helper) {
     Helper = Function::Create(typeOfCall(Result, Arguments),
@@ -163,7 +139,6 @@ ObjectBuilder::callHelper(const Twine &Name, llvm::Type *Result,
     SetInsertPoint(BasicBlock::Create(Context, "", Helper));
     SetCurrentDebugLocation({});
     SaveAndRestore Inlining(SavesSpace, false);
-    Helper->setCallingConv(CallingConv::PreserveMost);
     Value *Returned =
         Define(SmallVector<Value *>(make_pointer_range(Helper->args())));
     if (Result->isVoidTy())
@@ -171,11 +146,7 @@ ObjectBuilder::callHelper(const Twine &Name, llvm::Type *Result,
     else
       CreateRet(Returned);
   }
-  CallInst *Call = CreateCall(Helper, Arguments);
-  Call->setCallingConv(CallingConv::PreserveMost);
-  if (SavesSpace)
-    Call->setIsNoInline();
-  return Call;
+  return callHelper(*Helper, Arguments);
 }
 
 } // namespace holdfast::mruby
