@@ -215,8 +215,8 @@ Error compile(const Installation &Target, const Job &Work) {
   for (const std::string &Input : Work.Inputs) {
     if (Error E = Target.load(Input).moveInto(Loaded.emplace_back()))
       return E;
-    if (Error E = readRite(Loaded.back().Rite, Target.library().VM.Release)
-                      .moveInto(Files.emplace_back()))
+    if (Error E =
+            Target.read(Loaded.back().Rite).moveInto(Files.emplace_back()))
       return createStringError("cannot load '" + Input +
                                "': " + toString(std::move(E)));
     Options.ParsedNames.push_back(Loaded.back().ParsedNames);

@@ -109,8 +109,7 @@ Expected<std::unique_ptr<Installation>> Installation::open(StringRef Folder) {
     Result->Link.emplace_back(Argument);
   if (Error E = Library::read(Result->Facts).moveInto(Result->Lib))
     return createFileError(Folder, std::move(E));
-  Expected<RiteFile> Methods =
-      readRite(Result->CoreBytecode, Result->Lib.VM.Release);
+  Expected<RiteFile> Methods = Result->read(Result->CoreBytecode);
   if (!Methods)
     return createFileError(Folder, Methods.takeError());
   Result->Core = std::make_unique<Program>(std::move(*Methods), Result->Lib);

@@ -48,6 +48,10 @@ public:
   };
   /// Reads a .mrb file, or compiles any other with the installation's mrbc.
   llvm::Expected<Bytecode> load(llvm::StringRef Path) const;
+  /// The result refers to \p Rite.
+  llvm::Expected<RiteFile> read(llvm::StringRef Rite) const {
+    return readRite(Rite, Lib.VM.Release);
+  }
 
 private:
   std::string Folder, Mrbc, Facts, CoreBytecode, InlineBitcode;

@@ -1,8 +1,8 @@
 //===- Printer.cpp - The SSA as text --------------------------------------===//
 
 #include "MRuby/SSA/Printer.h"
+#include "llvm/ADT/APFloat.h"
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/Format.h"
 #include "llvm/Support/raw_ostream.h"
 
 using namespace llvm;
@@ -48,7 +48,14 @@ struct PayloadText {
   Text operator()(payload::Line) { return ""; }
   Text operator()(payload::Entries) { return ""; }
   Text operator()(int64_t Value) { return itostr(Value); }
-  Text operator()(double Value) { return formatv("{0}", format("%#g", Value)); }
+  Text operator()(double Value) {
+    SmallString<32> Digits;
+    APFloat(Value).toString(Digits);
+    return (Digits + (Digits.find_first_not_of("-0123456789") == StringRef::npos
+                          ? ".0"
+                          : ""))
+        .str();
+  }
   Text operator()(StringRef Name) { return ("'" + Name + "'").str(); }
   Text operator()(payload::Slot Slot) { return "r" + utostr(Slot.Index); }
   Text operator()(payload::Level Level) { return utostr(Level.Blocks); }

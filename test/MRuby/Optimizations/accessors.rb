@@ -18,7 +18,7 @@ Pair = Struct.new(:left, :right)
 # CHECK:       IvarAddress '@count'
 # CHECK:       LoadVariable
 # CHECK:       CheckMethod 'count='
-# CHECK:       StoreVariable
+# CHECK:       StoreIvar
 # EXIT-DAG: in bump: {{.*}}a method is not the expected one
 def bump(counter)
   counter.count += 1

@@ -5,7 +5,7 @@
 
 # CHECK-LABEL: function mix
 # CHECK:       ShiftLeft
-# CHECK:       BitwiseInt
+# CHECK:       XorInt
 # CHECK:       ModuloInt
 # CHECK-NOT:   Send
 # EXIT-DAG: in mix: {{.*}}does not fit in a word
@@ -15,7 +15,7 @@ def mix(n)
 end
 
 # CHECK-LABEL: function side
-# CHECK:       FloatFunction 'sqrt'
+# CHECK:       FloatFunction sqrt
 # CHECK:       FloatToInt
 # CHECK-NOT:   Send
 # EXIT-DAG: in side: {{.*}}the instruction raises

@@ -18,7 +18,7 @@ end
 
 # CHECK-LABEL: function by_number
 # CHECK-NOT:   {{Send|NewRange}}
-# CHECK:       CompareInt #{{[0-9]+}} 200
+# CHECK:       CompareInt == 200
 # CHECK-NOT:   {{Send|NewRange}}
 # CHECK:       CompareInt {{.*}} 499
 # EXIT-DAG: in by_number: an operand has an unexpected type

@@ -14,7 +14,7 @@ class Account
   # CHECK:       [[SUM:v[0-9]+]] = AddInt
   # CHECK-NOT:   AddIvar
   # CHECK:       IsFrozen
-  # CHECK:       StoreVariable v{{[0-9]+}} [[SUM]]
+  # CHECK:       StoreIvar v{{[0-9]+}} [[SUM]]
   # EXIT: in deposit: {{.*}}a store is to a frozen object
   def deposit(amount)
     @balance += amount

@@ -13,11 +13,11 @@ class Point
 end
 
 # CHECK-LABEL: function on_axis
-# CHECK:       [[X:v[0-9]+]] = Parameter #1
+# CHECK:       [[X:v[0-9]+]] = Parameter r1
 # CHECK:       CheckMethod 'new'
 # CHECK:       CheckMethod 'initialize'
 # CHECK-NOT:   {{Send|DirectCall|Ivar}}
-# CHECK:       [[POINT:v[0-9]+]] = NewObject v{{[0-9]+}} [[X]] 0
+# CHECK:       [[POINT:v[0-9]+]] = NewObject (@x @y) v{{[0-9]+}} [[X]] 0
 # CHECK-NEXT:  Return [[POINT]]
 # EXIT: 2 x {{.*}}in on_axis: {{.*}}a method is not the expected one
 def on_axis(x)

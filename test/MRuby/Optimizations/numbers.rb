@@ -5,7 +5,7 @@
 # RUN: %{ir} | FileCheck %s --check-prefix=IR
 
 # CHECK-LABEL: function power
-# CHECK:       [[RESULT:v[0-9]+]] = Phi #{{[0-9]+}} 1 [[NEXT:v[0-9]+]] : Integer
+# CHECK:       [[RESULT:v[0-9]+]] = Phi 1 [[NEXT:v[0-9]+]] : Integer
 # CHECK:       [[NEXT]] = MultiplyInt [[RESULT]]
 # IR-LABEL: define {{.*}}Object_power.{{[0-9]+}}(
 # IR:       phi i64
@@ -22,8 +22,8 @@ end
 
 # CHECK-LABEL: function decay
 # CHECK:       [[LEVEL:v[0-9]+]] = Phi {{.*}} [[NEXT:v[0-9]+]] : Float
-# CHECK:       [[HALF:v[0-9]+]] = FloatBinary #{{[0-9]+}} [[LEVEL]] 5.0{{0*}}e-01
-# CHECK:       [[NEXT]] = FloatBinary #{{[0-9]+}} [[HALF]] 1.0
+# CHECK:       [[HALF:v[0-9]+]] = MultiplyFloat [[LEVEL]] 0.5
+# CHECK:       [[NEXT]] = AddFloat [[HALF]] 1.0
 # IR-LABEL: define {{.*}}Object_decay.{{[0-9]+}}(
 # IR:       fmul double
 # EXIT-DAG: in decay: an operand has an unexpected type
