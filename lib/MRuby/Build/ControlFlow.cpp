@@ -63,6 +63,8 @@ void ControlFlow::openLoop(Activation &A, unsigned Index) {
   S.Before = nullptr;
   S.IsCold = false;
   A.Targets[Index].Header = S;
+  if (B.VM.IsPreemptive)
+    Ops.guard(Ops.negate(Ops.add(Op::IsPreempted, type::Bool)), HF_EXIT_TASK);
 }
 
 /// Whether a value at a back edge is still what it was at the header.

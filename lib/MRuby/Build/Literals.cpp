@@ -117,7 +117,7 @@ Node *Literals::makeHash(ArrayRef<Node *> Entries, Node *Into) {
       Hash.Names.push_back(Key->name());
       Hash.Fields.push_back(Entries[2 * Pair + 1]);
     }
-  if (!Into && Hash.Names.size() == Pairs && Pairs <= HF_SMALL_HASH)
+  if (!Into && Hash.Names.size() == Pairs && Pairs <= B.VM.MostVirtualKeys)
     return Objects.make(type::Hash, std::move(Hash));
 
   // Hashing a key may run Ruby, which must find the later values allocated.

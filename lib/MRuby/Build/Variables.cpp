@@ -90,6 +90,8 @@ void Variables::writeUpvar(unsigned Level, unsigned Register, Node *Value) {
 Node *Variables::readIvar(Node *Object, StringRef Name) {
   if (VirtualObject *Known = Ops.findVirtual(Object, HF_VIRTUAL_OBJECT))
     return Known->field(Name) ? Known->field(Name) : Ops.nil();
+  if (!B.VM.FindsVariables)
+    return Ops.add(Op::GetIvar, type::Any, Object, Name);
   return Ops.add(Op::LoadVariable, type::Any,
                  Ops.add(Op::IvarAddress, type::None, Object, Name));
 }
@@ -112,6 +114,15 @@ void Variables::writeIvar(Node *Object, StringRef Name, Node *Value,
   // object.
   Object = Ops.materialise(Object);
   Value = Ops.materialise(Value);
+  auto Add = [&] {
+    Ops.guard(Ops.add(Op::AddIvar, type::Bool, {Object, Value}, Name),
+              HF_EXIT_STORE);
+    return Ops.nil();
+  };
+  if (!B.VM.FindsVariables) {
+    Add();
+    return;
+  }
   Node *Address = Ops.add(Op::IvarAddress, type::None, Object, Name);
   Node *IsPresent = Ops.negate(Ops.add(Op::IsMissing, type::Bool, Address));
   auto Store = [&] {
@@ -125,32 +136,32 @@ void Variables::writeIvar(Node *Object, StringRef Name, Node *Value,
     return;
   }
   Ops.prepareExit(HF_EXIT_STORE);
-  Ops.choose(IsPresent, Likelihood::Even, Store, [&] {
-    Ops.guard(Ops.add(Op::AddIvar, type::Bool, {Object, Value}, Name),
-              HF_EXIT_STORE);
-    return Ops.nil();
-  });
+  Ops.choose(IsPresent, Likelihood::Even, Store, Add);
 }
 
 Node *Variables::readGlobal(StringRef Name) {
+  if (!B.VM.FindsVariables)
+    return Ops.add(Op::GetGlobal, type::Any, {}, Name);
   return Ops.add(Op::LoadVariable, type::Any,
                  Ops.add(Op::GlobalAddress, type::None, {}, Name));
 }
 
 void Variables::writeGlobal(StringRef Name, Node *Value) {
   Value = Ops.materialise(Value);
+  auto Add = [&] {
+    Ops.guard(Ops.add(Op::AddGlobal, type::Bool, Value, Name), HF_EXIT_STORE);
+    return Ops.nil();
+  };
+  if (!B.VM.FindsVariables) {
+    Add();
+    return;
+  }
   Node *Address = Ops.add(Op::GlobalAddress, type::None, {}, Name);
-  Ops.choose(
-      Ops.add(Op::IsMissing, type::Bool, Address), Likelihood::Unlikely,
-      [&] {
-        Ops.guard(Ops.add(Op::AddGlobal, type::Bool, Value, Name),
-                  HF_EXIT_STORE);
-        return Ops.nil();
-      },
-      [&] {
-        Ops.add(Op::StoreGlobal, type::None, {Address, Value});
-        return Ops.nil();
-      });
+  Ops.choose(Ops.add(Op::IsMissing, type::Bool, Address), Likelihood::Unlikely,
+             Add, [&] {
+               Ops.add(Op::StoreGlobal, type::None, {Address, Value});
+               return Ops.nil();
+             });
 }
 
 /// The classes in which a constant is looked for come from the frame's proc or,

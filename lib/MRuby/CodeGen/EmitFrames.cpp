@@ -56,8 +56,17 @@ BasicBlock *Emitter::leaveToVM(Value *Where) {
   return Leaving;
 }
 
+/// A signal handler or another thread sets the flag.
+Value *Emitter::isPreempted() {
+  LoadInst *Flag = B.load(B.getInt8Ty(), State, Memory.StatePreemption,
+                          B.tag(Region::Spared));
+  Flag->setAtomic(AtomicOrdering::Monotonic);
+  return B.CreateIsNotNull(Flag);
+}
+
 /// Makes room, once, for every callinfo and register that the function uses. If
-/// calls are nested too deeply, the VM runs the frame instead.
+/// calls are nested too deeply, or another task is due, the VM runs the frame
+/// instead.
 void Emitter::emitEntry() {
   setWrittenFrame(0);
   if (!G.FramesNeeded && !G.SlotsNeeded)
@@ -75,6 +84,8 @@ void Emitter::emitEntry() {
                                  B.load(B.getPtrTy(), Context,
                                         Memory.ContextStackEnd, Tag)),
                  Full);
+        if (G.FramesNeeded && VM.IsPreemptive)
+          B.expect(B.CreateNot(isPreempted()), Full);
         if (G.FramesNeeded && !G.Resumes)
           B.expect(
               B.CreateICmpUGE(B.CreateStackSave(),

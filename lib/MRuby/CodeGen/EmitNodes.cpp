@@ -37,6 +37,8 @@ Value *Emitter::emitNode(const Node &N, const Block &In) {
     Value *Condition = Get(0), *Then = Values.get(N.Inputs[1], N.Ty);
     return B.CreateSelect(Condition, Then, Values.get(N.Inputs[2], N.Ty));
   }
+  case Op::IsPreempted:
+    return isPreempted();
   case Op::Guard:
     guard(Get(0), N);
     return nullptr;
@@ -149,6 +151,10 @@ Value *Emitter::emitNode(const Node &N, const Block &In) {
   case Op::StoreGlobal:
     storeInto(Get(0), N.Inputs[1], nullptr, Variable());
     return nullptr;
+  case Op::GetIvar:
+    return callRuntime(N, "holdfast_get_ivar", {Unit, Name()});
+  case Op::GetGlobal:
+    return callRuntime(N, "holdfast_get_global", {Unit, Name()});
   case Op::AddIvar:
     return callRuntime(N, "holdfast_add_ivar", {Unit, Name()});
   case Op::AddGlobal:

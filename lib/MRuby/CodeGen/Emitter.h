@@ -78,6 +78,7 @@ private:
   Value *upvarAddress(const Node &N);
   llvm::MDNode *upvarTag(const Node &N);
   BasicBlock *leaveToVM(Value *Where);
+  Value *isPreempted();
   void emitEntry();
   Value *atEntry(llvm::function_ref<Value *()> Compute);
   Value *environment(unsigned Level);

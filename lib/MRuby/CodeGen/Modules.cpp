@@ -132,6 +132,15 @@ void ProgramEmitter::emitData(Module &M) {
     emitEntryPoint(M, Descriptor);
 }
 
+/// An error passes through any call that may collect. Native frames have
+/// nothing to undo, and need only their tables.
+static void allowUnwinding(Module &M) {
+  for (Function &F : M)
+    if (!F.isIntrinsic() && !F.hasFnAttribute(attr::Leaf) &&
+        !F.doesNotAccessMemory())
+      F.removeFnAttr(Attribute::NoUnwind);
+}
+
 Expected<std::vector<OwnedModule>>
 emitProgram(const Program &Prog, const Library &Lib, const Classes &Model,
             ArrayRef<std::unique_ptr<Graph>> Graphs,
@@ -161,8 +170,11 @@ emitProgram(const Program &Prog, const Library &Lib, const Classes &Model,
     Emit.emitFunctions(*Next.IR, Some);
   } while (!Graphs.empty());
   Emit.emitData(*Modules.back().IR);
-  for (OwnedModule &Each : Modules)
+  for (OwnedModule &Each : Modules) {
     Runtime::dropUnused(*Each.IR);
+    if (Lib.VM.RaisesByUnwinding)
+      allowUnwinding(*Each.IR);
+  }
   return Modules;
 }
 

@@ -23,8 +23,9 @@ bool Traits::mayNeedHeap(double Value) const {
 static bool readFact(Library &Lib, StringRef Name, StringRef Value) {
   uint32_t *Field = StringSwitch<uint32_t *>(Name)
 #define TRAIT(Name, Value) .Case(#Name, &Lib.VM.Name)
+#include "abi/traits.def"
 #define STRUCTURE(Name, Value) .Case(#Name, &Lib.Memory.Name)
-#include "abi/facts.def"
+#include "abi/structures.def"
                         .Default(nullptr);
   return Field && to_integer(Value, *Field);
 }

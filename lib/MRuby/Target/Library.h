@@ -15,7 +15,7 @@ namespace holdfast::mruby {
 /// How the VM behaves, as far as a Ruby program can tell.
 struct Traits {
 #define TRAIT(Name, Value) uint32_t Name = 0;
-#include "abi/facts.def"
+#include "abi/traits.def"
 
   /// The nearest that a Float can be, towards zero.
   double roundFloat(double Value) const;
@@ -26,7 +26,7 @@ struct Traits {
 /// Offsets, sizes and flags, from the installation's headers.
 struct Structures {
 #define STRUCTURE(Name, Value) uint32_t Name = 0;
-#include "abi/facts.def"
+#include "abi/structures.def"
 };
 
 struct LibraryClass {

@@ -53,7 +53,7 @@ bool holdfast_string_append(hf_unit *unit, mrb_value string, mrb_value part) {
     length = digits + sizeof digits - bytes;
   } else if (mrb_symbol_p(part)) {
     bytes = mrb_sym_name_len(unit->mrb, mrb_symbol(part), &length);
-  } else if (mrb_string_p(part) && part.w != string.w) {
+  } else if (mrb_string_p(part) && !hf_same(part, string)) {
     bytes = RSTRING_PTR(part);
     length = RSTRING_LEN(part);
   } else {

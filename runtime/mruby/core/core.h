@@ -74,6 +74,9 @@ HF_ENTRY(hf_value, holdfast_array_pop, struct RArray HF_HEAP *array);
 /* variables.c */
 HF_ENTRY(HF_RARE mrb_value *, holdfast_find_variable, hf_unit *unit,
          uint32_t name, hf_slot_cache *cache, hf_value holder);
+HF_ENTRY(hf_value, holdfast_get_ivar, hf_unit *unit, uint32_t name,
+         hf_value object);
+HF_ENTRY(hf_value, holdfast_get_global, hf_unit *unit, uint32_t name);
 HF_ENTRY(bool, holdfast_add_ivar, hf_unit *unit, uint32_t name, hf_value object,
          hf_value value);
 HF_ENTRY(bool, holdfast_add_global, hf_unit *unit, uint32_t name,

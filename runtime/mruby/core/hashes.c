@@ -19,7 +19,7 @@ static inline hf_hash_entry *entries_of(const struct RHash *hash) {
 }
 
 static inline bool is_same_key(mrb_value key, mrb_value held) {
-  return key.w == held.w ||
+  return hf_same(key, held) ||
          (!mrb_immediate_p(key) &&
           holdfast_string_equals(held, RSTRING_PTR(key), RSTRING_LEN(key)));
 }
@@ -49,9 +49,9 @@ static hf_hash_entry *search_index(const struct RHash *hash, uint32_t code,
 __attribute__((noinline)) static hf_hash_entry *
 find_in_large(hf_core_state *state, const struct RHash *hash, mrb_value key) {
   hf_hash_entry *entries = hash->hsh.ht->entries;
-  const uint64_t mixed = ((uintptr_t)hash ^ key.w) * HF_GOLDEN_RATIO;
+  const uint64_t mixed = ((uintptr_t)hash ^ hf_bits(key)) * HF_GOLDEN_RATIO;
   uint32_t *last = &state->entry_hints[(mixed >> 40) % HF_ENTRY_HINTS];
-  if (*last < hash->ea_n_used && entries[*last].key.w == key.w)
+  if (*last < hash->ea_n_used && hf_same(entries[*last].key, key))
     return &entries[*last];
   hf_hash_entry *found =
       search_index(hash, hf_hash_code(state->vm.mrb, key), key);

@@ -36,7 +36,7 @@ static DEFINE_SHORTCUT(write_member) {
              : DECLINED;
 }
 
-DEFINE_SHORTCUT(same) { return mrb_bool_value(self.w == a.w); }
+DEFINE_SHORTCUT(same) { return mrb_bool_value(hf_same(self, a)); }
 DEFINE_SHORTCUT(negate) { return mrb_bool_value(!mrb_test(self)); }
 DEFINE_SHORTCUT(is_false) { return mrb_false_value(); }
 DEFINE_SHORTCUT(is_true) { return mrb_true_value(); }
@@ -118,7 +118,7 @@ DEFINE_SHORTCUT(integer_equal) {
   if (!mrb_fixnum_p(self) || mrb_float_p(a))
     return DECLINED;
   if (mrb_immediate_p(a) || mrb_string_p(a) || mrb_array_p(a))
-    return mrb_bool_value(self.w == a.w);
+    return mrb_bool_value(hf_same(self, a));
   return DECLINED;
 }
 
@@ -153,7 +153,7 @@ DEFINE_SHORTCUT(hash_keys) { return made(hf_hash_column(state, self, false)); }
 DEFINE_SHORTCUT(hash_values) { return made(hf_hash_column(state, self, true)); }
 
 DEFINE_SHORTCUT(case_equal) {
-  return self.w == a.w ? mrb_true_value() : DECLINED;
+  return hf_same(self, a) ? mrb_true_value() : DECLINED;
 }
 
 DEFINE_SHORTCUT(respond_to) {
@@ -168,12 +168,13 @@ DEFINE_SHORTCUT(respond_to) {
 
 DEFINE_SHORTCUT(range_include) {
   const struct RRange *range = mrb_range_raw_ptr(self);
+  const mrb_value *ends = hf_range_ends(range);
   const mrb_int exact_as_float = (mrb_int)1 << 53;
-  if (!mrb_fixnum_p(a) || llabs(mrb_fixnum(a)) >= exact_as_float ||
-      !mrb_fixnum_p(range->beg) || !mrb_fixnum_p(range->end))
+  if (!mrb_fixnum_p(a) || llabs(mrb_fixnum(a)) >= exact_as_float || !ends ||
+      !mrb_fixnum_p(ends[0]) || !mrb_fixnum_p(ends[1]))
     return DECLINED;
-  return mrb_bool_value(mrb_fixnum(a) >= mrb_fixnum(range->beg) &&
-                        mrb_fixnum(a) <= mrb_fixnum(range->end) - range->excl);
+  return mrb_bool_value(mrb_fixnum(a) >= mrb_fixnum(ends[0]) &&
+                        mrb_fixnum(a) <= mrb_fixnum(ends[1]) - range->excl);
 }
 
 static const struct {

@@ -26,6 +26,15 @@ HF_RARE mrb_value *holdfast_find_variable(hf_unit *unit, uint32_t name,
   return found;
 }
 
+/* These two are for where compiled code cannot find a variable by itself. */
+mrb_value holdfast_get_ivar(hf_unit *unit, uint32_t name, mrb_value object) {
+  return mrb_iv_get(unit->mrb, object, hf_symbol(unit, name));
+}
+
+mrb_value holdfast_get_global(hf_unit *unit, uint32_t name) {
+  return mrb_gv_get(unit->mrb, hf_symbol(unit, name));
+}
+
 typedef struct {
   mrb_value object;
   mrb_sym name;

@@ -53,8 +53,8 @@ mrb_value holdfast_operator(hf_unit *unit, const hf_call_site *site,
                             mrb_value a, mrb_value b) {
   const mrb_value nil = mrb_nil_value();
   if (site->operation == HF_OP_EQUAL &&
-      (a.w == b.w || (HF_COMPARES_SYMBOLS_ITSELF && mrb_symbol_p(a))))
-    return mrb_bool_value(a.w == b.w);
+      (hf_same(a, b) || (HF_COMPARES_SYMBOLS_ITSELF && mrb_symbol_p(a))))
+    return mrb_bool_value(hf_same(a, b));
   if (site->operation == HF_OP_ADD && mrb_string_p(a) && mrb_string_p(b)) {
     struct RString *sum = hf_join_strings(unit, a, b);
     if (sum)

@@ -50,8 +50,7 @@ bool hf_is_alive(mrb_state *mrb, const void *pointer);
 
 /* Whether the collector must be told that a value has been stored. */
 #define HF_NEEDS_BARRIER(holder, value)                                        \
-  (!(hf_word(value) & WORDBOX_IMMEDIATE_MASK) && hf_object(value) &&           \
-   (holder)->HF_COLOUR == HF_BLACK &&                                          \
+  (hf_is_object(value) && (holder)->HF_COLOUR == HF_BLACK &&                   \
    HF_UNLIKELY(hf_object(value)->HF_COLOUR & HF_WHITE))
 
 static inline void hf_write_barrier(hf_unit *unit, void HF_HEAP *holder,
@@ -88,7 +87,7 @@ static inline void hf_weigh_result(hf_heap_state *state, mrb_value result,
 /* A number that has changed if any object may have been freed since. */
 static inline uint64_t hf_collections(hf_heap_state *state) {
   mrb_value *canary = hf_last_slot(state->vm.mrb);
-  if (HF_UNLIKELY(canary->w != mrb_undef_value().w)) {
+  if (HF_UNLIKELY(!mrb_undef_p(*canary))) {
     *canary = mrb_undef_value();
     ++state->collections;
   }
@@ -100,8 +99,6 @@ HF_ENTRY(struct RArray HF_HEAP *, holdfast_new_array, hf_unit *unit,
          int64_t length);
 HF_ENTRY(struct RString HF_HEAP *, holdfast_new_string, hf_unit *unit,
          const char *bytes, int64_t length);
-HF_ENTRY(struct RRange HF_HEAP *, holdfast_new_range, hf_unit *unit,
-         hf_value begin, hf_value end, int64_t exclusive);
 HF_ENTRY(struct RHash HF_HEAP *, holdfast_new_hash, hf_unit *unit,
          const hf_fields *keys);
 struct RBasic *hf_try_allocate(hf_heap_state *state, enum mrb_vtype type,
@@ -112,6 +109,10 @@ struct RArray *hf_copy_values(hf_heap_state *state, const mrb_value *values,
                               mrb_int length);
 struct RHash *hf_new_hash(hf_heap_state *state, uint32_t size);
 struct RString *hf_new_buffer(hf_heap_state *state, mrb_int length);
+
+/* ranges.c */
+HF_ENTRY(struct RRange HF_HEAP *, holdfast_new_range, hf_unit *unit,
+         hf_value begin, hf_value end, int64_t exclusive);
 
 /* floats.c */
 HF_ENTRY(HF_RARE hf_value, holdfast_box_float, hf_unit *unit, uint64_t bits);

@@ -7,8 +7,9 @@
  * whatever its version, and however it boxes values. */
 bool hf_is_same_release(mrb_state *mrb) {
   struct RObject *object = (struct RObject *)mrb_class_get(mrb, "Object");
-  return mrb_obj_iv_get(mrb, object, mrb_intern_cstr(mrb, "MRUBY_RELEASE_NO"))
-             .w == mrb_fixnum_value(MRUBY_RELEASE_NO).w;
+  return hf_bits(mrb_obj_iv_get(mrb, object,
+                                mrb_intern_cstr(mrb, "MRUBY_RELEASE_NO"))) ==
+         hf_bits(mrb_fixnum_value(MRUBY_RELEASE_NO));
 }
 
 /* So does this. */
@@ -94,7 +95,7 @@ static uint32_t hash_layouts(mrb_state *scratch) {
       sizeof(mrb_state),
       sizeof(mrb_callinfo),
       sizeof(mrb_irep),
-      mrb_immediate_p(tenth) ? tenth.w : 0,
+      mrb_immediate_p(tenth) ? hf_bits(tenth) : 0,
       succeeds(scratch, shift_left, 40),
       mrb_basic_ptr(mrb_assoc_new(scratch, tenth, tenth))->flags};
   uint32_t hash = 0;

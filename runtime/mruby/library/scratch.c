@@ -26,9 +26,9 @@ static bool start_own_gems(mrb_state *scratch) {
   };
   for (size_t i = 0; i < HF_COUNT(starts); ++i) {
     mrb_bool failed = false;
-    if (starts[i] &&
-        mrb_protect_error(scratch, start_gem, (void *)&starts[i], &failed).w ==
-            mrb_obj_value(scratch->nomem_err).w)
+    if (starts[i] && hf_same(mrb_protect_error(scratch, start_gem,
+                                               (void *)&starts[i], &failed),
+                             mrb_obj_value(scratch->nomem_err)))
       return false;
     mrb_gc_arena_restore(scratch, 0);
   }

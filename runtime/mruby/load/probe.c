@@ -149,10 +149,12 @@ static int print_facts(mrb_state *mrb) {
   mrb_close(scratch);
 
   const hf_configuration configuration = survey.configuration;
-#define TRAIT(name, value)                                                     \
+#define FACT(name, value)                                                      \
   printf("fact " #name " %lu\n", (unsigned long)(value));
-#define STRUCTURE TRAIT
-#include "abi/facts.def"
+#define TRAIT FACT
+#include "abi/traits.def"
+#define STRUCTURE FACT
+#include "abi/structures.def"
   for (size_t i = 0; i < method_count; ++i)
     printf("hash %u\n", methods[i].hash);
   mrb_iv_foreach(mrb, mrb_obj_value(mrb->object_class), print_class, NULL);

@@ -97,7 +97,7 @@ static mrb_value remember(hf_unit *unit, const hf_constant_site *site,
     hf_lookup_of(unit)->armed_constants = cache;
   }
   cache->scope = scope;
-  cache->value = found->w;
+  memcpy(&cache->value, found, sizeof *found);
   return *found;
 }
 

@@ -10,7 +10,7 @@
 #ifndef HOLDFAST_RUNTIME_MRUBY_VM_BOUNDARY_H
 #define HOLDFAST_RUNTIME_MRUBY_VM_BOUNDARY_H
 
-#include "vm/vm.h"
+#include "vm/values.h"
 
 #ifdef HF_COMPILED_CODE
 
@@ -46,7 +46,12 @@ static inline struct RBasic *hf_object(hf_value value) {
 
 typedef struct RClass HF_HEAP *hf_class;
 
-/* A macro, so that the hints are on the caller's own branches. */
+static inline bool hf_is_object(hf_value value) {
+  return !(hf_word(value) & WORDBOX_IMMEDIATE_MASK) && hf_object(value);
+}
+
+/* The same where it is likely. A macro, so that the hints are on the caller's
+ * own branches. */
 #define HF_IS_OBJECT(value)                                                    \
   (HF_LIKELY(!(hf_word(value) & WORDBOX_IMMEDIATE_MASK)) &&                    \
    HF_LIKELY(hf_object(value)))

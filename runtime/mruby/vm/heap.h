@@ -3,7 +3,7 @@
 #ifndef HOLDFAST_RUNTIME_MRUBY_VM_HEAP_H
 #define HOLDFAST_RUNTIME_MRUBY_VM_HEAP_H
 
-#include "vm/vm.h"
+#include "vm/values.h"
 
 #include <stdlib.h>
 
@@ -22,16 +22,6 @@ typedef mrb_irep_pool hf_literal;
 #define HF_FROZEN_BIT ((uint32_t)MRB_FL_OBJ_IS_FROZEN << HF_FLAG_SHIFT)
 typedef mrb_pool_value hf_literal;
 #endif
-
-/* mrb_float, without the call where that is simple. */
-static inline double hf_float(mrb_value value) {
-  if (HF_HAS_EXACT_FLOATS)
-    return mrb_float(value);
-  const uint64_t bits = value.w & ~(uint64_t)WORDBOX_FLOAT_MASK;
-  double result;
-  memcpy(&result, &bits, sizeof result);
-  return result;
-}
 
 /* A table of ivars, constants or globals: `capacity` values, then as many
  * symbols, which are placed by open addressing or else sorted. */

@@ -69,6 +69,26 @@
 #define HF_EXPORTS_HASH_CODE HF_SINCE(4, 0)
 #define HF_MISSPELLS_PROTECTED (!HF_SINCE(4, 0))
 
+/* The VM stops before its next instruction when a flag in its state is set. */
+#ifdef MRB_USE_TASK_SCHEDULER
+#define HF_IS_PREEMPTIVE 1
+#define HF_PREEMPTION_OFFSET offsetof(mrb_state, task.switching)
+#else
+#define HF_IS_PREEMPTIVE 0
+#define HF_PREEMPTION_OFFSET 0
+#endif
+
+/* Errors are C++ exceptions, and not jumps. */
+#ifdef MRB_USE_CXX_EXCEPTION
+#define HF_RAISES_BY_UNWINDING 1
+#else
+#define HF_RAISES_BY_UNWINDING 0
+#endif
+
+#define HF_FINDS_VARIABLES 1
+#define HF_MOST_VIRTUAL_IVARS (HF_HAS_SHAPES ? HF_MOST_SHAPED : UINT32_MAX)
+#define HF_MOST_VIRTUAL_KEYS HF_SMALL_HASH
+
 #ifdef MRB_UTF8_STRING
 #define HF_CHARACTERS_ARE_BYTES 0
 #else
