@@ -1,7 +1,7 @@
 add_holdfast_library(HoldfastMRubyBytecode
+  Bytecode/Dialect.cpp
   Bytecode/Instructions.cpp
   Bytecode/Reader.cpp
-  Bytecode/Release.cpp
   Bytecode/Shorthands.cpp
   Bytecode/Stubs.cpp
   Bytecode/Writer.cpp

@@ -188,13 +188,15 @@ Error compileCore(const Installation &Target, StringRef Output) {
 static Error link(const Installation &Target, const Job &Work,
                   const ObjectFiles &Objects) {
   std::vector<std::string> Arguments = Target.runtimeObjects();
-  Arguments.emplace_back("-Wl,--wrap=mrb_basic_alloc_func");
+  const Configuration &Build = Target.build();
+  if (Target.library().VM.WrapsAllocator)
+    Arguments.push_back("-Wl,--wrap=" + Build.symbolOf("mrb_basic_alloc_func"));
   if (Work.Stress & HF_STRESS_GC)
-    Arguments.emplace_back("-Wl,--wrap=mrb_obj_alloc");
-  append_range(Arguments, Target.linkArguments());
+    Arguments.push_back("-Wl,--wrap=" + Build.symbolOf("mrb_obj_alloc"));
+  append_range(Arguments, Build.Link);
   return linkExecutable(Work.Output,
                         SmallVector<StringRef>(Objects.begin(), Objects.end()),
-                        Arguments);
+                        Arguments, Build.Linker);
 }
 
 Error compile(const Installation &Target, const Job &Work) {

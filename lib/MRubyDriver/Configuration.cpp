@@ -1,9 +1,12 @@
 //===- Configuration.cpp - What mruby-config says of a build --------------===//
 
 #include "MRubyDriver/Configuration.h"
+#include "Driver/Compile.h"
 #include "Driver/Scratch.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Demangle/Demangle.h"
 #include "llvm/Object/Archive.h"
+#include "llvm/Object/ELFObjectFile.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
@@ -19,6 +22,23 @@ Expected<std::string> readFile(const Twine &Path) {
     return createStringError("cannot read '" + Path +
                              "': " + File.getError().message());
   return (*File)->getBuffer().str();
+}
+
+Error writeFile(const Twine &Path, StringRef Contents) {
+  return writeOutput(Path.str(), [&](raw_pwrite_stream &OS) {
+    OS << Contents;
+    return Error::success();
+  });
+}
+
+std::vector<std::string> listFiles(StringRef Folder) {
+  std::vector<std::string> Files;
+  std::error_code Problem;
+  for (sys::fs::recursive_directory_iterator Each(Folder, Problem), End;
+       Each != End && !Problem; Each.increment(Problem))
+    Files.push_back(Each->path());
+  sort(Files);
+  return Files;
 }
 
 static Expected<std::string> ask(StringRef Script, StringRef Option) {
@@ -83,11 +103,12 @@ static Expected<std::string> findMrbc(StringRef Script) {
                            "Debian, install the package mruby");
 }
 
-/// The libmruby.a that -lmruby would mean after \p Flags, or the empty string.
-static std::string searchForArchive(ArrayRef<std::string> Flags) {
+/// The library that -lmruby would mean after \p Flags, or the empty string.
+static std::string searchForLibrary(ArrayRef<std::string> Flags) {
   for (StringRef Flag : Flags)
-    if (Flag.consume_front("-L") && sys::fs::exists(Flag + "/libmruby.a"))
-      return (Flag + "/libmruby.a").str();
+    for (const char *Name : {"/libmruby.a", "/libmruby.so"})
+      if (Flag.starts_with("-L") && sys::fs::exists(Flag.drop_front(2) + Name))
+        return (Flag.drop_front(2) + Name).str();
   ErrorOr<std::string> Linker = sys::findProgramByName("cc");
   if (!Linker)
     return "";
@@ -100,6 +121,26 @@ static std::string searchForArchive(ArrayRef<std::string> Flags) {
   return std::string(Real);
 }
 
+static std::map<std::string, std::string> listFunctions(StringRef Library) {
+  std::map<std::string, std::string> Functions;
+  auto Add = [&](StringRef Symbol) {
+    std::string Declaration = demangle(Symbol);
+    if (StringRef Name = StringRef(Declaration).split('(').first;
+        Name.starts_with("mrb") && !Name.contains(':'))
+      Functions.emplace(Name, Symbol);
+  };
+  auto File = expectedToOptional(object::createBinary(Library));
+  object::Binary *Contents = File ? File->getBinary() : nullptr;
+  if (auto *Members = dyn_cast_or_null<object::Archive>(Contents))
+    for (const object::Archive::Symbol &Symbol : Members->symbols())
+      Add(Symbol.getName());
+  if (auto *Shared = dyn_cast_or_null<object::ELFObjectFileBase>(Contents))
+    for (const object::ELFSymbolRef &Symbol :
+         Shared->getDynamicSymbolIterators())
+      Add(expectedToOptional(Symbol.getName()).value_or(""));
+  return Functions;
+}
+
 Expected<Configuration> Configuration::read(StringRef Script) {
   ErrorOr<std::string> Found = Script.empty()
                                    ? std::errc::no_such_file_or_directory
@@ -110,17 +151,29 @@ Expected<Configuration> Configuration::read(StringRef Script) {
                              "or, on Debian, install the package mruby");
   Configuration Result;
   Result.Script = *Found;
+  std::vector<std::string> Linker;
   for (auto [Option, Flags] : {std::pair{"--cflags", &Result.Compile},
+                               {"--ld", &Linker},
                                {"--ldflags", &Result.Link},
                                {"--ldflags-before-libs", &Result.Link},
                                {"--libs", &Result.Link}})
     if (Error E = askFlags(*Found, Option, *Flags))
       return E;
-  if (Error E = ask(*Found, "--libmruby-path").moveInto(Result.Archive))
+  if (Error E = ask(*Found, "--libmruby-path").moveInto(Result.Library))
     return E;
   if (Error E = findMrbc(*Found).moveInto(Result.Mrbc))
     return E;
 
+  // As in `ccache gcc -pthread`.
+  Result.Linker = "cc";
+  for (const std::string &Word : Linker)
+    if (Word.front() == '-')
+      Result.Link.push_back(Word);
+    else
+      Result.Linker = Word;
+  // The runtime is C, however the library was compiled.
+  replace(Result.Compile, std::string("-DMRB_USE_CXX_ABI"),
+          std::string("-DMRB_USE_CXX_EXCEPTION"));
   // This says the same, without needing a 32-bit C library's headers.
   replace(Result.Compile, std::string("-m32"), std::string("-DMRB_32BIT"));
   // The rest suit the compiler that built mruby, which need not be Clang.
@@ -134,23 +187,52 @@ Expected<Configuration> Configuration::read(StringRef Script) {
   erase_if(Result.Link, [](StringRef Flag) {
     return Flag.consume_front("-L") && !sys::fs::exists(Flag);
   });
-  if (!sys::fs::exists(Result.Archive))
-    Result.Archive = searchForArchive(Result.Link);
-  if (!Result.Archive.empty())
-    replace(Result.Link, std::string("-lmruby"), Result.Archive);
+  if (!sys::fs::exists(Result.Library))
+    Result.Library = searchForLibrary(Result.Link);
+  if (!Result.Library.empty())
+    replace(Result.Link, std::string("-lmruby"), Result.Library);
+  if (sys::path::extension(Result.Library) == ".so")
+    append_values(Result.Link, "-Xlinker", "-rpath", "-Xlinker",
+                  sys::path::parent_path(Result.Library).str());
+  Result.Functions = listFunctions(Result.Library);
   return Result;
 }
 
+/// The functions that an executable may be linked to wrap.
+static constexpr const char *Wrapped[] = {"mrb_basic_alloc_func",
+                                          "mrb_obj_alloc"};
+
+std::string Configuration::save() const {
+  std::vector<std::string> Lines{Script, Mrbc, Linker};
+  for (const char *Function : Wrapped)
+    Lines.push_back(symbolOf(Function));
+  append_range(Lines, Link);
+  return join(Lines, "\n");
+}
+
+Configuration Configuration::restore(StringRef Saved) {
+  auto TakeLine = [&] {
+    StringRef Line;
+    std::tie(Line, Saved) = Saved.split('\n');
+    return Line.str();
+  };
+  Configuration Result;
+  for (std::string *Path : {&Result.Script, &Result.Mrbc, &Result.Linker})
+    *Path = TakeLine();
+  for (const char *Function : Wrapped)
+    Result.Functions[Function] = TakeLine();
+  while (!Saved.empty())
+    Result.Link.push_back(TakeLine());
+  return Result;
+}
+
+std::string Configuration::symbolOf(StringRef Function) const {
+  auto Found = Functions.find(Function.str());
+  return Found == Functions.end() ? Function.str() : Found->second;
+}
+
 bool Configuration::hasParser() const {
-  if (Archive.empty())
-    return true;
-  auto Library = expectedToOptional(object::createBinary(Archive));
-  auto *Members =
-      Library ? dyn_cast<object::Archive>(Library->getBinary()) : nullptr;
-  if (!Members)
-    return true;
-  auto Member = expectedToOptional(Members->findSym("mrb_load_file_cxt"));
-  return !Member || Member->has_value();
+  return Functions.empty() || Functions.count("mrb_load_file_cxt");
 }
 
 } // namespace holdfast::mruby

@@ -7,9 +7,9 @@
 
 namespace holdfast::mruby {
 
-/// Fails, naming the cause, unless native code would behave exactly as the VM
-/// of \p Build does. Only its headers are needed.
-llvm::Error checkSupported(const Configuration &Build);
+/// Fails if the headers alone show that \p Build cannot be compiled for. If
+/// not, returns its instructions, as the words of a Dialect.
+llvm::Expected<std::string> checkSupported(const Configuration &Build);
 
 } // namespace holdfast::mruby
 

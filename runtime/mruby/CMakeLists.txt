@@ -2,7 +2,7 @@
 # of each installation of mruby.
 set(shipped ${PROJECT_BINARY_DIR}/share/holdfast/runtime)
 file(GLOB_RECURSE own RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS
-  *.c *.h *.def)
+  *.c *.h *.def *.rb)
 foreach(name IN LISTS own)
   configure_file(${name} ${shipped}/${name} COPYONLY)
 endforeach()
@@ -13,7 +13,8 @@ set(copies ${own} arena.c)
 # so one that an earlier version has left in the same folder does no harm.
 set(includes ${copies})
 list(FILTER includes INCLUDE REGEX "\\.c$")
-list(REMOVE_ITEM includes inline/inline.c load/probe.c)
+list(REMOVE_ITEM includes inline/inline.c load/probe.c vm/try.c)
+list(FILTER includes EXCLUDE REGEX "^configure/")
 list(TRANSFORM includes REPLACE ".+" "#include \"\\0\"\n")
 string(JOIN "" includes ${includes})
 file(CONFIGURE OUTPUT ${shipped}/runtime.c CONTENT "${includes}")
@@ -32,7 +33,7 @@ endforeach()
 
 # Compiled here too, file by file, for the compiler's warnings and the linter.
 list(FILTER own INCLUDE REGEX "\\.c$")
-add_library(MRubyRuntime OBJECT ${own})
+add_library(MRubyRuntime OBJECT EXCLUDE_FROM_ALL ${own})
 target_include_directories(MRubyRuntime PRIVATE .)
 target_compile_definitions(MRubyRuntime PRIVATE MRB_NO_PRESYM)
 set_target_properties(MRubyRuntime PROPERTIES HOLDFAST_COPIES "${copies}")

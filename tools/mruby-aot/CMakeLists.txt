@@ -12,19 +12,29 @@ if(EXISTS "${libmruby}")
   list(APPEND sources ${libmruby})
 endif()
 
+option(HOLDFAST_PORTABLE "Prepare the default mruby with --portable")
+set(options --mruby-config ${HOLDFAST_MRUBY_CONFIG} -o ${prepared}
+  --portable=$<BOOL:${HOLDFAST_PORTABLE}>)
+foreach(step Configuration Configure Preparation Supported Workbench)
+  list(APPEND sources ${PROJECT_SOURCE_DIR}/lib/MRubyDriver/${step}.cpp)
+endforeach()
+
 add_custom_command(OUTPUT ${prepared}/runtime.o
-  COMMAND mruby-aot --prepare=runtime --mruby-config ${HOLDFAST_MRUBY_CONFIG}
-    -o ${prepared}
+  COMMAND mruby-aot --prepare=runtime ${options}
   DEPENDS ${sources} ${HOLDFAST_MRUBY_CONFIG}
-    ${PROJECT_SOURCE_DIR}/lib/MRubyDriver/Configuration.cpp
-    ${PROJECT_SOURCE_DIR}/lib/MRubyDriver/Installation.cpp
-    ${PROJECT_SOURCE_DIR}/lib/MRubyDriver/Supported.cpp
   COMMENT "Compiling the runtime for ${HOLDFAST_MRUBY_CONFIG}" VERBATIM)
 add_custom_command(OUTPUT ${prepared}/core.a
-  COMMAND mruby-aot --prepare=core -o ${prepared}
+  COMMAND mruby-aot --prepare=core ${options}
   DEPENDS mruby-aot ${prepared}/runtime.o
   COMMENT "Compiling mruby's Ruby methods" VERBATIM)
 add_custom_target(mruby-aot-prepared ALL DEPENDS ${prepared}/core.a)
+
+# For the linter, the runtime's files are given the same headers one by one.
+execute_process(COMMAND ${HOLDFAST_MRUBY_CONFIG} --cflags OUTPUT_VARIABLE flags)
+separate_arguments(flags UNIX_COMMAND "${flags}")
+list(FILTER flags INCLUDE REGEX "^-[DI]")
+target_compile_options(MRubyRuntime PRIVATE ${flags} -iquote${prepared})
+add_dependencies(MRubyRuntime mruby-aot-prepared)
 
 install(TARGETS mruby-aot)
 install(DIRECTORY ${prepared} DESTINATION lib/holdfast USE_SOURCE_PERMISSIONS)

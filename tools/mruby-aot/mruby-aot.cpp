@@ -1,7 +1,7 @@
 //===- mruby-aot.cpp - Compiles mruby programs to native code -------------===//
 
 #include "MRubyDriver/Compiler.h"
-#include "MRubyDriver/Installation.h"
+#include "MRubyDriver/Preparation.h"
 #include "abi/abi.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
@@ -29,6 +29,13 @@ struct CommandLine {
   cl::opt<std::string> Config{
       "mruby-config", cl::value_desc("path"), cl::cat(Category),
       cl::desc("Compile for the build of mruby that this script describes")};
+  cl::opt<bool> Portable{
+      "portable", cl::cat(Category),
+      cl::desc("Use no fast path that relies on mruby's private layouts")};
+  cl::opt<bool> PrintInstallation{
+      "print-installation", cl::cat(Category),
+      cl::desc(
+          "Say what was found of that build, and which fast paths are off")};
   cl::list<hf_stress> Stress{
       "stress", cl::desc("Make rare events common:"), cl::CommaSeparated,
       cl::cat(Category),
@@ -56,10 +63,18 @@ bool isCIdentifier(StringRef Name) {
 
 Error run(const CommandLine &Flags, StringRef Prefix) {
   StringRef Output = Flags.Common.getOutput();
+  Request Wanted{Prefix.str(), Flags.Config, Flags.Portable};
   if (Flags.Prepare == Step::PrepareRuntime)
-    return Installation::prepareRuntime(Prefix, Flags.Config, Output);
+    return prepareRuntime(Wanted, Output);
   if (Flags.Prepare == Step::PrepareCore)
-    return Installation::prepareCore(Output);
+    return prepareCore(Wanted, Output);
+  std::unique_ptr<Installation> Target;
+  if (Flags.PrintInstallation) {
+    if (Error E = findInstallation(Wanted).moveInto(Target))
+      return E;
+    Target->print(outs());
+    return Error::success();
+  }
 
   if (Flags.Inputs.empty())
     return createStringError("no input files; see 'mruby-aot --help'");
@@ -88,14 +103,12 @@ Error run(const CommandLine &Flags, StringRef Prefix) {
   if (Error E = checkOutputIsNoInput(Work.Output, Work.Inputs))
     return E;
 
-  Expected<std::unique_ptr<Installation>> Target =
-      Installation::find(Prefix, Flags.Config);
-  if (!Target)
-    return Target.takeError();
+  if (Error E = findInstallation(Wanted).moveInto(Target))
+    return E;
   if (getOutputKind(Work.Output) == OutputKind::Executable)
-    if (Error E = (*Target)->checkLinkable())
+    if (Error E = Target->checkLinkable())
       return E;
-  return compile(**Target, Work);
+  return compile(*Target, Work);
 }
 
 } // namespace

@@ -1,6 +1,6 @@
 //===- rite-dump.cpp - Shows bytecode as mruby-aot understands it ---------===//
 //
-// It needs no installation of the release that it reads.
+// It needs no installation of the mruby that it reads.
 //
 //===----------------------------------------------------------------------===//
 
@@ -16,14 +16,28 @@ namespace holdfast::mruby {
 static void printOperands(const Irep &Code, const Instruction &I) {
   const uint32_t Values[] = {I.A, I.B, I.C};
   for (auto [Kind, Value] : zip(getOpcodeInfo(I.Op).Operands, Values))
-    if (Kind == 's')
+    switch (Kind) {
+    case Operand::None:
+      break;
+    case Operand::Register:
+      outs() << " r" << Value;
+      break;
+    case Operand::Symbol:
       outs() << " :" << Code.Symbols[Value];
-    else if (Kind == 'j')
+      break;
+    case Operand::Literal:
+      outs() << " l" << Value;
+      break;
+    case Operand::Child:
+      outs() << " c" << Value;
+      break;
+    case Operand::Target:
       outs() << " @" << I.Target;
-    else if (Kind == 'n')
+      break;
+    case Operand::Number:
       outs() << ' ' << Value;
-    else
-      outs() << ' ' << Kind << Value;
+      break;
+    }
   static constexpr StringLiteral Forms[] = {"", " (first element)", " (yield)",
                                             " (in place)"};
   outs() << Forms[unsigned(I.Form)];
@@ -59,17 +73,21 @@ int main(int Argc, char **Argv) {
   cl::OptionCategory Category("rite-dump options");
   cl::opt<std::string> Input(cl::Positional, cl::init("-"), cl::desc("FILE"),
                              cl::cat(Category));
-  cl::opt<unsigned> Number("release", cl::Required, cl::cat(Category),
-                           cl::desc("The MRUBY_RELEASE_NO to read it as"));
+  cl::opt<std::string> Path(
+      "dialect", cl::Required, cl::cat(Category),
+      cl::desc("A prepared installation's file of that name"));
   cl::opt<bool> Stubs("add-stubs", cl::cat(Category),
                       cl::desc("Write the binary that the VM would be given"));
   cl::HideUnrelatedOptions(Category);
   cl::ParseCommandLineOptions(Argc, Argv);
 
-  ExitOnError Check("rite-dump: error: " + Input + ": ");
+  ExitOnError Check("rite-dump: error: " + Path + ": ");
+  Dialect Spoken = Check(Dialect::read(
+      Check(errorOrToExpected(MemoryBuffer::getFile(Path)))->getBuffer()));
+  Check.setBanner("rite-dump: error: " + Input + ": ");
   std::unique_ptr<MemoryBuffer> Bytes =
       Check(errorOrToExpected(MemoryBuffer::getFileOrSTDIN(Input)));
-  RiteFile File = Check(readRite(Bytes->getBuffer(), Number));
+  RiteFile File = Check(readRite(Bytes->getBuffer(), Spoken));
   if (Stubs)
     outs() << writeWithStubs(File);
   else

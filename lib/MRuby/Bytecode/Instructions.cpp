@@ -283,16 +283,17 @@ static bool isInstruction(const Irep &Code, uint32_t PC) {
 static Error checkOperands(const Irep &Code, const Instruction &I) {
   const uint32_t Values[] = {I.A, I.B, I.C};
   for (auto [Kind, Value] : zip(getOpcodeInfo(I.Op).Operands, Values)) {
-    if (Kind == 's' &&
+    if (Kind == Operand::Symbol &&
         (Value >= Code.Symbols.size() || !Code.Symbols[Value].data()))
       return badInstruction(I.PC, "names a missing symbol");
-    if (Kind == 'c' && Value >= Code.Children.size())
+    if (Kind == Operand::Child && Value >= Code.Children.size())
       return badInstruction(I.PC, "names a missing irep");
-    if (Kind == 'j' && !isInstruction(Code, I.Target))
+    if (Kind == Operand::Target && !isInstruction(Code, I.Target))
       return badInstruction(I.PC, "jumps to no instruction");
-    if (Kind == 'l' && (Value >= Code.Literals.size() ||
-                        (I.Op != Opcode::LoadLiteral &&
-                         Code.Literals[Value].Kind != Literal::String)))
+    if (Kind == Operand::Literal &&
+        (Value >= Code.Literals.size() ||
+         (I.Op != Opcode::LoadLiteral &&
+          Code.Literals[Value].Kind != Literal::String)))
       return badInstruction(I.PC, "names a missing literal");
   }
   if (I.Op == Opcode::Enter && I.PC)
@@ -352,7 +353,8 @@ void encodeInstruction(Irep &Code, Opcode Op, uint32_t A, uint32_t B,
   for (auto [Index, Width] : enumerate(Format))
     Wide |= (Width == 'B' && Values[Index] > 0xff) << Index;
   if (Wide)
-    Bytes.push_back(Code.Dialect->numberOf(Opcode::Wide1) + Wide - 1);
+    Bytes.push_back(
+        Code.Dialect->numberOf(Opcode(unsigned(Opcode::Wide1) + Wide - 1)));
   Bytes.push_back(Code.Dialect->numberOf(Op));
   for (auto [Index, Width] : enumerate(Format)) {
     if (Width == 'S' || (Wide >> Index & 1))

@@ -8,7 +8,7 @@
 #ifndef HOLDFAST_MRUBY_BYTECODE_IREP_H
 #define HOLDFAST_MRUBY_BYTECODE_IREP_H
 
-#include "MRuby/Bytecode/Release.h"
+#include "MRuby/Bytecode/Dialect.h"
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/StringRef.h"
@@ -149,7 +149,7 @@ struct LineEntry {
 };
 
 struct Irep {
-  const Release *Dialect = nullptr;
+  const mruby::Dialect *Dialect = nullptr;
   unsigned NumLocals = 0, NumRegisters = 0;
   std::vector<uint8_t> Bytes;
   std::vector<Instruction> Instructions;
@@ -197,10 +197,8 @@ void expandShorthands(Irep &Code);
 void encodeInstruction(Irep &Code, Opcode Op, uint32_t A = 0, uint32_t B = 0,
                        uint32_t C = 0);
 
-/// Reads and validates a binary, as the mruby with this MRUBY_RELEASE_NO would
-/// understand it.
-llvm::Expected<RiteFile> readRite(llvm::StringRef Bytes,
-                                  uint32_t ReleaseNumber);
+/// Reads and validates a binary. The result refers to both arguments.
+llvm::Expected<RiteFile> readRite(llvm::StringRef Bytes, const Dialect &Spoken);
 
 /// Where the parts of an irep lie in the output of \c writeRite.
 struct IrepOffsets {

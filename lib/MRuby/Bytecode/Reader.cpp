@@ -18,8 +18,8 @@ namespace {
 /// Reads one section. After a fault, every read gives zero.
 class SectionReader {
 public:
-  SectionReader(StringRef Bytes, const Release &Dialect)
-      : Dialect(Dialect), Data(Bytes, /*IsLittleEndian=*/false, 8), At(0) {}
+  SectionReader(StringRef Bytes, const Dialect &Spoken)
+      : Spoken(Spoken), Data(Bytes, /*IsLittleEndian=*/false, 8), At(0) {}
 
   std::unique_ptr<Irep> readIreps();
   void readLines(RiteFile &File);
@@ -46,7 +46,7 @@ private:
   void readFileLines(Irep &Code, size_t FileCount);
   void checkLocals(const Irep &Code, uint32_t NameCount);
 
-  const Release &Dialect;
+  const Dialect &Spoken;
   DataExtractor Data;
   DataExtractor::Cursor At;
   std::string Fault;
@@ -85,7 +85,7 @@ Literal SectionReader::readLiteral() {
   case BigInteger:
     L.Kind = Literal::BigInteger;
     // A count, a base and the digits.
-    bytes(u8() + 1 + Dialect.TerminatesDigits);
+    bytes(u8() + 1 + Spoken.TerminatesDigits);
     break;
   default:
     fail("a literal has the unknown type " + Twine(Tag));
@@ -96,7 +96,7 @@ Literal SectionReader::readLiteral() {
 
 std::unique_ptr<Irep> SectionReader::readIrep(unsigned Depth) {
   auto Code = std::make_unique<Irep>();
-  Code->Dialect = &Dialect;
+  Code->Dialect = &Spoken;
   unsigned Number = IrepCount++;
   u32();
   Code->NumLocals = u16();
@@ -198,8 +198,8 @@ void SectionReader::checkLocals(const Irep &Root) {
 }
 
 static Error readSection(RiteFile &File, StringRef Section,
-                         const Release &Dialect) {
-  SectionReader Reader(Section.drop_front(8), Dialect);
+                         const Dialect &Spoken) {
+  SectionReader Reader(Section.drop_front(8), Spoken);
   if (Section.starts_with("IREP") && !File.Root) {
     File.Root = Reader.readIreps();
   } else if (Section.starts_with("DBG") && File.Root &&
@@ -212,17 +212,13 @@ static Error readSection(RiteFile &File, StringRef Section,
   return Reader.takeError();
 }
 
-Expected<RiteFile> readRite(StringRef Bytes, uint32_t ReleaseNumber) {
-  Expected<const Release &> Dialect = Release::find(ReleaseNumber);
-  if (!Dialect)
-    return Dialect.takeError();
+Expected<RiteFile> readRite(StringRef Bytes, const Dialect &Spoken) {
   const size_t HeaderSize = 20;
   if (!Bytes.starts_with("RITE") || Bytes.size() < HeaderSize)
     return createStringError("it is not mruby bytecode");
-  if (!Bytes.starts_with(Dialect->Format))
+  if (!Bytes.starts_with(Spoken.Format))
     return createStringError("its format is " + Bytes.take_front(8) +
-                             ", and that of mruby " + Dialect->name() + " is " +
-                             Dialect->Format);
+                             ", and that of this mruby is " + Spoken.Format);
   uint32_t Size = support::endian::read32be(Bytes.data() + 8);
   if (Size > Bytes.size())
     return createStringError("it is cut short at " + Twine(Bytes.size()) +
@@ -235,7 +231,7 @@ Expected<RiteFile> readRite(StringRef Bytes, uint32_t ReleaseNumber) {
     Size = Rest.size() < 8 ? 0 : support::endian::read32be(Rest.data() + 4);
     if (Size < 8 || Size > Rest.size())
       return createStringError("a section has an impossible size");
-    if (Error E = readSection(File, Rest.take_front(Size), *Dialect))
+    if (Error E = readSection(File, Rest.take_front(Size), Spoken))
       return E;
     Rest = Rest.drop_front(Size);
   }

@@ -33,7 +33,7 @@ bool hf_append_bytes(hf_core_state *state, struct RString *string,
     memcpy(end, bytes, length);
   end[length] = '\0';
   RSTR_SET_LEN(string, (mrb_ssize)total);
-  RSTR_UNSET_ASCII_FLAG(string);
+  HF_FORGET_CHARACTERS(string);
   return true;
 }
 

@@ -76,7 +76,7 @@ DEFINE_SHORTCUT(array_splice) {
       RARRAY_LEN(c) != mrb_fixnum(b))
     return DECLINED;
   copy_elements(ARY_PTR(array) + mrb_fixnum(a), RARRAY_PTR(c), mrb_fixnum(b));
-  if (array->HF_COLOUR == HF_BLACK)
+  if (HF_MAY_BE_BLACK(array))
     mrb_write_barrier(state->vm.mrb, (struct RBasic *)array);
   return c;
 }

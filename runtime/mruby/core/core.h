@@ -40,6 +40,15 @@ HF_ENTRY(hf_value, holdfast_find_keyword, hf_unit *unit, hf_value hash,
 HF_ENTRY(bool, holdfast_drop_keyword, hf_unit *unit, hf_value hash,
          hf_value key);
 HF_ENTRY(bool, holdfast_no_keywords, hf_value hash);
+
+/* entries.c */
+/* A key that is compared without running Ruby. */
+static inline bool hf_is_plain_key(mrb_value key) {
+  return mrb_fixnum_p(key) || mrb_symbol_p(key) || mrb_string_p(key);
+}
+
+mrb_value hf_hash_fetch(hf_core_state *state, mrb_value hash, mrb_value key);
+void hf_hash_drop(hf_core_state *state, mrb_value hash, mrb_value key);
 mrb_value hf_copy_keywords(hf_core_state *state, mrb_value hash);
 bool hf_hash_store(hf_core_state *state, mrb_value hash, mrb_value key,
                    mrb_value value);

@@ -54,8 +54,7 @@ bool hf_array_store(hf_unit *unit, struct RArray *array, int64_t index,
     const mrb_int needed = index < length ? length : index + 1;
     if (needed > state->library.configuration.longest_array) {
       if (!state->heap.is_pooled)
-        hf_count_bytes(&unit->mrb->gc, &state->heap.growth,
-                       sizeof value * needed);
+        hf_count_bytes(&state->heap, sizeof value * needed);
       return hf_attempt(unit->mrb, store_through_library,
                         &(element_store){array, index, value});
     }

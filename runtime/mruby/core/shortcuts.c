@@ -6,15 +6,18 @@
 #include <stdlib.h>
 
 static DEFINE_SHORTCUT(read_attribute) {
-  const mrb_value *ivar =
-      hf_has_ivars(self) ? hf_find_ivar(mrb_ptr(self), target->variable) : NULL;
-  return ivar ? *ivar : mrb_nil_value();
+  const mrb_value ivar =
+      hf_has_ivars(self)
+          ? hf_get_ivar(state->vm.mrb, mrb_ptr(self), target->variable)
+          : mrb_nil_value();
+  return mrb_undef_p(ivar) ? mrb_nil_value() : ivar;
 }
 
 static DEFINE_SHORTCUT(write_attribute) {
   if (!hf_has_ivars(self) || mrb_frozen_p(mrb_basic_ptr(self)))
     return DECLINED;
-  mrb_value *ivar = hf_find_ivar(mrb_ptr(self), target->variable);
+  mrb_value *ivar =
+      HF_FINDS_VARIABLES ? hf_find_ivar(mrb_ptr(self), target->variable) : NULL;
   if (ivar)
     *ivar = a;
   else if (!hf_add_ivar(state->vm.mrb, self, target->variable, a))

@@ -25,7 +25,7 @@ void hf_make_room(mrb_state *mrb, ptrdiff_t frames, ptrdiff_t registers) {
 
 /* Called at the start of a native function that lacks room. Returns false if
  * the frame is best left to the VM: it needs no C stack, and knows its own
- * limit on callinfos. */
+ * limit on callinfos. It also switches tasks. */
 HF_RARE bool holdfast_make_room(hf_unit *unit, const hf_room *room) {
   mrb_state *mrb = unit->mrb;
   const struct mrb_context *context = mrb->c;
@@ -38,7 +38,7 @@ HF_RARE bool holdfast_make_room(hf_unit *unit, const hf_room *room) {
     context->ci->pc = hf_pc(unit, room->entry_pc);
   hf_make_room(mrb, is_too_deep ? 0 : room->frames, room->registers);
   context->ci->pc = entry;
-  return !is_too_deep;
+  return !is_too_deep && !hf_is_preempted(mrb);
 }
 
 /* Has the VM run the frame that holdfast_make_room has turned down. */

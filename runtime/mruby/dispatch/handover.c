@@ -45,7 +45,7 @@ static mrb_value finish_exit(hf_dispatch_state *state) {
   case HF_RESULT:
     return give_result(mrb, pending->value);
   case HF_THROW:
-    MRB_THROW(mrb->jmp);
+    hf_throw(mrb);
   case HF_RESUME:
     break;
   }

@@ -117,7 +117,7 @@ static inline mrb_value call_function(hf_dispatch_state *state,
   mrb_gc_arena_restore(mrb, arena);
   ci = (mrb_callinfo *)((char *)context->cibase + offset);
   if (HF_UNLIKELY(mrb->c != context || context->ci != ci || mrb->exc ||
-                  ci->u.target_class != owner))
+                  ci->u.target_class != owner || hf_is_preempted(mrb)))
     return after_unusual_call(state, context, ci - context->cibase, result);
   hf_weigh_result(&state->heap, result, live);
   if (!quiet || ci[1].stack ||

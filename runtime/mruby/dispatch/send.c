@@ -2,6 +2,20 @@
 
 #include "dispatch/dispatch.h"
 
+typedef struct {
+  hf_dispatch_state *state;
+  hf_action action;
+  const void *context;
+  const mrb_value *values;
+  mrb_value result;
+} protected_action;
+
+static void run_action(mrb_state *mrb, void *data) {
+  (void)mrb;
+  protected_action *run = data;
+  run->result = run->action(run->state, run->context, run->values);
+}
+
 /* Runs an action so that an exception comes back as an exit, and the native
  * callers get to store their registers before anything unwinds. `depth` is that
  * of the callinfo above the caller's. */
@@ -10,16 +24,10 @@ mrb_value hf_run_protected(hf_dispatch_state *state, ptrdiff_t depth,
                            const mrb_value *values) {
   mrb_state *mrb = state->vm.mrb;
   struct mrb_context *const fiber = mrb->c;
-  struct mrb_jmpbuf *const outer = mrb->jmp;
   const int arena = mrb_gc_arena_save(mrb);
-  struct mrb_jmpbuf inner;
-  if (MRB_SETJMP(inner.impl) == 0) {
-    mrb->jmp = &inner;
-    const mrb_value result = action(state, context, values);
-    mrb->jmp = outer;
-    return result;
-  }
-  mrb->jmp = outer;
+  protected_action run = {state, action, context, values, mrb_nil_value()};
+  if (hf_try(mrb, run_action, &run))
+    return run.result;
   mrb_gc_arena_restore(mrb, arena);
   state->pending = (hf_pending){.action = HF_THROW,
                                 .reasons = HF_EXIT_EXCEPTION,

@@ -21,12 +21,11 @@ typedef struct block {
   struct block *next;
 } block;
 
-typedef struct {
+typedef struct hf_pool {
   block *free[LARGEST / GRAIN + 1];
   char *start;
   size_t chunks_used;
-  mrb_gc *gc; /* Null while the state is being opened. */
-  size_t growth;
+  hf_heap_state *watcher; /* Null until the program is loaded. */
   uint8_t grains[CHUNKS]; /* The size of each chunk's blocks. */
 } pool;
 
@@ -38,7 +37,7 @@ static void *reserve(size_t size) {
 
 /* Null if the address space is limited, or a sanitizer should see malloc. */
 static pool *new_pool(void) {
-#if __has_feature(address_sanitizer)
+#if __has_feature(address_sanitizer) || !HF_POOLS_MEMORY
   return NULL;
 #else
   pool *made = reserve(sizeof(pool));
@@ -47,8 +46,8 @@ static pool *new_pool(void) {
 }
 
 static void count_growth(pool *p, size_t bytes) {
-  if (p->gc)
-    hf_count_bytes(p->gc, &p->growth, bytes);
+  if (p->watcher)
+    hf_count_bytes(p->watcher, bytes);
 }
 
 __attribute__((noinline)) static void *take_from_new_chunk(pool *p,
@@ -115,11 +114,12 @@ static inline void *reallocate(pool *p, void *memory, size_t size) {
   return NULL;
 }
 
-static mrb_state *watch(pool *p, mrb_state *mrb, bool *is_pooled) {
-  *is_pooled = p;
-  if (p && mrb)
-    p->gc = &mrb->gc;
-  return mrb;
+/* Has a state count the pool's bytes, or none if that is null. */
+void hf_watch_pool(hf_heap_state *state, hf_pool *watched) {
+  if (state)
+    state->is_pooled = watched;
+  if (watched)
+    watched->watcher = state;
 }
 
 #if HF_HAS_GLOBAL_ALLOCATOR
@@ -132,9 +132,9 @@ void *__wrap_mrb_basic_alloc_func(void *memory, size_t size) {
                   : hf_use_malloc(memory, size);
 }
 
-mrb_state *hf_open_pooled(bool *is_pooled) {
-  the_pool = new_pool();
-  return watch(the_pool, mrb_open(), is_pooled);
+mrb_state *hf_open_pooled(hf_pool **made) {
+  *made = the_pool = new_pool();
+  return mrb_open();
 }
 #else
 static void *pooled_allocf(mrb_state *mrb, void *memory, size_t size,
@@ -143,9 +143,8 @@ static void *pooled_allocf(mrb_state *mrb, void *memory, size_t size,
   return reallocate(data, memory, size);
 }
 
-mrb_state *hf_open_pooled(bool *is_pooled) {
-  pool *made = new_pool();
-  return watch(made, made ? mrb_open_allocf(pooled_allocf, made) : mrb_open(),
-               is_pooled);
+mrb_state *hf_open_pooled(hf_pool **made) {
+  *made = new_pool();
+  return *made ? mrb_open_allocf(pooled_allocf, *made) : mrb_open();
 }
 #endif

@@ -55,7 +55,7 @@ bool holdfast_close_env(hf_unit *unit) {
   env->stack = memcpy(copy, env->stack, size);
   MRB_ENV_CLOSE(env);
   context->ci->u.target_class = env->c;
-  if (env->HF_COLOUR == HF_BLACK)
+  if (HF_MAY_BE_BLACK(env))
     mrb_write_barrier(unit->mrb, (struct RBasic *)env);
   return true;
 }

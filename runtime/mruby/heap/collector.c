@@ -11,20 +11,12 @@
  * unrooted. Returns false if they raise, as they do when memory is short. The
  * work must then be left to something that can collect, and report it. */
 bool hf_attempt(mrb_state *mrb, hf_work *work, void *context) {
-  struct mrb_jmpbuf *const outer = mrb->jmp;
   struct RObject *const exception = mrb->exc;
   const int arena = mrb_gc_arena_save(mrb);
   const bool was_disabled = mrb->gc.disabled;
-  struct mrb_jmpbuf inner;
-  volatile bool is_done = false;
-  if (MRB_SETJMP(inner.impl) == 0) {
-    mrb->jmp = &inner;
-    mrb->gc.disabled = true;
-    work(mrb, context);
-    is_done = true;
-  }
+  mrb->gc.disabled = true;
+  const bool is_done = hf_try(mrb, work, context);
   mrb->gc.disabled = was_disabled;
-  mrb->jmp = outer;
   mrb->exc = exception;
   mrb_gc_arena_restore(mrb, arena);
   return is_done;
@@ -33,39 +25,74 @@ bool hf_attempt(mrb_state *mrb, hf_work *work, void *context) {
 /* `growth` counts the bytes taken since they last made a collection due. A
  * cycle that is under way needs many steps, and frees nothing before its last
  * ones. */
-void hf_count_bytes(mrb_gc *gc, size_t *growth, size_t bytes) {
+void hf_count_bytes(hf_heap_state *state, size_t bytes) {
   enum { SLACK = 1 << 18, SLACK_PER_OBJECT = 128, SLACK_PER_STEP = 1 << 15 };
-  *growth += bytes;
-  if (*growth <= (gc->state == MRB_GC_STATE_ROOT
-                      ? SLACK + gc->live * SLACK_PER_OBJECT
-                      : SLACK_PER_STEP))
+  mrb_gc *gc = &state->vm.mrb->gc;
+  state->growth += bytes;
+  if (state->growth <= (gc->state == MRB_GC_STATE_ROOT || !HF_PACES_COLLECTOR
+                            ? SLACK + gc->live * SLACK_PER_OBJECT
+                            : SLACK_PER_STEP))
     return;
-  *growth = 0;
+  state->growth = 0;
   /* A step at the next allocation, and old objects in the cycle after. */
-  gc->threshold = gc->threshold != 0;
+  hf_make_due(state);
+#if HF_PACES_COLLECTOR
   gc->HF_OLD_THRESHOLD = 0;
+#endif
 }
 
-/* Does what the objects that were optimised away would have had the collector
- * do. One cycle frees all that several would. */
-void hf_catch_up(hf_heap_state *state) {
+enum { LEAST_INTERVAL = 6 << 10 };
+
+#if HF_PACES_COLLECTOR
+/* Each cycle has a fixed cost, which is most of the work for a small heap.
+ * Where every byte is counted, more objects can safely wait for the next. */
+static void step(hf_heap_state *state) {
+  const mrb_gc *gc = &state->vm.mrb->gc;
+  mrb_incremental_gc(state->vm.mrb);
+  if (hf_sees_every_byte(state) && gc->state == MRB_GC_STATE_ROOT &&
+      !gc->disabled && hf_objects_left(state) < LEAST_INTERVAL)
+    hf_set_objects_left(state, LEAST_INTERVAL);
+}
+
+/* One cycle frees all that several would. */
+static void step_for(hf_heap_state *state, ptrdiff_t owed) {
   /* In the VM, some of them would be in use at each collection, and grow old.
    */
   enum { SURVIVORS = 32 };
-  mrb_state *mrb = state->vm.mrb;
-  mrb_gc *gc = &mrb->gc;
-  uint64_t owed = hf_spared(state);
-  state->vm.shared.spared = 0;
-  if (gc->disabled || gc->iterating || (state->stress & HF_STRESS_GC))
-    return;
+  mrb_gc *gc = &state->vm.mrb->gc;
   do {
-    const size_t room = gc->threshold > gc->live ? gc->threshold - gc->live : 0;
-    owed -= room;
-    if (room && gc->state == MRB_GC_STATE_ROOT)
+    const ptrdiff_t left = hf_is_due(state) ? 0 : hf_objects_left(state);
+    owed -= left;
+    if (left && gc->state == MRB_GC_STATE_ROOT)
       gc->HF_OLD_THRESHOLD -=
           gc->HF_OLD_THRESHOLD < SURVIVORS ? gc->HF_OLD_THRESHOLD : SURVIVORS;
-    mrb_incremental_gc(mrb);
-  } while (gc->state != MRB_GC_STATE_ROOT && gc->live + owed > gc->threshold);
+    hf_make_due(state);
+    mrb_incremental_gc(state->vm.mrb);
+  } while (gc->state != MRB_GC_STATE_ROOT && owed > hf_objects_left(state));
+}
+#else
+/* The library goes on at its own pace, and the heap may double between ours. */
+static void step(hf_heap_state *state) {
+  mrb_full_gc(state->vm.mrb);
+  hf_set_objects_left(state,
+                      (ptrdiff_t)state->vm.mrb->gc.live + LEAST_INTERVAL);
+}
+
+static void step_for(hf_heap_state *state, ptrdiff_t owed) {
+  (void)owed;
+  step(state);
+}
+#endif
+
+/* Does what the objects that were optimised away would have had the collector
+ * do. */
+void hf_catch_up(hf_heap_state *state) {
+  const mrb_gc *gc = &state->vm.mrb->gc;
+  const uint64_t owed = hf_spared(state);
+  state->vm.shared.spared = 0;
+  if (hf_is_held_off(gc) || (state->stress & HF_STRESS_GC))
+    return;
+  step_for(state, (ptrdiff_t)owed);
   state->live_when_paced = gc->live;
 }
 
@@ -85,17 +112,6 @@ void hf_pace_if_large(hf_heap_state *state, mrb_value result, size_t live) {
   mrb_gc_protect(mrb, result);
   hf_pace(state);
   mrb_gc_arena_restore(mrb, arena);
-}
-
-/* Each cycle has a fixed cost, which is most of the work for a small heap.
- * Where every byte is counted, more objects can safely wait for the next. */
-static void step(hf_heap_state *state) {
-  enum { LEAST_INTERVAL = 6 << 10 };
-  mrb_gc *gc = &state->vm.mrb->gc;
-  mrb_incremental_gc(state->vm.mrb);
-  if (hf_sees_every_byte(state) && gc->state == MRB_GC_STATE_ROOT &&
-      !gc->disabled && gc->threshold < gc->live + LEAST_INTERVAL)
-    gc->threshold = gc->live + LEAST_INTERVAL;
 }
 
 /* Does what kept an allocation from going ahead, as it has been asked to
@@ -119,10 +135,13 @@ void hf_collect(hf_heap_state *state, uint32_t tries) {
     mrb_full_gc(mrb);
   else if (state->stress & HF_STRESS_GC)
     hf_stress_collect(state);
-  else if (mrb->gc.live > mrb->gc.threshold)
+  else if (hf_is_due(state))
     step(state);
-  /* Only an allocation of mruby's own adds a page. */
+  /* Only an allocation of mruby's own adds a page, or needs room in the arena.
+   */
   const int arena = mrb_gc_arena_save(mrb);
+  if (!HF_TAKES_CELLS)
+    mrb_gc_protect(mrb, mrb_obj_value(mrb->object_class));
   while (!mrb->gc.free_heaps)
     mrb_obj_alloc(mrb, MRB_TT_OBJECT, mrb->object_class);
   mrb_gc_arena_restore(mrb, arena);
@@ -138,7 +157,7 @@ bool hf_is_alive(mrb_state *mrb, const void *pointer) {
   mrb_gc *gc = &mrb->gc;
   /* Until the marking ends, what is still white is not known to be dead. */
   const int white = gc->current_white_part;
-  if (gc->state == MRB_GC_STATE_MARK)
+  if (HF_READS_COLOURS && gc->state == MRB_GC_STATE_MARK)
     gc->current_white_part |= HF_WHITE;
   const bool is_dead = mrb_object_dead_p(mrb, (struct RBasic *)pointer);
   gc->current_white_part = white;

@@ -15,7 +15,7 @@ HF_RARE mrb_value holdfast_box_float(hf_unit *unit, uint64_t bits) {
   const mrb_gc *gc = &unit->mrb->gc;
   mrb_value boxed = {bits};
   return hf_attempt(unit->mrb, hf_box_float, &boxed) &&
-                 (mrb_immediate_p(boxed) || gc->live <= gc->threshold ||
+                 (mrb_immediate_p(boxed) || !hf_is_due(hf_heap_of(unit)) ||
                   gc->disabled || (hf_heap_of(unit)->stress & HF_STRESS_GC))
              ? boxed
              : mrb_nil_value();

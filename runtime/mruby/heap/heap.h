@@ -9,6 +9,7 @@
 #define HOLDFAST_RUNTIME_MRUBY_HEAP_HEAP_H
 
 #include "library/library.h"
+#include "vm/pages.h"
 
 #pragma GCC visibility push(hidden)
 
@@ -26,6 +27,7 @@ typedef struct {
   bool is_short_of_memory; /* An allocation has failed. */
   uint64_t collections;    /* Counts those that were noticed. */
   size_t growth, live_when_paced;
+  size_t threshold;    /* Of live objects, unless HF_PACES_COLLECTOR. */
   mrb_irep *saturated; /* Its count of references can go no higher. */
   unsigned stress;
   uint64_t random;
@@ -40,9 +42,8 @@ HF_ENTRY(HF_RARE void, holdfast_note_store, hf_unit *unit,
          struct RBasic HF_HEAP *holder, struct RBasic HF_HEAP *stored);
 HF_ENTRY(HF_RARE void, holdfast_note_env_store, hf_unit *unit,
          struct RBasic *env);
-typedef void hf_work(mrb_state *, void *context);
 bool hf_attempt(mrb_state *mrb, hf_work *work, void *context);
-void hf_count_bytes(mrb_gc *gc, size_t *growth, size_t bytes);
+void hf_count_bytes(hf_heap_state *state, size_t bytes);
 void hf_catch_up(hf_heap_state *state);
 void hf_pace_if_large(hf_heap_state *state, mrb_value result, size_t live);
 void hf_collect(hf_heap_state *state, uint32_t tries);
@@ -50,13 +51,39 @@ bool hf_is_alive(mrb_state *mrb, const void *pointer);
 
 /* Whether the collector must be told that a value has been stored. */
 #define HF_NEEDS_BARRIER(holder, value)                                        \
-  (hf_is_object(value) && (holder)->HF_COLOUR == HF_BLACK &&                   \
-   HF_UNLIKELY(hf_object(value)->HF_COLOUR & HF_WHITE))
+  (hf_is_object(value) && HF_MAY_BE_BLACK(holder) &&                           \
+   HF_UNLIKELY(HF_MAY_BE_WHITE(hf_object(value))))
 
 static inline void hf_write_barrier(hf_unit *unit, void HF_HEAP *holder,
                                     hf_value value) {
   if (HF_NEEDS_BARRIER((struct RBasic HF_HEAP *)holder, value))
     holdfast_note_store(unit, holder, hf_object(value));
+}
+
+/* How many more objects may be made before a collection is due. */
+static inline ptrdiff_t hf_objects_left(const hf_heap_state *state) {
+#if HF_PACES_COLLECTOR
+  return hf_library_room(&state->vm.mrb->gc);
+#else
+  return (ptrdiff_t)(state->threshold - state->vm.mrb->gc.live);
+#endif
+}
+
+static inline void hf_set_objects_left(hf_heap_state *state, ptrdiff_t count) {
+#if HF_PACES_COLLECTOR
+  hf_set_library_room(&state->vm.mrb->gc, count);
+#else
+  state->threshold = state->vm.mrb->gc.live + count;
+#endif
+}
+
+static inline bool hf_is_due(const hf_heap_state *state) {
+  return hf_objects_left(state) < 0;
+}
+
+static inline void hf_make_due(hf_heap_state *state) {
+  if (!hf_is_due(state))
+    hf_set_objects_left(state, -1);
 }
 
 /* An executable's allocator sees every byte, unless the program uses a gem. */
@@ -70,9 +97,8 @@ static inline uint64_t hf_spared(const hf_heap_state *state) {
 
 /* Called where code that is not ours may have made objects of any size. */
 static inline void hf_pace(hf_heap_state *state) {
-  const mrb_gc *gc = &state->vm.mrb->gc;
-  if (HF_UNLIKELY(gc->live + hf_spared(state) > gc->threshold) &&
-      gc->live != state->live_when_paced)
+  if (HF_UNLIKELY((ptrdiff_t)hf_spared(state) > hf_objects_left(state)) &&
+      state->vm.mrb->gc.live != state->live_when_paced)
     hf_catch_up(state);
 }
 
@@ -86,6 +112,8 @@ static inline void hf_weigh_result(hf_heap_state *state, mrb_value result,
 
 /* A number that has changed if any object may have been freed since. */
 static inline uint64_t hf_collections(hf_heap_state *state) {
+  if (!HF_NOTICES_COLLECTIONS)
+    return ++state->collections;
   mrb_value *canary = hf_last_slot(state->vm.mrb);
   if (HF_UNLIKELY(!mrb_undef_p(*canary))) {
     *canary = mrb_undef_value();
@@ -125,7 +153,9 @@ void hf_stress_collect(hf_heap_state *state);
 uint64_t hf_next_random(hf_heap_state *state);
 
 /* allocator.c */
-mrb_state *hf_open_pooled(bool *is_pooled);
+typedef struct hf_pool hf_pool;
+mrb_state *hf_open_pooled(hf_pool **made);
+void hf_watch_pool(hf_heap_state *state, hf_pool *watched);
 
 /* closures.c */
 HF_ENTRY(struct REnv *, holdfast_new_env, hf_unit *unit);

@@ -26,7 +26,9 @@ static void learn_layout(mrb_state *mrb, void *data) {
     return;
   }
   layout[0] = true;
-  memcpy(layout + 1, hf_table_keys(table), sizeof(mrb_sym) * fields->capacity);
+  memcpy(layout + 1, hf_table_keys(table),
+         sizeof(mrb_sym) *
+             (HF_SORTS_TABLES ? fields->count : fields->capacity));
   for (uint32_t i = 0; i < fields->count; ++i)
     layout[1 + fields->capacity + i] =
         hf_table_find(table, hf_symbol(unit, names[i]));

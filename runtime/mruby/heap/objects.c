@@ -1,10 +1,13 @@
 /* Making Arrays, Strings and Hashes. */
 
 #include "heap/cells.h"
+#if HF_READS_HASHES
+#include "vm/hashes.h"
+#endif
 
 void *hf_try_reallocate(hf_heap_state *state, void *memory, size_t size) {
   if (size > HF_SMALL_BUFFER && !state->is_pooled)
-    hf_count_bytes(&state->vm.mrb->gc, &state->growth, size);
+    hf_count_bytes(state, size);
   void *result = hf_reallocate(state->vm.mrb, memory, size);
   state->is_short_of_memory |= !result;
   return result;
@@ -85,6 +88,7 @@ struct RString *holdfast_new_string(hf_unit *unit, const char *bytes,
   return string;
 }
 
+#if HF_READS_HASHES
 /* A small Hash whose entries the caller must store at once. */
 struct RHash *hf_new_hash(hf_heap_state *state, uint32_t size) {
   hf_hash_entry *entries = NULL;
@@ -94,8 +98,7 @@ struct RHash *hf_new_hash(hf_heap_state *state, uint32_t size) {
     return NULL;
   struct RHash *hash =
       hf_take_cell(state, MRB_TT_HASH, state->vm.mrb->hash_class, 0);
-  hash->size = hash->ea_capa = hash->ea_n_used = size;
-  hash->hsh.ea = entries;
+  hf_give_entries(hash, entries, size);
   return hash;
 }
 
@@ -106,3 +109,10 @@ struct RHash *holdfast_new_hash(hf_unit *unit, const hf_fields *keys) {
     hash->hsh.ea[i].key = hf_symbols(unit)[unit->table[keys->names + i]];
   return hash;
 }
+#else
+struct RHash *holdfast_new_hash(hf_unit *unit, const hf_fields *keys) {
+  (void)keys; /* There are none. */
+  return (struct RHash *)hf_try_allocate(hf_heap_of(unit), MRB_TT_HASH,
+                                         unit->mrb->hash_class);
+}
+#endif

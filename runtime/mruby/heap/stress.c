@@ -19,12 +19,13 @@ void hf_start_stress(hf_heap_state *state, unsigned modes) {
   state->random = seed ? strtoull(seed, NULL, 10) : 0;
   state->stress |= modes;
   if (modes & HF_STRESS_GC)
-    state->vm.mrb->gc.threshold = 0;
+    hf_make_due(state);
 }
 
 /* Reverses each free list, so that a cell just freed is reused last and is
  * still seen to be free. */
 static void delay_reuse(mrb_gc *gc) {
+#if HF_TAKES_CELLS
   struct mrb_heap_page *page = gc->free_heaps;
   if (!page)
     return;
@@ -36,12 +37,16 @@ static void delay_reuse(mrb_gc *gc) {
     reversed = (struct RBasic *)cell;
   }
   page->freelist = reversed;
+#else
+  (void)gc;
+#endif
 }
 
 /* Goes from generational to incremental collection, or back. */
 static void switch_mode(mrb_state *mrb) {
-  mrb_gc *gc = &mrb->gc;
   mrb_full_gc(mrb);
+#if HF_PACES_COLLECTOR
+  mrb_gc *gc = &mrb->gc;
   if (gc->generational) {
     /* Sweeping without generations makes the old objects white again. */
     gc->generational = gc->full = false;
@@ -51,6 +56,7 @@ static void switch_mode(mrb_state *mrb) {
     gc->generational = true;
     gc->HF_OLD_THRESHOLD = gc->live;
   }
+#endif
 }
 
 /* A full collection, or a step of whichever kind the collector is set to: an
@@ -70,5 +76,5 @@ void hf_stress_collect(hf_heap_state *state) {
     mrb_incremental_gc(mrb);
   delay_reuse(gc);
   /* So that native code's next allocation comes here too. */
-  gc->threshold = 0;
+  hf_make_due(state);
 }

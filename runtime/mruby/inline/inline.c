@@ -62,8 +62,8 @@ const hf_table *holdfast_ivar_table(const hf_unit *unit, hf_value value,
 mrb_value *holdfast_variable(hf_unit *unit, uint32_t name, hf_slot_cache *cache,
                              hf_value holder, hf_table *table) {
   const uint32_t slot = cache->slot, symbol = cache->symbol;
-  if (HF_LIKELY(HF_HAS_SHAPES ? *(const uint64_t *)table == cache->layout
-                              : slot < (uint32_t)table->capacity)) {
+  if (HF_LIKELY(HF_SORTS_TABLES ? *(const uint64_t *)table == cache->layout
+                                : slot < (uint32_t)table->capacity)) {
     if (HF_HAS_SHAPES && HF_LIKELY(!symbol))
       return ((hf_shaped *)table)->values + slot;
     if (HF_LIKELY(hf_table_keys(table)[slot] == symbol))

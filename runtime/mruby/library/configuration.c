@@ -3,6 +3,8 @@
 
 #include "library/library.h"
 
+#include <setjmp.h>
+
 /* This passes the library nothing but pointers and symbols, so it works
  * whatever its version, and however it boxes values. */
 bool hf_is_same_release(mrb_state *mrb) {
@@ -36,7 +38,7 @@ bool hf_is_same_layout(mrb_state *mrb) {
   const mrb_int handler =
       mrb_fixnum(mrb_protect_error(mrb, measure_handler, NULL, &failed));
   return mrb->eStandardError_class == mrb_class_get(mrb, "StandardError") &&
-         (handler < 0 ? -handler : handler) >= (mrb_int)sizeof *mrb->jmp;
+         (HF_RAISES_BY_UNWINDING || llabs(handler) >= (mrb_int)sizeof(jmp_buf));
 }
 
 static bool succeeds(mrb_state *scratch, mrb_protect_error_func *experiment,

@@ -44,10 +44,14 @@ uint32_t hf_irep_hash(mrb_state *mrb, const mrb_irep *irep) {
   return hash;
 }
 
+/* Their names vary. */
+enum { LOAD_TRUE = OP_LOADSELF + 1, LOAD_FALSE };
+
 static const mrb_code not_equal_instructions[] = {
-    OP_ENTER, 4,         0, 0,        OP_LOADSELF, 3,         OP_MOVE, 4,
-    1,        OP_EQ,     3, OP_JMPIF, 3,           0,         4,       OP_LOADT,
-    3,        OP_RETURN, 3, OP_LOADF, 3,           OP_RETURN, 3};
+    OP_ENTER,  4,         0,     0,         OP_LOADSELF, 3,          OP_MOVE,
+    4,         1,         OP_EQ, 3,         OP_JMPIF,    3,          0,
+    4,         LOAD_TRUE, 3,     OP_RETURN, 3,           LOAD_FALSE, 3,
+    OP_RETURN, 3};
 static const mrb_sym unnamed_variables[2];
 
 /* A BasicObject#!= in read-only memory cannot be pointed at a twin. Native

@@ -35,25 +35,13 @@ static bool start_own_gems(mrb_state *scratch) {
   return true;
 }
 
+static void *scratch_reallocate(void *memory, size_t size) {
 #if HF_HAS_GLOBAL_ALLOCATOR
-static void *scratch_reallocate(void *memory, size_t size) {
   return mrb_basic_alloc_func(memory, size);
-}
-
-static mrb_state *open_core(void) { return mrb_open_core(); }
 #else
-static void *scratch_reallocate(void *memory, size_t size) {
   return hf_use_malloc(memory, size);
-}
-
-static void *allocator(mrb_state *scratch, void *memory, size_t size,
-                       void *data) {
-  (void)scratch, (void)data;
-  return scratch_reallocate(memory, size);
-}
-
-static mrb_state *open_core(void) { return mrb_open_core(allocator, NULL); }
 #endif
+}
 
 /* mruby crashes or leaks if memory runs out while it starts, so more than it
  * needs is asked for first. */
@@ -68,7 +56,7 @@ static bool has_room(void) {
 
 /* Null if memory is short. */
 mrb_state *hf_open_scratch(void) {
-  mrb_state *scratch = has_room() ? open_core() : NULL;
+  mrb_state *scratch = has_room() ? hf_open_core() : NULL;
   if (!scratch || (!scratch->exc && start_own_gems(scratch)))
     return scratch;
   mrb_close(scratch);

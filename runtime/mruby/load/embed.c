@@ -6,16 +6,16 @@ static mrb_value run_files(mrb_state *mrb, void *program) {
   return hf_run_files(hf_new_unit(mrb, program));
 }
 
+static void refuse_plainly(mrb_state *mrb, void *program) {
+  hf_refuse(mrb, program);
+}
+
 /* Every release's state starts with its handler. The library sets the error,
  * wherever it keeps that. */
 static mrb_value refuse_release(mrb_state *mrb, const hf_program *program) {
-  struct mrb_jmpbuf *const outer = mrb->jmp;
-  struct mrb_jmpbuf inner;
-  if (MRB_SETJMP(inner.impl) == 0) {
-    mrb->jmp = outer ? outer : &inner;
+  if (mrb->jmp)
     hf_refuse(mrb, program);
-  }
-  mrb->jmp = outer;
+  hf_try(mrb, refuse_plainly, (void *)program);
   return mrb_nil_value();
 }
 

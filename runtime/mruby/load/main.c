@@ -30,20 +30,20 @@ static size_t stack_budget(void) {
 
 typedef struct {
   const hf_program *program;
-  bool is_pooled;
+  hf_pool *pool;
 } start;
 
 static mrb_value run_program(mrb_state *mrb, void *data) {
   const start *plan = data;
   hf_unit *unit = hf_new_unit(mrb, plan->program);
-  unit->state->heap.is_pooled = plan->is_pooled;
+  hf_watch_pool(&unit->state->heap, plan->pool);
   unit->state->dispatch.stack_budget = stack_budget();
   return hf_run_files(unit);
 }
 
 int holdfast_main(int argc, char **argv, const hf_program *program) {
-  start plan = {program, false};
-  mrb_state *mrb = hf_open_pooled(&plan.is_pooled);
+  start plan = {program, NULL};
+  mrb_state *mrb = hf_open_pooled(&plan.pool);
   if (!mrb || !hf_is_same_release(mrb) || !hf_is_same_layout(mrb) || mrb->exc) {
     fprintf(stderr, "%s: Invalid mrb_state, exiting mruby\n", argv[0]);
     return EXIT_FAILURE;
@@ -60,6 +60,7 @@ int holdfast_main(int argc, char **argv, const hf_program *program) {
 #endif
     mrb_print_error(mrb);
   }
+  hf_watch_pool(NULL, plan.pool);
   mrb_close(mrb);
   return status;
 }

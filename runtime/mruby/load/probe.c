@@ -1,5 +1,6 @@
 /* Tells the compiler about one installation of mruby, by linking to it.
  *
+ *   probe disagreement what the headers say of the library that is not so
  *   probe facts OUT    layouts, and the classes and methods of a new state
  *   probe core OUT     the library's Ruby methods, as one RITE binary
  *   probe names OUT F  the symbols that parsing F makes, in order */
@@ -208,20 +209,15 @@ static const char *find_disagreement(mrb_state *mrb) {
 
 int main(int argc, char **argv) {
   mrb_state *mrb = mrb_open();
-  if (!mrb || argc < 3 || !freopen(argv[2], "wb", stdout))
+  if (!mrb || (argc > 2 && !freopen(argv[2], "wb", stdout)))
     return 1;
-  if (argc == 3) {
-    const char *subject = find_disagreement(mrb);
-    if (subject) {
-      fprintf(stderr,
-              "libmruby disagrees with the headers and flags that its "
-              "mruby-config gives, about %s\n",
-              subject);
-      return 1;
-    }
+  const char *subject = argc > 3 ? NULL : find_disagreement(mrb);
+  if (subject)
+    return fputs(subject, stdout) < 0;
+  if (argc == 3)
     collect_methods(mrb);
-  }
-  const int failed = argc > 3                  ? print_names(mrb, argv[3])
+  const int failed = argc < 3                  ? 0
+                     : argc > 3                ? print_names(mrb, argv[3])
                      : strcmp(argv[1], "core") ? print_facts(mrb)
                                                : dump_core(mrb);
   mrb_close(mrb);

@@ -30,15 +30,14 @@ struct RBasic *__real_mrb_obj_alloc(mrb_state *, enum mrb_vtype,
 
 struct RBasic *__wrap_mrb_obj_alloc(mrb_state *mrb, enum mrb_vtype type,
                                     struct RClass *class_) {
-  hf_state *state =
-      mrb->gc.threshold || !mrb->top_self ? NULL : hf_state_of(mrb);
-  if (!state)
+  hf_state *state = mrb->top_self ? hf_state_of(mrb) : NULL;
+  if (!state || !state->is_ready)
     return __real_mrb_obj_alloc(mrb, type, class_);
   if (!is_moving_block(mrb->c->ci))
     hf_stress_collect(&state->heap);
-  mrb->gc.threshold = SIZE_MAX;
+  hf_set_objects_left(&state->heap, 1);
   struct RBasic *object = __real_mrb_obj_alloc(mrb, type, class_);
-  mrb->gc.threshold = 0;
+  hf_make_due(&state->heap);
   return object;
 }
 
@@ -47,7 +46,7 @@ void holdfast_stress_check(hf_unit *unit, uint32_t code, uint32_t address,
                            uint32_t count, ...) {
   mrb_state *mrb = unit->mrb;
   /* GC.start and the like have set a threshold of their own. */
-  mrb->gc.threshold = 0;
+  hf_make_due(hf_heap_of(unit));
   bool freed = false;
   va_list values;
   va_start(values, count);

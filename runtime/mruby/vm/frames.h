@@ -1,4 +1,4 @@
-/* How each release of the VM keeps its frames and methods. */
+/* How the VM keeps its frames and methods. */
 
 #ifndef HOLDFAST_RUNTIME_MRUBY_VM_FRAMES_H
 #define HOLDFAST_RUNTIME_MRUBY_VM_FRAMES_H
@@ -85,7 +85,7 @@ static inline mrb_method_t hf_with_function(mrb_method_t method,
                                             mrb_func_t function) {
   mrb_method_t changed;
   MRB_METHOD_FROM_FUNC(changed, function);
-#if HF_HAS_VISIBILITY
+#if HF_HAS_METHOD_FLAGS
   changed.flags = method.flags;
 #else
   if (MRB_METHOD_NOARG_P(method))
@@ -118,7 +118,7 @@ static inline void hf_detach_env(mrb_state *mrb, mrb_callinfo *ci) {
   if (!env)
     return;
   ci->u.target_class = env->c;
-#if HF_HAS_INTERNAL_HEADER
+#if HF_UNSHARES_QUIETLY
   mrb_env_unshare(mrb, env, false);
 #else
   mrb_env_unshare(mrb, env);

@@ -13,7 +13,7 @@
 #include "abi/abi.h"
 #include "vm/boundary.h"
 #include "vm/frames.h"
-#include "vm/heap.h"
+#include "vm/tables.h"
 
 #pragma GCC visibility push(hidden)
 

@@ -1,0 +1,57 @@
+/* Entries are where vm/hashes.h finds them, and the library takes a small Hash
+ * that the runtime has filled. */
+
+#include "configure/experiment.h"
+#include "vm/hashes.h"
+
+static mrb_value nth_key(mrb_state *mrb, int number) {
+  if (number % 3 == 0)
+    return mrb_fixnum_value((mrb_int)number * number *
+                            (number % 2 ? 99991 : -1));
+  return number % 3 == 1 ? mrb_symbol_value(nth_name(mrb, number))
+                         : mrb_format(mrb, "%n", nth_name(mrb, number));
+}
+
+static void expect_found(mrb_state *mrb, mrb_value hash, int count) {
+  const struct RHash *table = mrb_hash_ptr(hash);
+  EXPECT(table->size == mrb_hash_size(mrb, hash));
+  for (int i = 0; i <= count; ++i) {
+    const mrb_value key = nth_key(mrb, i);
+    const hf_hash_entry *entry = hf_is_small(table)
+                                     ? hf_search_entries(table, key)
+                                     : hf_search_index(mrb, table, key);
+    EXPECT(hf_same(entry ? entry->value : mrb_nil_value(),
+                   mrb_hash_get(mrb, hash, key)));
+    mrb_gc_arena_restore(mrb, 1);
+  }
+}
+
+static void try_growing(mrb_state *mrb) {
+  const mrb_value hash = mrb_hash_new(mrb);
+  for (int i = 0; i < 300; ++i) {
+    EXPECT(hf_is_small(mrb_hash_ptr(hash)) == (i <= HF_SMALL_HASH));
+    mrb_hash_set(mrb, hash, nth_key(mrb, i), mrb_fixnum_value(i));
+    if (i > 100 && i % 7 == 0)
+      mrb_hash_delete_key(mrb, hash, nth_key(mrb, i / 2));
+    expect_found(mrb, hash, i + 1);
+  }
+}
+
+static void try_filling(mrb_state *mrb) {
+  const mrb_value hash = mrb_hash_new(mrb), one = mrb_fixnum_value(1);
+  struct RHash *table = mrb_hash_ptr(hash);
+  hf_give_entries(table, mrb_malloc(mrb, 2 * sizeof(hf_hash_entry)), 2);
+  table->hsh.ea[0] = (hf_hash_entry){mrb_undef_value(), one};
+  table->hsh.ea[1] = (hf_hash_entry){one, hash};
+  --table->size;
+  mrb_hash_set(mrb, hash, mrb_true_value(), one);
+  const mrb_value keys = mrb_hash_keys(mrb, hash);
+  EXPECT(hf_same(mrb_hash_get(mrb, hash, one), hash) && RARRAY_LEN(keys) == 2 &&
+         mrb_true_p(RARRAY_PTR(keys)[1]));
+}
+
+static void experiment(mrb_state *mrb) {
+  mrb_gc_arena_restore(mrb, 0);
+  try_growing(mrb);
+  try_filling(mrb);
+}

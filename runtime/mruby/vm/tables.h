@@ -1,0 +1,105 @@
+/* The private layout of instance variables, constants and globals. */
+
+#ifndef HOLDFAST_RUNTIME_MRUBY_VM_TABLES_H
+#define HOLDFAST_RUNTIME_MRUBY_VM_TABLES_H
+
+#include "vm/heap.h"
+
+/* A table of ivars, constants or globals: `capacity` values, then as many
+ * symbols, which are placed by open addressing or else sorted. */
+typedef struct {
+  int size, capacity;
+  mrb_value *values;
+} hf_table;
+
+static inline mrb_sym *hf_table_keys(const hf_table *table) {
+  return (mrb_sym *)(table->values + table->capacity);
+}
+
+/* The slot that holds the symbol, or -1. */
+static inline int hf_table_find(const hf_table *table, mrb_sym symbol) {
+  if (!table || !table->capacity)
+    return -1;
+  const mrb_sym *keys = hf_table_keys(table);
+  for (int low = 0, high = table->size; HF_SORTS_TABLES;) {
+    const int middle = (low + high) / 2;
+    if (low == high || keys[middle] == symbol)
+      return low == high ? -1 : middle;
+    if (keys[middle] < symbol)
+      low = middle + 1;
+    else
+      high = middle;
+  }
+  uint32_t slot =
+      (symbol ^ (symbol << 2) ^ (symbol >> 2)) & (table->capacity - 1);
+  for (int left = table->capacity; left && keys[slot]; --left) {
+    if (keys[slot] == symbol)
+      return (int)slot;
+    slot = (slot + 1) & (table->capacity - 1);
+  }
+  return -1;
+}
+
+/* What an object with a shape has in place of a table. */
+typedef struct hf_shape {
+  const struct hf_shape *parent, *children, *sibling;
+  mrb_sym last_name;
+  uint16_t count;
+} hf_shape;
+
+typedef struct {
+  const hf_shape *shape;
+  mrb_value values[];
+} hf_shaped;
+
+enum { HF_MOST_SHAPED = 16 };
+
+static inline bool hf_is_shaped(const struct RBasic *object) {
+  return object->tt == MRB_TT_OBJECT && (object->flags & HF_SHAPED);
+}
+
+enum {
+  HF_TYPES_WITH_IVARS = 1 << MRB_TT_OBJECT | 1 << MRB_TT_CLASS |
+                        1 << MRB_TT_MODULE | 1 << MRB_TT_SCLASS |
+                        1 << MRB_TT_HASH | 1 << MRB_TT_DATA |
+                        1 << MRB_TT_EXCEPTION
+};
+
+static inline bool hf_has_ivars(mrb_value value) {
+  return !mrb_immediate_p(value) &&
+         (HF_TYPES_WITH_IVARS >> mrb_basic_ptr(value)->tt & 1);
+}
+
+static inline hf_table **hf_ivars(const void *object) {
+  return (hf_table **)&((struct RObject *)object)->iv;
+}
+
+/* Where an object that can have ivars keeps one, or null. This and all that
+ * looks into a table or a shape needs HF_FINDS_VARIABLES. */
+static inline mrb_value *hf_find_ivar(const struct RBasic *object,
+                                      mrb_sym name) {
+  hf_table *table = *hf_ivars(object);
+  if (table && hf_is_shaped(object)) {
+    hf_shaped *shaped = (hf_shaped *)table;
+    for (const hf_shape *shape = shaped->shape; shape->count;
+         shape = shape->parent)
+      if (shape->last_name == name)
+        return &shaped->values[shape->count - 1];
+    return NULL;
+  }
+  const int slot = hf_table_find(table, name);
+  return slot < 0 ? NULL : &table->values[slot];
+}
+
+/* An ivar or a constant of an object that can have them, or undef. */
+static inline mrb_value hf_get_ivar(mrb_state *mrb, const void *object,
+                                    mrb_sym name) {
+  if (!HF_FINDS_VARIABLES)
+    return mrb_obj_iv_defined(mrb, (struct RObject *)object, name)
+               ? mrb_obj_iv_get(mrb, (struct RObject *)object, name)
+               : mrb_undef_value();
+  const mrb_value *found = hf_find_ivar(object, name);
+  return found ? *found : mrb_undef_value();
+}
+
+#endif
