@@ -48,6 +48,7 @@ if(HOLDFAST_FUZZ)
 endif()
 
 include(cmake/AddHoldfast.cmake)
+include(cmake/Cross.cmake)
 
 # Each folder in lib/, runtime/ and tools/ is a component.
 file(GLOB components CONFIGURE_DEPENDS

@@ -19,10 +19,11 @@ endfunction()
 # The tools run cc and c++ to link, and Clang for code that uses mruby's headers.
 # Libraries are named here too, since dpkg-shlibdeps overlooks libLLVM.
 set(depends gcc g++ clang-22 libllvm22)
-foreach(package IN ITEMS libc6:amd64 libgcc-s1:amd64 libstdc++6:amd64)
-  holdfast_query_release(release ${package})
-  string(REPLACE ":amd64" " (>= ${release})" dependency ${package})
-  list(APPEND depends ${dependency})
+execute_process(COMMAND dpkg --print-architecture OUTPUT_VARIABLE architecture
+  OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+foreach(package IN ITEMS libc6 libgcc-s1 libstdc++6)
+  holdfast_query_release(release ${package}:${architecture})
+  list(APPEND depends "${package} (>= ${release})")
 endforeach()
 
 # The runtime in the package is compiled for one release of mruby.

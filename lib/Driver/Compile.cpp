@@ -2,6 +2,7 @@
 
 #include "Driver/Compile.h"
 #include "Driver/Passes.h"
+#include "Target/Targets.h"
 #include "Verify/Verify.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/Config/llvm-config.h"
@@ -12,7 +13,6 @@
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Passes/StandardInstrumentations.h"
-#include "llvm/Support/TargetSelect.h"
 #include "llvm/Target/TargetMachine.h"
 #include "llvm/TargetParser/Host.h"
 #include <mutex>
@@ -61,35 +61,38 @@ private:
   std::vector<std::string> Messages;
 };
 
+Expected<const Target &> loadBackEnd(const Processor &Machine,
+                                     const Triple &Name) {
+  static std::mutex Registry;
+  std::lock_guard Lock(Registry);
+  initialize();
+  std::string Problem;
+  if (!TargetRegistry::lookupTarget(Name, Problem))
+    Machine.Initialize();
+  if (const Target *BackEnd = TargetRegistry::lookupTarget(Name, Problem))
+    return *BackEnd;
+  return createStringError("this LLVM cannot compile for '" + Name.str() + "'");
+}
+
 Expected<std::unique_ptr<TargetMachine>>
 configureTarget(Module &M, const CompileOptions &Options) {
-  static std::once_flag Once;
-  std::call_once(Once, [] {
-    LLVMInitializeX86TargetInfo();
-    LLVMInitializeX86Target();
-    LLVMInitializeX86TargetMC();
-    LLVMInitializeX86AsmPrinter();
-    LLVMInitializeX86AsmParser();
-    initialize();
-  });
-
-  Triple Name(Triple::normalize(
-      Options.Triple.empty() ? sys::getDefaultTargetTriple() : Options.Triple));
-  std::string Problem;
-  const Target *X86 = TargetRegistry::lookupTarget(Name, Problem);
-  if (!X86 || Name.getArch() != Triple::x86_64 || Name.isX32() ||
-      Name.isOSWindows() || Name.isUEFI() ||
-      !(Name.isOSBinFormatELF() || Name.isOSBinFormatMachO()))
-    return createStringError("unsupported target '" + Options.Triple +
-                             "': it must be x86-64, with ELF or Mach-O");
+  Triple Given(Options.Triple.empty() ? sys::getDefaultTargetTriple()
+                                      : Options.Triple);
+  Expected<const TargetInfo &> Row = findTarget(Given);
+  if (!Row)
+    return Row.takeError();
+  Triple Name(Given.normalize());
+  Expected<const Target &> BackEnd = loadBackEnd(Row->Machine, Name);
+  if (!BackEnd)
+    return BackEnd.takeError();
 
   TargetOptions Settings;
   Settings.UseInitArray = true;
   Settings.MCOptions.AsmVerbose = true;
   CodeGenOptLevel Level = Options.CodeGenLevel.value_or(
       Options.OptLevel == 0 ? CodeGenOptLevel::None : CodeGenOptLevel::Default);
-  std::unique_ptr<TargetMachine> Machine(X86->createTargetMachine(
-      Name, "x86-64", "", Settings, Reloc::PIC_, std::nullopt, Level));
+  std::unique_ptr<TargetMachine> Machine(BackEnd->createTargetMachine(
+      Name, Row->Machine.CPU, "", Settings, Reloc::PIC_, std::nullopt, Level));
   M.setTargetTriple(Name);
   M.setDataLayout(Machine->createDataLayout());
   return Machine;

@@ -35,7 +35,7 @@ struct CompileOptions {
   std::string Pipeline;
   /// The code generator's effort, if it is not to follow \c OptLevel.
   std::optional<llvm::CodeGenOptLevel> CodeGenLevel;
-  /// An x86-64 target. If this is empty, the host.
+  /// A target that lib/Target knows. If this is empty, the host.
   std::string Triple;
   RootForm Roots = RootForm::SSA;
   /// Stops once the references are in the form \c Roots. The output must be IR.
@@ -90,11 +90,13 @@ writeOutput(llvm::StringRef Path,
 
 /// Links \p Objects, the contents of object files, into the executable \p Path,
 /// which is replaced only on success. \p Linker is a compiler driver on PATH,
-/// and \p Arguments follow the objects on its command line.
+/// and \p Arguments follow the objects on its command line. \p Package is the
+/// Debian package to recommend if it is missing, where that is not gcc or g++.
 llvm::Error linkExecutable(llvm::StringRef Path,
                            llvm::ArrayRef<llvm::StringRef> Objects,
                            llvm::ArrayRef<std::string> Arguments,
-                           llvm::StringRef Linker = "cc");
+                           llvm::StringRef Linker = "cc",
+                           llvm::StringRef Package = "");
 
 /// Writes \p Members as the static library \p Path, replaced only on success.
 llvm::Error writeLibrary(llvm::StringRef Path,

@@ -88,7 +88,10 @@ Error writeOutput(StringRef Path,
 }
 
 Error linkExecutable(StringRef Path, ArrayRef<StringRef> Objects,
-                     ArrayRef<std::string> Arguments, StringRef Linker) {
+                     ArrayRef<std::string> Arguments, StringRef Linker,
+                     StringRef Package) {
+  if (Package.empty())
+    Package = Linker.ends_with("++") ? "g++" : "gcc";
   std::unique_ptr<MemoryBuffer> Executable;
   auto Link = [&](const std::string &Folder) -> Error {
     std::string Linked = Folder + "/program";
@@ -100,8 +103,7 @@ Error linkExecutable(StringRef Path, ArrayRef<StringRef> Objects,
         return createFileError(sys::path::parent_path(Folder), std::move(E));
     }
     append_range(Command, Arguments);
-    if (Error E =
-            runProgram(Linker, Command, Linker.ends_with("++") ? "g++" : "gcc"))
+    if (Error E = runProgram(Linker, Command, Package))
       return E;
     return errorOrToExpected(MemoryBuffer::getFile(Linked))
         .moveInto(Executable);

@@ -4,4 +4,5 @@ add_holdfast_library(HoldfastIR
   Lowered.cpp
   Operations.cpp
   Strategies.cpp
+  LINK HoldfastTarget
 )

@@ -1,6 +1,7 @@
 //===- Lowered.cpp - The vocabulary of lowered IR -------------------------===//
 
 #include "IR/Lowered.h"
+#include "Target/Targets.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/Module.h"
 
@@ -9,20 +10,21 @@ using namespace llvm;
 namespace holdfast {
 namespace {
 
-struct RegisterOpInfo {
-  StringLiteral Text;
-  StringLiteral Constraints;
-};
-
-/// In the order of \c RegisterOp. None names %r15 as clobbered, or the epilogue
-/// would restore it.
-constexpr RegisterOpInfo RegisterOps[] = {
-    {"leaq ${1:c}(%r15), $0", "=r,i"},
-    {"leaq ${0:c}(%r15), %r15", "i"},
-    {"movq $0, %r15", "r"},
-    {"movq ${1:c}(%r15), $0", "=r,i"},
-    {"movq $1, ${0:c}(%r15)", "i,er"},
-};
+OffsetAssembly getForms(const TopRegister &Top, RegisterOp Op) {
+  switch (Op) {
+  case RegisterOp::Address:
+    return Top.Address;
+  case RegisterOp::Adjust:
+    return Top.Adjust;
+  case RegisterOp::Write:
+    return {Top.Write, Top.Write};
+  case RegisterOp::Load:
+    return Top.Load;
+  case RegisterOp::Store:
+    return Top.Store;
+  }
+  llvm_unreachable("covered switch");
+}
 
 using FieldRuns = SmallVector<FieldRun, 1>;
 
@@ -81,7 +83,8 @@ StringRef getRootEndName(const Facts &Language) {
 }
 
 bool keepsTopInRegister(const Function &F) {
-  return F.getCallingConv() == CallingConv::GRAAL;
+  return F.getCallingConv() == CallingConv::GRAAL ||
+         F.hasFnAttribute(InRegisterAttr);
 }
 
 CallInst *createRegisterOp(IRBuilderBase &B, RegisterOp Op,
@@ -95,7 +98,8 @@ CallInst *createRegisterOp(IRBuilderBase &B, RegisterOp Op,
   for (Value *Operand : Operands)
     Parameters.push_back(Operand->getType());
 
-  const RegisterOpInfo &Info = RegisterOps[static_cast<unsigned>(Op)];
+  const Processor &Machine = getProcessor(*B.GetInsertBlock()->getModule());
+  Assembly Info = Machine.choose(getForms(Machine.Top, Op), Operands.front());
   CallInst *Call = B.CreateCall(
       InlineAsm::get(FunctionType::get(Result, Parameters, /*isVarArg=*/false),
                      Info.Text, Info.Constraints, /*hasSideEffects=*/true),
@@ -109,10 +113,15 @@ std::optional<RegisterOp> getRegisterOp(const Instruction &I) {
   if (!Call || !Call->isInlineAsm())
     return std::nullopt;
   const auto *Asm = cast<InlineAsm>(Call->getCalledOperand());
-  for (auto [Index, Info] : enumerate(RegisterOps))
-    if (Asm->getAsmString() == Info.Text &&
-        Asm->getConstraintString() == Info.Constraints)
-      return static_cast<RegisterOp>(Index);
+  auto Matches = [&](const Assembly &Form) {
+    return Asm->getAsmString() == Form.Text &&
+           Asm->getConstraintString() == Form.Constraints;
+  };
+  const TopRegister &Top = getProcessor(*I.getModule()).Top;
+  for (RegisterOp Op : {RegisterOp::Address, RegisterOp::Adjust,
+                        RegisterOp::Write, RegisterOp::Load, RegisterOp::Store})
+    if (auto [Near, Far] = getForms(Top, Op); Matches(Near) || Matches(Far))
+      return Op;
   return std::nullopt;
 }
 

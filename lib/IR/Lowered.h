@@ -32,12 +32,16 @@ inline constexpr llvm::StringLiteral StateMetadata = "holdfast.state";
 /// The variables that hold the shadow stack's top and end.
 llvm::StringRef getRootTopName(const Facts &Language);
 llvm::StringRef getRootEndName(const Facts &Language);
-/// Whether \p F finds the top in %r15, not in a variable.
+/// Whether \p F finds the top in the target's register, not in a variable.
 bool keepsTopInRegister(const llvm::Function &F);
+/// A function attribute that says so, once graalcc has had to be replaced.
+inline constexpr llvm::StringLiteral InRegisterAttr =
+    "holdfast-top-in-register";
 
-/// The ways in which code touches %r15. All are inline assembly, because LLVM
-/// moves its own reads of a reserved register across writes to it. An offset is
-/// a constant number of bytes from %r15, and is the first operand.
+/// The ways in which code touches that register. All are inline assembly,
+/// because LLVM moves its own reads of a reserved register across writes to it.
+/// An offset is a constant number of bytes from the top, and is the first
+/// operand.
 enum class RegisterOp {
   Address, ///< (offset) -> ptr
   Adjust,  ///< (offset)
@@ -49,6 +53,9 @@ enum class RegisterOp {
 llvm::CallInst *createRegisterOp(llvm::IRBuilderBase &B, RegisterOp Op,
                                  llvm::ArrayRef<llvm::Value *> Operands);
 std::optional<RegisterOp> getRegisterOp(const llvm::Instruction &I);
+
+/// The prefix of the functions that put the top into the register for a call.
+inline constexpr llvm::StringLiteral TrampolineName = "holdfast.enter";
 
 /// The functions that the arena lowering adds to a module. None collects.
 namespace helper {

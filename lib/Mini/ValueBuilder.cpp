@@ -1,8 +1,9 @@
 //===- ValueBuilder.cpp - IR for mini's values and objects ----------------===//
 //
-// Generated functions use graalcc, which reserves %r15 for Holdfast's root top
-// and %r14 for the allocation pointer. LLVM must not know that %r14 changes, or
-// it would restore it on return, so only assembly with side effects names it.
+// Generated functions use graalcc, which reserves one register for Holdfast's
+// root top and one for the allocation pointer. LLVM must not know that the
+// latter changes, or it would restore it on return, so only assembly with side
+// effects names it.
 //
 //===----------------------------------------------------------------------===//
 
@@ -20,7 +21,8 @@ namespace holdfast::mini {
 
 ValueBuilder::ValueBuilder(Module &M, Strategy GC, bool InlineAllocation)
     : IRBuilder(M.getContext()), ReferenceTy(getReferenceType(M.getContext())),
-      M(M), GC(GC), InlineAllocation(InlineAllocation) {}
+      M(M), Machine(getProcessor(M)), GC(GC),
+      InlineAllocation(InlineAllocation) {}
 
 Function *ValueBuilder::createFunction(const Twine &Name, FunctionType *Type) {
   Function *F = Function::Create(Type, Function::InternalLinkage, Name, M);
@@ -161,9 +163,8 @@ Value *ValueBuilder::allocate(Tag Kind, Value *Bytes, Value *Header) {
 }
 
 Value *ValueBuilder::allocateInline(Tag Kind, Value *Bytes) {
-  Value *IsFull =
-      createAsm("addq $1, %r14\n\tcmpq $2, %r14", "={@cca},er,*m", getInt8Ty(),
-                {Bytes, getNurseryField(offsetof(Nursery, Limit))});
+  Value *IsFull = createAsm(Machine.Allocation.Bump, getInt8Ty(),
+                            {Bytes, getNurseryField(offsetof(Nursery, Limit))});
   BasicBlock *Fast = createBlock("fits"), *Slow = createBlock("full"),
              *Done = createBlock("allocated");
   CreateCondBr(CreateTrunc(IsFull, getInt1Ty(), "", /*IsNUW=*/true), Slow, Fast,
@@ -172,11 +173,8 @@ Value *ValueBuilder::allocateInline(Tag Kind, Value *Bytes) {
   // Both paths give a tagged pointer, as what is rooted must be a base.
   startBlock(Fast);
   Value *Offset = CreateSub(getInt64(Kind), Bytes);
-  Value *Bumped =
-      isa<Constant>(Offset) &&
-              isInt<32>(cast<ConstantInt>(Offset)->getSExtValue())
-          ? createAsm("leaq ${1:c}(%r14), $0", "=r,i", ReferenceTy, Offset)
-          : createAsm("leaq (%r14,$1), $0", "=r,r", ReferenceTy, Offset);
+  Value *Bumped = createAsm(Machine.choose(Machine.Allocation.Address, Offset),
+                            ReferenceTy, Offset);
   CreateBr(Done);
 
   startBlock(Slow);
@@ -191,7 +189,7 @@ Value *ValueBuilder::allocateInline(Tag Kind, Value *Bytes) {
   return Object;
 }
 
-/// The function that allocates when %r14 has just been moved past the limit.
+/// The function that allocates when the pointer has just passed the limit.
 Function *ValueBuilder::getSlowAllocator() {
   constexpr StringLiteral Name = "mini.allocate";
   if (Function *Existing = M.getFunction(Name))
@@ -256,8 +254,7 @@ void ValueBuilder::store(Region R, Value *V, Value *Address) {
 Value *ValueBuilder::createIsYoung(Value *Pointer) {
   Type *Results = StructType::get(getInt64Ty(), getInt8Ty());
   Value *Compared =
-      createAsm("movq $2, $0\n\tsubq $3, $0\n\tcmpq $4, $0",
-                "=r,={@ccb},r,*m,*m", Results,
+      createAsm(Machine.Allocation.IsWithin, Results,
                 {Pointer, getNurseryField(offsetof(Nursery, Start)),
                  getNurseryField(offsetof(Nursery, Bytes))});
   return CreateTrunc(CreateExtractValue(Compared, 1), getInt1Ty(), "young",
@@ -315,24 +312,25 @@ Value *ValueBuilder::getNurseryField(size_t Offset) {
 void ValueBuilder::loadAllocationPointer() {
   if (InlineAllocation)
     createAsm(
-        "movq $0, %r14", "r", getVoidTy(),
+        Machine.Allocation.Write, getVoidTy(),
         CreateLoad(getInt64Ty(), getNurseryField(offsetof(Nursery, Free))));
 }
 
 void ValueBuilder::saveAllocationPointer(Value *Overshoot) {
   if (!InlineAllocation)
     return;
-  Value *Free = createAsm("movq %r14, $0", "=r", getInt64Ty(), {});
+  Value *Free = createAsm(Machine.Allocation.Read, getInt64Ty(), {});
   CreateStore(Overshoot ? CreateSub(Free, Overshoot) : Free,
               getNurseryField(offsetof(Nursery, Free)));
 }
 
 /// Plain pointers among \p Arguments are words that the assembly reads.
-CallInst *ValueBuilder::createAsm(StringRef Text, StringRef Constraints,
-                                  Type *Result, ArrayRef<Value *> Arguments) {
+CallInst *ValueBuilder::createAsm(const Assembly &Code, Type *Result,
+                                  ArrayRef<Value *> Arguments) {
   auto *Asm = InlineAsm::get(
-      FunctionType::get(Result, getTypes(Arguments), false), Text,
-      (Constraints + ",~{flags}").str(), /*hasSideEffects=*/true);
+      FunctionType::get(Result, getTypes(Arguments), false), Code.Text,
+      (Code.Constraints + "," + Machine.Allocation.ClobbersFlags).str(),
+      /*hasSideEffects=*/true);
   CallInst *Call = CreateCall(Asm, Arguments);
   for (auto [I, Argument] : enumerate(Arguments))
     if (Argument->getType() == getPtrTy())

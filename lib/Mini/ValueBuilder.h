@@ -10,6 +10,7 @@
 
 #include "IR/Contract.h"
 #include "Mini/Primitives.h"
+#include "Target/Targets.h"
 #include "llvm/IR/IRBuilder.h"
 
 namespace holdfast::mini {
@@ -93,12 +94,12 @@ private:
   llvm::CallInst *callSafepoint(llvm::StringRef Name, llvm::Type *Result,
                                 llvm::ArrayRef<llvm::Value *> Arguments);
   llvm::Value *getNurseryField(size_t Offset);
-  llvm::CallInst *createAsm(llvm::StringRef Text, llvm::StringRef Constraints,
-                            llvm::Type *Result,
+  llvm::CallInst *createAsm(const Assembly &Code, llvm::Type *Result,
                             llvm::ArrayRef<llvm::Value *> Arguments);
   llvm::MDNode *getAccessTag(Region R);
 
   llvm::Module &M;
+  const Processor &Machine;
   Strategy GC;
   bool InlineAllocation;
 };

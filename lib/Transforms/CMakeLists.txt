@@ -4,6 +4,7 @@ add_holdfast_library(HoldfastTransforms
   Anchors.cpp
   Arena.cpp
   ControlFlow.cpp
+  Conventions.cpp
   DerivedPointers.cpp
   FrameBuilder.cpp
   GCRoots.cpp

@@ -10,6 +10,7 @@
 #include "IR/Diagnostics.h"
 #include "IR/Lowered.h"
 #include "IR/Operations.h"
+#include "Target/Targets.h"
 #include "Transforms/Lowerings.h"
 #include "Transforms/Reports.h"
 #include "Transforms/Shields.h"
@@ -332,6 +333,8 @@ Error lowerModule(Module &M, const LowerOptions &Options) {
           joinErrors(std::move(Problems), lowerFunction(*F, Context, Options));
     return Problems;
   };
+  bool HadWork =
+      any_of(M, awaitsLowering) && isSupportedTarget(M.getTargetTriple());
   if (Error E = withContext(M, Options.Only, Lower))
     return E;
 
@@ -346,8 +349,10 @@ Error lowerModule(Module &M, const LowerOptions &Options) {
   for (Function &F : make_early_inc_range(M))
     if (getOperation(F) && F.use_empty())
       F.eraseFromParent();
-  if (none_of(M, awaitsLowering) && any_of(M, getLoweredStrategy))
+  if (HadWork && none_of(M, awaitsLowering)) {
     setNonIntegral(M, false);
+    legalizeRegisterConvention(M);
+  }
   return Error::success();
 }
 

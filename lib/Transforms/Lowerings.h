@@ -43,6 +43,10 @@ void dropFalsePromises(llvm::Function &F, const Liveness &Live,
 /// Replaces the operations that are left once a lowering has taken its own.
 void lowerOperations(llvm::Function &F);
 
+/// Where LLVM makes no tail calls in graalcc, replaces that with the C
+/// convention and features that reserve the same registers.
+void legalizeRegisterConvention(llvm::Module &M);
+
 /// Adds an empty internal function to \p M.
 llvm::Function *createHelper(llvm::Module &M, const llvm::Twine &Name,
                              llvm::FunctionType *Type);

@@ -4,8 +4,8 @@
 // top. A slot is addressed from the top, so a frame needs no pointer of its
 // own.
 //
-// The top is in %r15 in a graalcc function, and in a variable in any other. A
-// call from one kind to the other carries it across.
+// The top is in a register in a graalcc function, and in a variable in any
+// other. A call from one kind to the other carries it across.
 //
 //===----------------------------------------------------------------------===//
 
@@ -13,6 +13,7 @@
 #include "IR/Diagnostics.h"
 #include "IR/Lowered.h"
 #include "IR/Operations.h"
+#include "Target/Targets.h"
 #include "Transforms/FrameBuilder.h"
 #include "Transforms/Lowerings.h"
 #include "llvm/ADT/SetVector.h"
@@ -217,11 +218,11 @@ void ShadowStackBuilder::leave(const SafepointPlan &S, bool) {
   shrink(std::exchange(NumSpills, 0));
 }
 
-/// %r15 is an ordinary register to the caller, so a graalcc function must set
-/// it.
+/// The register is an ordinary one to the caller, so a graalcc function must
+/// set it.
 void ShadowStackBuilder::callThroughTrampoline(CallBase *Call) {
   bool Collects = Context.Effects.isSafepoint(*Call);
-  auto [Outer, Inner] = callThroughThunk(*Call, "holdfast.enter");
+  auto [Outer, Inner] = callThroughThunk(*Call, TrampolineName);
   if (!Collects)
     Outer->addFnAttr(Attribute::get(F.getContext(), attr::Leaf));
   Outer->setCallingConv(CallingConv::GRAAL);
@@ -229,10 +230,10 @@ void ShadowStackBuilder::callThroughTrampoline(CallBase *Call) {
 
   IRBuilder<> Thunk(Inner);
   Value *Top = Thunk.CreateLoad(Thunk.getPtrTy(), getTopVariable(), "top");
-  // The clobber makes the prologue save %r15 where the unwinder can find it.
+  const Assembly &Enter = getProcessor(*F.getParent()).Top.Enter;
   Thunk.CreateCall(InlineAsm::get(FunctionType::get(Thunk.getVoidTy(),
                                                     Top->getType(), false),
-                                  "movq $0, %r15", "r,~{r15}",
+                                  Enter.Text, Enter.Constraints,
                                   /*hasSideEffects=*/true),
                    Top);
   Thunk.SetInsertPoint(Inner->getNextNode());

@@ -13,11 +13,16 @@
 
 #include "Transforms/StackMaps.h"
 #include "IR/Lowered.h"
+#include "Target/Targets.h"
 #include "Transforms/Lowerings.h"
 #include "Transforms/Transforms.h"
 #include "llvm/CodeGen/AsmPrinter.h"
+#include "llvm/CodeGen/AsmPrinterHandler.h"
 #include "llvm/CodeGen/GCMetadataPrinter.h"
+#include "llvm/CodeGen/MachineFrameInfo.h"
 #include "llvm/CodeGen/StackMaps.h"
+#include "llvm/CodeGen/TargetRegisterInfo.h"
+#include "llvm/CodeGen/TargetSubtargetInfo.h"
 #include "llvm/MC/MCContext.h"
 #include "llvm/MC/MCStreamer.h"
 #include "llvm/Target/TargetLoweringObjectFile.h"
@@ -31,9 +36,6 @@ namespace {
 constexpr StringLiteral TableName = "holdfast.stack_map";
 /// Runs before any constructor of the program's, which may collect.
 constexpr int RegistrationPriority = 100;
-
-/// DWARF's numbers for %rbp and %rsp.
-enum : uint16_t { FramePointer = 6, StackPointer = 7 };
 
 struct StackRun {
   uint16_t Register;
@@ -75,31 +77,45 @@ SmallVector<StackRun> findRuns(ArrayRef<Location> Locations) {
   return Runs;
 }
 
-void emitSite(AsmPrinter &AP, const StackMaps::CallsiteInfo &Site,
-              const MCSymbol &Table) {
-  MCContext &Context = AP.OutContext;
-  const auto *Place = cast<MCBinaryExpr>(Site.CSOffsetExpr);
-  AP.OutStreamer->emitValue(
-      MCBinaryExpr::createSub(
-          Place->getLHS(), MCSymbolRefExpr::create(&Table, Context), Context),
-      4);
-  SmallVector<StackRun> Runs = findRuns(Site.Locations);
-  AP.emitInt32(Runs.size());
-  for (const StackRun &Run : Runs) {
-    if (Run.Register != FramePointer && Run.Register != StackPointer)
-      Context.reportError(
-          {},
-          "in function '" +
-              cast<MCSymbolRefExpr>(Place->getRHS())->getSymbol().getName() +
-              "': a stack map cannot describe a frame that has both "
-              "over-aligned and variable-sized allocas");
-    AP.emitInt32(Run.Offset);
-    AP.emitInt32(Run.Count);
-    AP.emitInt32(Run.Stride << 1 | (Run.Register == FramePointer ? 1 : 0));
+/// For each function's symbol, the bytes from its stack pointer up to its frame
+/// pointer, if that is a constant.
+using FrameDepths = DenseMap<const MCSymbol *, int64_t>;
+
+/// Notes each depth while the function's machine code still exists.
+class FrameMeasurer final : public AsmPrinterHandler {
+public:
+  FrameMeasurer(AsmPrinter &AP, FrameDepths &Depths) : AP(AP), Depths(Depths) {}
+
+  void beginFunction(const MachineFunction *) override {}
+  void endModule() override {}
+  void endFunction(const MachineFunction *MF) override {
+    const MachineFrameInfo &Frame = MF->getFrameInfo();
+    const TargetRegisterInfo &Registers = *MF->getSubtarget().getRegisterInfo();
+    auto IsScalable = [&](int Object) {
+      return Frame.getStackID(Object) != TargetStackID::Default;
+    };
+    if (Registers.hasStackRealignment(*MF) ||
+        any_of(seq(Frame.getObjectIndexEnd()), IsScalable))
+      return;
+    // The frame pointer points to where its caller's value is saved.
+    for (const CalleeSavedInfo &Saved : Frame.getCalleeSavedInfo())
+      if (Saved.getReg() == Registers.getFrameRegister(*MF).asMCReg())
+        Depths[AP.CurrentFnSymForSize] =
+            Frame.getStackSize() + Frame.getObjectOffset(Saved.getFrameIdx());
   }
-}
+
+private:
+  AsmPrinter &AP;
+  FrameDepths &Depths;
+};
 
 class StackMapPrinter final : public GCMetadataPrinter {
+  void beginAssembly(Module &M, GCModuleInfo &, AsmPrinter &AP) override {
+    Layout = getProcessor(M).Frame;
+    if (!Layout.LinkIsAtTop)
+      AP.addAsmPrinterHandler(std::make_unique<FrameMeasurer>(AP, Depths));
+  }
+
   bool emitStackMaps(StackMaps &Maps, AsmPrinter &AP) override {
     auto IsOurs = [](const StackMaps::CallsiteInfo &Site) {
       return Site.ID == StatepointID;
@@ -114,6 +130,44 @@ class StackMapPrinter final : public GCMetadataPrinter {
     // Other records still go into LLVM's section.
     return all_of(Maps.getCSInfos(), IsOurs);
   }
+
+  void emitSite(AsmPrinter &AP, const StackMaps::CallsiteInfo &Site,
+                const MCSymbol &Table) const {
+    MCContext &Context = AP.OutContext;
+    const auto *Place = cast<MCBinaryExpr>(Site.CSOffsetExpr);
+    const MCSymbol &Owner = cast<MCSymbolRefExpr>(Place->getRHS())->getSymbol();
+    AP.OutStreamer->emitValue(
+        MCBinaryExpr::createSub(
+            Place->getLHS(), MCSymbolRefExpr::create(&Table, Context), Context),
+        4);
+    SmallVector<StackRun> Runs = findRuns(Site.Locations);
+    AP.emitInt32(Runs.size());
+    for (StackRun &Run : Runs) {
+      preferFramePointer(Run, Owner);
+      bool FromFramePointer = Run.Register == Layout.FramePointer;
+      if (!FromFramePointer && Run.Register != Layout.StackPointer)
+        Context.reportError(
+            {}, "in function '" + Owner.getName() +
+                    "': a stack map cannot describe a frame that has both "
+                    "over-aligned and variable-sized allocas");
+      AP.emitInt32(Run.Offset);
+      AP.emitInt32(Run.Count);
+      AP.emitInt32(Run.Stride << 1 | (FromFramePointer ? 1 : 0));
+    }
+  }
+
+  /// This spares the walker the unwinder, which alone knows the stack pointer.
+  void preferFramePointer(StackRun &Run, const MCSymbol &Owner) const {
+    auto Depth = Depths.find(&Owner);
+    if (Depth == Depths.end() || (Run.Register != Layout.StackPointer &&
+                                  Run.Register != Layout.BasePointer))
+      return;
+    Run.Register = Layout.FramePointer;
+    Run.Offset -= Depth->second;
+  }
+
+  FrameLayout Layout = {};
+  FrameDepths Depths;
 };
 
 } // namespace

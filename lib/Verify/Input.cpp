@@ -3,10 +3,10 @@
 #include "IR/Diagnostics.h"
 #include "IR/Lowered.h"
 #include "IR/Operations.h"
+#include "Target/Targets.h"
 #include "Verify/Verify.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Statepoint.h"
-#include "llvm/TargetParser/Triple.h"
 
 using namespace llvm;
 
@@ -133,7 +133,7 @@ bool setsOwnTop(const Function &F) {
   });
 }
 
-/// Only a caller that is lowered too can put the root top into %r15.
+/// Only a caller that is lowered too can put the root top into its register.
 Error checkCallers(const Function &F) {
   if (getStrategy(F) != Strategy::Shadow || !keepsTopInRegister(F) ||
       setsOwnTop(F))
@@ -144,8 +144,10 @@ Error checkCallers(const Function &F) {
       continue;
     const Function &Caller = *Call->getFunction();
     if (!keepsTopInRegister(Caller) && getStrategy(Caller) != Strategy::Shadow)
-      return createErrorAt(*Call, "the callee takes the root top in %r15, so "
-                                  "its caller must be holdfast-shadow too");
+      return createErrorAt(*Call,
+                           "the callee takes the root top in " +
+                               getProcessor(*F.getParent()).Top.Name +
+                               ", so its caller must be holdfast-shadow too");
   }
   return Error::success();
 }
@@ -159,11 +161,9 @@ Error checkFunction(const Function &F) {
   if (!S || F.isDeclaration() || getLoweredStrategy(F))
     return Error::success();
 
-  const Triple &Target = F.getParent()->getTargetTriple();
-  if (!Target.empty() && (Target.getArch() != Triple::x86_64 || Target.isX32()))
+  if (Error E = findTarget(F.getParent()->getTargetTriple()).takeError())
     return createStringError("in function '" + F.getName() +
-                             "': the target must be x86-64, not " +
-                             Target.str());
+                             "': " + toString(std::move(E)));
   for (const Argument &A : F.args())
     if (F.getAttributes().hasParamAttr(A.getArgNo(), attr::State) &&
         A.getType() != PointerType::getUnqual(F.getContext()))

@@ -12,6 +12,7 @@
 
 #include "IR/Diagnostics.h"
 #include "IR/Lowered.h"
+#include "Target/Targets.h"
 #include "Verify/Perishable.h"
 #include "Verify/RootStack.h"
 #include "Verify/StaleAddresses.h"
@@ -530,9 +531,12 @@ Error verifyRoots(const Module &M) {
     std::optional<Strategy> S = getLoweredStrategy(F);
     if (!S)
       S = getStrategy(F);
-    if (S)
-      Problems = joinErrors(std::move(Problems),
-                            FunctionVerifier(F, *S, *Language, Collects).run());
+    if (!S)
+      continue;
+    if (Error E = findTarget(M.getTargetTriple()).takeError())
+      return joinErrors(std::move(Problems), std::move(E));
+    Problems = joinErrors(std::move(Problems),
+                          FunctionVerifier(F, *S, *Language, Collects).run());
   }
   if (Problems || Language->NoAddressBits)
     return Problems;

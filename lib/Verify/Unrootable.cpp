@@ -3,13 +3,13 @@
 #include "IR/Diagnostics.h"
 #include "IR/Lowered.h"
 #include "IR/Operations.h"
+#include "Target/Targets.h"
 #include "Verify/Unscanned.h"
 #include "Verify/Verify.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Statepoint.h"
-#include "llvm/TargetParser/Triple.h"
 
 using namespace llvm;
 
@@ -110,8 +110,7 @@ bool mentionsReference(const Instruction &I) {
 
 Error checkRootable(const Module &M) {
   // Elsewhere the address space means something else.
-  const Triple &Target = M.getTargetTriple();
-  if (!Target.empty() && Target.getArch() != Triple::x86_64)
+  if (!isSupportedTarget(M.getTargetTriple()))
     return Error::success();
   bool ObjectsStay = all_of(M, [](const Function &F) {
     return getStrategy(F).value_or(Strategy::Arena) == Strategy::Arena;

@@ -50,11 +50,12 @@ __attribute__((noreturn)) void holdfast_root_overflow(void);
 //===-- Statepoints -------------------------------------------------------===//
 
 /// Visits the calling thread's statepoint frames. The code between them must
-/// have unwind tables.
+/// have unwind tables that rely on no register but the stack and frame
+/// pointers, as a compiler's do.
 void holdfast_visit_frames(holdfast_visitor *visit, void *context);
 
-/// Visits only the innermost unbroken series of statepoint frames, and is many
-/// times faster on a deep stack. It suits a language without callbacks from C.
+/// Visits only the innermost unbroken series of statepoint frames, which saves
+/// a microsecond or two. It suits a language without callbacks from C.
 /// A variadic call breaks the series too, as does one that returns more than
 /// two scalars or 16 bytes.
 void holdfast_visit_innermost_frames(holdfast_visitor *visit, void *context);

@@ -19,7 +19,7 @@ struct Image {
 
 extern "C" {
 
-/// Optimised code keeps Free in %r14, and puts it back before it calls a
+/// Optimised code keeps Free in a register, and puts it back before it calls a
 /// function that reads it.
 extern Nursery mini_nursery;
 extern Word *mini_gc_root_end;

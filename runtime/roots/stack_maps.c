@@ -3,9 +3,13 @@
 // Each object file has a table of its call sites, which lib/Transforms/
 // StackMaps.cpp writes. All the tables share one index, by return address.
 //
+// Every function with a site has a frame pointer, so a series of such frames is
+// a linked list. The unwinder, which is far slower, only crosses the gaps.
+//
 //===----------------------------------------------------------------------===//
 
 #include "holdfast.h"
+#include "processor.h"
 
 #include <pthread.h>
 #include <stdbool.h>
@@ -14,7 +18,7 @@
 #include <stdlib.h>
 #include <unwind.h>
 
-enum { DWARF_FRAME_POINTER = 6, FIRST_CAPACITY = 64 };
+enum { FIRST_CAPACITY = 64 };
 
 /// Evenly spaced roots in a frame.
 struct run {
@@ -105,52 +109,106 @@ void holdfast_unregister_stack_map(const void *table) {
   pthread_rwlock_unlock(&sites_lock);
 }
 
-struct walk {
-  holdfast_visitor *visit;
-  void *context;
-  bool innermost_only;
+/// A frame that has stopped at a site. There is none if that is null.
+struct frame {
+  const struct site *site;
+  uintptr_t return_address;
+  char *stack_pointer;
+  struct frame_link *link;
 };
 
-static void visit_frame(const struct walk *walk, const struct site *site,
-                        char *stack_pointer, char *frame_pointer) {
-  for (uint32_t i = 0; i != site->run_count; ++i) {
-    struct run run = site->runs[i];
-    char *first =
-        (run.from_frame_pointer ? frame_pointer : stack_pointer) + run.offset;
-    for (size_t j = 0; j != run.count; ++j)
-      walk->visit((void **)(first + j * run.stride), walk->context);
-  }
-}
+struct search {
+  struct frame found;
+  /// Whether the first site is that of the frame where the search starts.
+  bool skips_one;
+};
 
-static _Unwind_Reason_Code visit_unwound(struct _Unwind_Context *frame,
-                                         void *argument) {
-  const struct walk *walk = (const struct walk *)argument;
-  const struct site *site = find_entry(_Unwind_GetIP(frame))->site;
+static _Unwind_Reason_Code stop_at_site(struct _Unwind_Context *context,
+                                        void *argument) {
+  struct search *search = (struct search *)argument;
+  uintptr_t return_address = strip_signature(_Unwind_GetIP(context));
+  const struct site *site = find_entry(return_address)->site;
   if (!site)
     return _URC_NO_REASON;
-  struct frame_link *link =
-      (struct frame_link *)_Unwind_GetGR(frame, DWARF_FRAME_POINTER);
-  visit_frame(walk, site, (char *)_Unwind_GetCFA(frame), (char *)link);
-  if (!walk->innermost_only)
+  if (search->skips_one) {
+    search->skips_one = false;
     return _URC_NO_REASON;
-
-  // Every function with a site has a frame pointer.
-  for (; (site = find_entry(link->return_address)->site); link = link->caller)
-    visit_frame(walk, site, (char *)(link + 1), (char *)link->caller);
+  }
+  search->found = (struct frame){
+      site, return_address, (char *)_Unwind_GetCFA(context),
+      (struct frame_link *)_Unwind_GetGR(context, FRAME_POINTER)};
   return _URC_END_OF_STACK;
 }
 
-static void walk_stack(struct walk walk) {
+static struct frame unwind_to_first_site(void) {
+  struct search search = {.skips_one = false};
+  _Unwind_Backtrace(stop_at_site, &search);
+  return search.found;
+}
+
+/// The unwinder always starts from its caller. So for the length of the search,
+/// this function's link says that `start` called it.
+UNSIGNED_RETURN __attribute__((noinline)) static struct frame
+unwind_to_next_site(struct frame start) {
+  volatile struct frame_link *link =
+      (struct frame_link *)__builtin_frame_address(0);
+  struct frame_link own = {link->caller, link->return_address};
+  link->caller = start.link;
+  link->return_address = start.return_address;
+  struct search search = {.skips_one = true};
+  _Unwind_Backtrace(stop_at_site, &search);
+  link->caller = own.caller;
+  link->return_address = own.return_address;
+  return search.found;
+}
+
+static bool needs_stack_pointer(const struct site *site) {
+  for (uint32_t i = 0; i != site->run_count; ++i)
+    if (!site->runs[i].from_frame_pointer)
+      return true;
+  return false;
+}
+
+/// The frame that called `callee`, if it has a site.
+static struct frame get_caller(struct frame callee) {
+  uintptr_t return_address = strip_signature(callee.link->return_address);
+  const struct site *site = return_address == callee.return_address
+                                ? callee.site
+                                : find_entry(return_address)->site;
+  if (!LINK_IS_AT_TOP && site && needs_stack_pointer(site))
+    return unwind_to_next_site(callee);
+  return (struct frame){site, return_address, (char *)(callee.link + 1),
+                        callee.link->caller};
+}
+
+static void visit_frame(struct frame frame, holdfast_visitor *visit,
+                        void *context) {
+  for (uint32_t i = 0; i != frame.site->run_count; ++i) {
+    struct run run = frame.site->runs[i];
+    char *first =
+        (run.from_frame_pointer ? (char *)frame.link : frame.stack_pointer) +
+        run.offset;
+    for (size_t j = 0; j != run.count; ++j)
+      visit((void **)(first + j * run.stride), context);
+  }
+}
+
+static void walk_stack(holdfast_visitor *visit, void *context,
+                       bool crosses_gaps) {
   pthread_rwlock_rdlock(&sites_lock);
-  if (sites.count)
-    _Unwind_Backtrace(visit_unwound, &walk);
+  struct frame frame = sites.count ? unwind_to_first_site() : (struct frame){0};
+  while (frame.site) {
+    visit_frame(frame, visit, context);
+    struct frame caller = get_caller(frame);
+    frame = caller.site || !crosses_gaps ? caller : unwind_to_next_site(frame);
+  }
   pthread_rwlock_unlock(&sites_lock);
 }
 
 void holdfast_visit_frames(holdfast_visitor *visit, void *context) {
-  walk_stack((struct walk){visit, context, false});
+  walk_stack(visit, context, true);
 }
 
 void holdfast_visit_innermost_frames(holdfast_visitor *visit, void *context) {
-  walk_stack((struct walk){visit, context, true});
+  walk_stack(visit, context, false);
 }

@@ -5,6 +5,7 @@
 #include "Mini/Interpreter.h"
 #include "Mini/Optimizer.h"
 #include "Mini/Resolver.h"
+#include "Target/Targets.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/Path.h"
@@ -30,7 +31,7 @@ struct CommandLine {
 
   CommonFlags Common{Category, Compile};
   cl::opt<std::string> Target{
-      "target", cl::desc("An x86-64 target (default: the host)"),
+      "target", cl::desc("The target (default: the host)"),
       cl::value_desc("triple"), cl::sub(Compile), cl::cat(Category)};
   cl::opt<Lowering> GC{
       "gc", cl::desc("Where the collector finds the roots"), cl::sub(Compile),
@@ -51,11 +52,16 @@ void interpret(const mini::Program &Prog, const CommandLine &Flags) {
   mini::interpret(Prog, Args);
 }
 
-std::string findRuntime(const char *Argv0) {
+Expected<std::string> findRuntime(const char *Argv0, const Toolchain &Tools) {
   SmallString<128> Path(sys::fs::getMainExecutable(
       Argv0, reinterpret_cast<void *>(&findRuntime)));
-  sys::path::append(Path, "../../lib/gc_runtime.o");
+  sys::path::append(Path, "../../lib", Tools.Folder, "gc_runtime.o");
   sys::path::remove_dots(Path, /*remove_dot_dot=*/true);
+  if (!Tools.Folder.empty() && !sys::fs::exists(Path))
+    return createStringError("there is no runtime for " + Tools.Folder +
+                             "; on Debian, install the package " +
+                             Tools.CXXPackage +
+                             ", and configure and build Holdfast again");
   return std::string(Path);
 }
 
@@ -93,11 +99,18 @@ Error compile(mini::Program &Prog, const CommandLine &Flags,
     return writeOutput(Output, [&](raw_pwrite_stream &OS) {
       return compileModule(M, Options, Kind, OS);
     });
+  Expected<Toolchain> Tools = findToolchain(Triple(Options.Triple));
+  if (!Tools)
+    return Tools.takeError();
+  Expected<std::string> Runtime = findRuntime(Argv0, *Tools);
+  if (!Runtime)
+    return Runtime.takeError();
   SmallString<0> Object;
   raw_svector_ostream OS(Object);
   if (Error Failure = compileModule(M, Options, OutputKind::Object, OS))
     return Failure;
-  return linkExecutable(Output, Object.str(), findRuntime(Argv0), "c++");
+  return linkExecutable(Output, Object.str(), *Runtime, Tools->CXX,
+                        Tools->CXXPackage);
 }
 
 Error runCommand(const CommandLine &Flags, const char *Argv0) {

@@ -7,8 +7,10 @@ A case prints its .out file, or fails if its first line says "status N: TEXT".
 It runs under GC stress, except in large/, where that line may say "Run with
 NAME=VALUE". Every compiled mode must do exactly what the interpreter does.
 To save time, random programs may each take only the next few modes in turn.
+test/lit.cfg.py sets the variables that choose another target.
 """
 
+import os
 import re
 import resource
 import shutil
@@ -19,16 +21,22 @@ from pathlib import Path
 
 from generator import generate
 
+TARGET = os.environ.get("HOLDFAST_TARGET", f"{os.uname().machine}-linux-gnu")
+EMULATOR = os.environ.get("HOLDFAST_EMULATOR", "").split()
+# The forms become one before anything depends on the target.
+FORMS = ["ssa"] if EMULATOR else ["ssa", "gcroot", "statepoint"]
 MODES = list(product(
     ["-O0", "-O2"],
-    ["--roots=ssa", "--roots=gcroot", "--roots=statepoint"],
+    [f"--roots={form}" for form in FORMS],
     ["--gc=shadow", "--gc=statepoint", "--gc=llvm-shadow-stack"]))
+LINKER = [f"{TARGET}-g++"] if EMULATOR else ["c++", "-fuse-ld=lld"]
 STRESS = {"MINI_GC_STRESS": "1"}
 # Starting the tools takes longer than compiling, so programs share a file.
 PROGRAMS_PER_FILE = 10
 # The stacks take their size from this, and endless recursion fills them.
 ADDRESS_SPACE = 1 << 30
-RUNTIME = Path(shutil.which("mini")).parent.parent / "lib/gc_runtime.o"
+LIB = Path(shutil.which("mini")).parent.parent / "lib"
+RUNTIME = Path(os.environ.get("HOLDFAST_RUNTIMES", LIB)) / "gc_runtime.o"
 
 
 def run(*command, **options):
@@ -39,10 +47,10 @@ def run(*command, **options):
 
 def link_and_run(code, settings):
     executable = code.with_suffix("")
-    subprocess.run(["c++", "-fuse-ld=lld", code, RUNTIME, "-o", executable],
-                   check=True)
-    return run(executable, env=settings, preexec_fn=lambda: resource.setrlimit(
-        resource.RLIMIT_AS, (ADDRESS_SPACE, ADDRESS_SPACE)))
+    subprocess.run([*LINKER, code, RUNTIME, "-o", executable], check=True)
+    return run(*EMULATOR, executable, env=settings,
+               preexec_fn=lambda: resource.setrlimit(
+                   resource.RLIMIT_AS, (ADDRESS_SPACE, ADDRESS_SPACE)))
 
 
 def get_compiled_outcome(interpreted):
@@ -58,7 +66,8 @@ def check_modes(source, interpreted, scratch, settings, modes=MODES):
     code = scratch / "program.o"
     seen = set()
     for mode in modes:
-        outcome = run("mini", "compile", *mode, source, "-o", code)
+        outcome = run("mini", "compile", f"--target={TARGET}", *mode, source,
+                      "-o", code)
         if outcome[0] == 0:
             if code.read_bytes() in seen:
                 continue

@@ -2,21 +2,21 @@
 ; position-independent executable with no text relocations.
 ;
 ; RUN: split-file %s %t
-; RUN: clang -c -fPIC -I%{src}/runtime/include %{inputs}/heap.c -o %t/heap.o
-; RUN: clang -c -fPIC -I%{src}/runtime/include %t/main.c -o %t/main.o
+; RUN: %{target-cc} -c -fPIC %{inputs}/heap.c -o %t/heap.o
+; RUN: %{target-cc} -c -fPIC %t/main.c -o %t/main.o
 ;
 ; DEFINE: %{strategy} =
 ; DEFINE: %{heap} = moving
 ; DEFINE: %{passes} = default<O2>,holdfast-lower
 ; DEFINE: %{compile} = sed 's/ GC / gc "holdfast-%{strategy}" /' %{inputs}/heap.ll - | \
-; DEFINE:   %{opt} -passes='%{passes}' | %{llc} -filetype=obj -o
+; DEFINE:   %{opt} -mtriple=%{target-triple} -passes='%{passes}' | %{llc} -filetype=obj -o
 ; DEFINE: %{link} = cat %t/outer.ll | %{compile} %t/outer.o && \
 ; DEFINE:   cat %t/middle.ll | %{compile} %t/middle.o && \
 ; DEFINE:   cat %t/library.ll | %{compile} %t/library.o && \
-; DEFINE:   clang -shared -Wl,-z,text,--gc-sections %t/library.o -o %t/library.so && \
-; DEFINE:   clang++ -pie -rdynamic -Wl,-z,text,--gc-sections %t/main.o %t/outer.o %t/middle.o \
-; DEFINE:     %t/heap.o %{lib}/libholdfast_roots.a -o %t/program
-; DEFINE: %{run} = env HEAP=%{heap} %t/program %t/library.so
+; DEFINE:   %{target-cc} -shared -Wl,-z,text,--gc-sections %t/library.o -o %t/library.so && \
+; DEFINE:   %{target-cxx} -pie -rdynamic -Wl,-z,text,--gc-sections %t/main.o %t/outer.o %t/middle.o \
+; DEFINE:     %t/heap.o %{target-roots} -o %t/program
+; DEFINE: %{run} = env HEAP=%{heap} %{target-run} %t/program %t/library.so
 ;
 ; REDEFINE: %{strategy} = shadow
 ; RUN: %{link} && %{run} | FileCheck %s

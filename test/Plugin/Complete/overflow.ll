@@ -1,8 +1,8 @@
 ; A frame that does not fit in the root area stops the program with a message.
 ;
-; RUN: %{shadow} | %{llc} -filetype=obj -o %t.o
-; RUN: clang++ -x c -I%{src}/runtime/include %{inputs}/heap.c -x none %t.o %{lib}/libholdfast_roots.a -o %t
-; RUN: not --crash %t 2>&1 | FileCheck %s
+; RUN: %{shadow} | %{llc} -mtriple=%{target-triple} -filetype=obj -o %t.o
+; RUN: %{target-cxx} -x c %{inputs}/heap.c -x none %t.o %{target-roots} -o %t
+; RUN: not --crash %{target-run} %t 2>&1 | FileCheck %s
 
 ; CHECK: holdfast: root stack overflow
 

@@ -77,7 +77,7 @@ define CC void @jumps(ptr "holdfast-state" %state, ptr %buffer) noinline GC {
 ; PRINTS: 5 1
 define CC void @long_jump(ptr "holdfast-state" %state) GC {
 entry:
-  %buffer = alloca [32 x i64]
+  %buffer = alloca [64 x i64]
   %kept = call ptr addrspace(1) @allocate(i64 5)
   %result = call i32 @_setjmp(ptr %buffer) returns_twice
   %is.first = icmp eq i32 %result, 0

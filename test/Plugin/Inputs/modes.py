@@ -1,6 +1,7 @@
 """Builds IR in each of the plugin's modes and runs it on heap.c.
 
 opt, llc and clang come from PATH, and $HOLDFAST_BUILD is the build folder.
+test/lit.cfg.py sets the variables that choose another target.
 """
 
 import os
@@ -12,6 +13,9 @@ from pathlib import Path
 
 INPUTS = Path(__file__).parent
 LIB = Path(os.environ["HOLDFAST_BUILD"]) / "lib"
+TARGET = os.environ.get("HOLDFAST_TARGET", f"{os.uname().machine}-linux-gnu")
+RUNTIMES = Path(os.environ.get("HOLDFAST_RUNTIMES", LIB))
+EMULATOR = os.environ.get("HOLDFAST_EMULATOR", "").split()
 OPT = ["opt", f"-load-pass-plugin={LIB}/Holdfast.so"]
 FORMS = ["ssa", "gcroot", "statepoint"]
 LEVELS = ["O0", "O1", "O2", "O3", "Os"]
@@ -37,7 +41,9 @@ class Lowering:
             r"\bGC\b", f'gc "{self.strategy}"' if self.strategy else "", text
         )
         text = re.sub(r"\bCC\b", self.convention, text)
-        return (INPUTS / "heap.ll").read_text() + text + self.facts
+        heap = (INPUTS / "heap.ll").read_text()
+        heap = re.sub(r'(?<=target triple = ")[^"]*', TARGET, heap)
+        return heap + text + self.facts
 
 
 NO_COLLECTOR = Lowering("reference", "", heap="none")
@@ -83,6 +89,7 @@ class Workshop:
         self.heap = self.folder / "heap.o"
         run(
             "clang",
+            f"--target={TARGET}",
             "-c",
             "-fPIC",
             f"-I{INPUTS}/../../../runtime/include",
@@ -125,12 +132,13 @@ class Workshop:
     def link(self, code, program, *extra):
         run(
             "clang++",
+            f"--target={TARGET}",
             "-pie",
             "-Wl,-z,text,--gc-sections",
             code,
             *extra,
             self.heap,
-            LIB / "libholdfast_roots.a",
+            RUNTIMES / "libholdfast_roots.a",
             "-o",
             program,
         )
@@ -140,7 +148,7 @@ class Workshop:
     def execute(program, lowering, *arguments):
         """The lines that a program prints, and a last one if it fails."""
         result = subprocess.run(
-            [program, *map(str, arguments)],
+            [*EMULATOR, program, *map(str, arguments)],
             capture_output=True,
             text=True,
             timeout=300,

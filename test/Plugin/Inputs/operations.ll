@@ -1,7 +1,5 @@
 ; What the operations mean, for programs that are built without the plugin.
 
-target triple = "x86_64-pc-linux-gnu"
-
 define ptr addrspace(1) @holdfast.box(i64 %word) {
   %reference = inttoptr i64 %word to ptr addrspace(1)
   ret ptr addrspace(1) %reference

@@ -13,6 +13,8 @@
 ; LOAD: roots have not been placed: use --load-pass-plugin
 
 ;--- contract.ll
+target triple = "x86_64-pc-linux-gnu"
+
 declare void @collect()
 declare i32 @__CxxFrameHandler3(...)
 @layout = constant i32 0
@@ -98,8 +100,8 @@ define void @untyped(ptr addrspace(1) %object) gc "holdfast-shadow" {
 ; CHECK: unknown module flag 'holdfast.empty_slot'
 ; CHECK: 'holdfast.box' must have the type ptr addrspace(1) (i64)
 ; CHECK: unknown operation 'holdfast.keepalive'
-; CHECK: in function 'elsewhere': the target must be x86-64, not aarch64
-target triple = "aarch64-unknown-linux-gnu"
+; CHECK: in function 'elsewhere': unsupported target 'riscv64-unknown-linux-gnu': it must be x86-64 or AArch64
+target triple = "riscv64-unknown-linux-gnu"
 declare ptr @holdfast.box(i64)
 declare void @holdfast.keepalive(ptr addrspace(1))
 

@@ -1,0 +1,1 @@
+add_holdfast_library(HoldfastTarget Targets.cpp)
