@@ -84,6 +84,10 @@ llvm::SmallVector<FieldRun, 1> getFieldRuns(llvm::Type *Ty,
 /// Where the references are in \p Alloca, whose size must be a constant.
 llvm::SmallVector<FieldRun, 1> getFieldRuns(const llvm::AllocaInst &Alloca);
 
+/// The prefix of the type of an alloca that holds an llvm.gcroot slot and its
+/// metadata. The collector is shown all of it.
+inline constexpr llvm::StringLiteral DescribedRootName = "holdfast.described";
+
 /// On the shadow stack, a run is three slots: the first's own address, which no
 /// reference can equal; the run's address; and `Stride << 32 | Count`.
 inline constexpr unsigned SlotsPerRun = 3;

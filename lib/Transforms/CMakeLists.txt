@@ -6,6 +6,7 @@ add_holdfast_library(HoldfastTransforms
   ControlFlow.cpp
   Conventions.cpp
   DerivedPointers.cpp
+  DescribedRoots.cpp
   FrameBuilder.cpp
   GCRoots.cpp
   Helpers.cpp

@@ -36,6 +36,10 @@ bool isDeadEnd(const llvm::Instruction *Point);
 /// Replaces explicit statepoints with the calls that they wrap.
 void importStatepoints(llvm::Function &F);
 
+/// Replaces the llvm.gcroot slots that have metadata with allocas that tell the
+/// runtime of it.
+void importDescribedRoots(llvm::Function &F);
+
 /// Replaces llvm.gcroot slots with SSA references, or else with allocas of
 /// reference type. With \p ReferencesOnly, slots of plain pointers stay.
 void importGCRoots(llvm::Function &F, const LoweringContext &Context,

@@ -103,6 +103,7 @@ static void holdDuringCalls(AllocaInst *Slot, const Dependents &Pointers,
 
 void importGCRoots(Function &F, const LoweringContext &Context,
                    bool ReferencesOnly) {
+  importDescribedRoots(F);
   SetVector<AllocaInst *> Slots = takeSlots(F, ReferencesOnly);
   if (Slots.empty())
     return;

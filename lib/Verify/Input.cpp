@@ -16,13 +16,17 @@ namespace {
 /// Each of these checks returns what is wrong, or nothing.
 using Problem = std::optional<StringRef>;
 
-Problem checkGCRoot(const CallBase &Call) {
+Problem checkGCRoot(const CallBase &Call, Strategy S) {
   const auto *Slot =
       cast<AllocaInst>(Call.getArgOperand(0)->stripPointerCasts());
-  if (!isa<ConstantPointerNull>(Call.getArgOperand(1)))
-    return "llvm.gcroot's metadata operand is not supported; pass null";
-  if (!Slot->isStaticAlloca() || Slot->isArrayAllocation())
-    return "an llvm.gcroot slot must be one pointer, in the entry block";
+  if (!Slot->isStaticAlloca() || Slot->getAllocatedType()->isScalableTy())
+    return "an llvm.gcroot slot must have a constant size and be in the entry "
+           "block";
+  bool HasMetadata = !isa<ConstantPointerNull>(Call.getArgOperand(1));
+  if (HasMetadata && S == Strategy::Arena)
+    return "an arena has no place for llvm.gcroot's metadata; pass null";
+  if (!HasMetadata && Slot->isArrayAllocation())
+    return "an llvm.gcroot slot without metadata must be one pointer";
   return std::nullopt;
 }
 
@@ -55,7 +59,7 @@ Problem checkCall(const CallBase &Call, Strategy S) {
     return checkStatepoint(*Statepoint);
   switch (Call.getIntrinsicID()) {
   case Intrinsic::gcroot:
-    return checkGCRoot(Call);
+    return checkGCRoot(Call, S);
   case Intrinsic::experimental_gc_get_pointer_base:
   case Intrinsic::experimental_gc_get_pointer_offset:
   case Intrinsic::experimental_patchpoint:

@@ -238,6 +238,10 @@ const Instruction *UnscannedObject::findLostWrite() const {
 }
 
 bool isGCRoot(const AllocaInst &Alloca) {
+  const auto *Layout = dyn_cast<StructType>(Alloca.getAllocatedType());
+  if (Layout && Layout->hasName() &&
+      Layout->getName().starts_with(DescribedRootName))
+    return true;
   return any_of(Alloca.users(), [](const User *U) {
     const auto *Call = dyn_cast<IntrinsicInst>(U);
     return Call && Call->getIntrinsicID() == Intrinsic::gcroot;

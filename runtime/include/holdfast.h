@@ -21,6 +21,14 @@ typedef void holdfast_visitor(void **slot, void *context);
 /// Visits the calling thread's roots, of both moving lowerings.
 void holdfast_visit_roots(holdfast_visitor *visit, void *context);
 
+/// Is also given the root's llvm.gcroot metadata. If that is not null, the slot
+/// has the front end's own type and size.
+typedef void holdfast_metadata_visitor(void **slot, const void *metadata,
+                                       void *context);
+
+void holdfast_visit_roots_with_metadata(holdfast_metadata_visitor *visit,
+                                        void *context);
+
 //===-- The shadow stack --------------------------------------------------===//
 
 /// The calling thread's root area. The slots from begin to top are in use. C

@@ -1,6 +1,6 @@
 //===- shadow_stack.c - Each thread's root area ---------------------------===//
 
-#include "holdfast.h"
+#include "walk.h"
 
 #include <stdint.h>
 #include <stdio.h>
@@ -56,22 +56,34 @@ __attribute__((weak)) void holdfast_root_overflow(void) {
   abort();
 }
 
-void holdfast_visit_shadow_stack(void **begin, void **top,
-                                 holdfast_visitor *visit, void *context) {
+static void walk_area(void **begin, void **top, struct visitor visitor) {
   for (void **slot = begin; slot != top;) {
     if (*slot != (void *)slot) {
-      visit(slot++, context);
+      visit_slot(visitor, slot++);
       continue;
     }
     const struct alloca_record *record = (const struct alloca_record *)slot;
     for (size_t i = 0; i != record->count; ++i)
-      visit((void **)(record->first + i * record->stride), context);
+      visit_slot(visitor, (void **)(record->first + i * record->stride));
     slot += sizeof *record / sizeof *slot;
   }
 }
 
+static void walk_own_roots(struct visitor visitor) {
+  walk_area(holdfast_root_begin, holdfast_root_top, visitor);
+  holdfast_walk_frames(visitor);
+}
+
+void holdfast_visit_shadow_stack(void **begin, void **top,
+                                 holdfast_visitor *visit, void *context) {
+  walk_area(begin, top, (struct visitor){visit, NULL, context});
+}
+
 void holdfast_visit_roots(holdfast_visitor *visit, void *context) {
-  holdfast_visit_shadow_stack(holdfast_root_begin, holdfast_root_top, visit,
-                              context);
-  holdfast_visit_frames(visit, context);
+  walk_own_roots((struct visitor){visit, NULL, context});
+}
+
+void holdfast_visit_roots_with_metadata(holdfast_metadata_visitor *visit,
+                                        void *context) {
+  walk_own_roots((struct visitor){NULL, visit, context});
 }

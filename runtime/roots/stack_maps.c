@@ -8,8 +8,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "holdfast.h"
 #include "processor.h"
+#include "walk.h"
 
 #include <pthread.h>
 #include <stdbool.h>
@@ -181,34 +181,34 @@ static struct frame get_caller(struct frame callee) {
                         callee.link->caller};
 }
 
-static void visit_frame(struct frame frame, holdfast_visitor *visit,
-                        void *context) {
+static void visit_frame(struct frame frame, struct visitor visitor) {
   for (uint32_t i = 0; i != frame.site->run_count; ++i) {
     struct run run = frame.site->runs[i];
     char *first =
         (run.from_frame_pointer ? (char *)frame.link : frame.stack_pointer) +
         run.offset;
     for (size_t j = 0; j != run.count; ++j)
-      visit((void **)(first + j * run.stride), context);
+      visit_slot(visitor, (void **)(first + j * run.stride));
   }
 }
 
-static void walk_stack(holdfast_visitor *visit, void *context,
-                       bool crosses_gaps) {
+static void walk_stack(struct visitor visitor, bool crosses_gaps) {
   pthread_rwlock_rdlock(&sites_lock);
   struct frame frame = sites.count ? unwind_to_first_site() : (struct frame){0};
   while (frame.site) {
-    visit_frame(frame, visit, context);
+    visit_frame(frame, visitor);
     struct frame caller = get_caller(frame);
     frame = caller.site || !crosses_gaps ? caller : unwind_to_next_site(frame);
   }
   pthread_rwlock_unlock(&sites_lock);
 }
 
+void holdfast_walk_frames(struct visitor visitor) { walk_stack(visitor, true); }
+
 void holdfast_visit_frames(holdfast_visitor *visit, void *context) {
-  walk_stack(visit, context, true);
+  walk_stack((struct visitor){visit, NULL, context}, true);
 }
 
 void holdfast_visit_innermost_frames(holdfast_visitor *visit, void *context) {
-  walk_stack(visit, context, false);
+  walk_stack((struct visitor){visit, NULL, context}, false);
 }

@@ -68,6 +68,7 @@ def main():
     parser.add_argument("test", type=Path)
     parser.add_argument("folder", help="where to build")
     parser.add_argument("--only", metavar="LOWERING")
+    parser.add_argument("--moving", action="store_true", help="not the arena")
     parser.add_argument("--every-level", action="store_true")
     arguments = parser.parse_args()
 
@@ -78,6 +79,7 @@ def main():
         f"{lowering.name}: {fault}"
         for lowering in LOWERINGS
         if arguments.only in [None, lowering.name]
+        if not arguments.moving or lowering.heap == "moving"
         for fault in find_faults(workshop, source, lowering, levels)
     ]
     sys.exit("\n".join(faults) or 0)

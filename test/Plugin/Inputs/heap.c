@@ -93,6 +93,15 @@ static void trace(void **slot, void *moves) {
   *slot = object->forward;
 }
 
+/// A root's metadata points to the index of its word that is a reference, if
+/// its first word is not zero.
+static void trace_root(void **slot, const void *metadata, void *moves) {
+  if (!metadata)
+    trace(slot, moves);
+  else if (*slot)
+    trace(slot + *(const int *)metadata, moves);
+}
+
 void holdfast_arena_grow(struct state *s, int capacity) {
   size_t size = sizeof *s->arena;
   void *arena = memset(malloc(capacity * size + 1), POISON, capacity * size);
@@ -122,7 +131,7 @@ void collect(void) {
   } else if (getenv("INNERMOST")) {
     holdfast_visit_innermost_frames(trace, &state);
   } else {
-    holdfast_visit_roots(trace, &state);
+    holdfast_visit_roots_with_metadata(trace_root, &state);
   }
 
   size_t live = 0;

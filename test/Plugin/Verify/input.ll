@@ -19,9 +19,9 @@ declare void @collect()
 declare i32 @__CxxFrameHandler3(...)
 @layout = constant i32 0
 
-; CHECK:      in function 'metadata': llvm.gcroot's metadata operand is not supported
+; CHECK:      in function 'metadata': an arena has no place for llvm.gcroot's metadata
 ; CHECK-NEXT: call void @llvm.gcroot(ptr %slot, ptr @layout)
-define void @metadata() gc "holdfast-shadow" {
+define void @metadata() gc "holdfast-arena" {
   %slot = alloca ptr
   call void @llvm.gcroot(ptr %slot, ptr @layout)
   ret void
