@@ -20,6 +20,10 @@ template <Error (*Run)(Module &)> Error checkAnd(Module &M) {
 }
 
 Error prepare(Module &M) {
+  if (Error E = importAnnotations(M))
+    return E;
+  if (Error E = checkInput(M))
+    return E;
   // Nothing is shielded in a module without a strategy, so look at it now.
   if (!needsLowering(M))
     if (Error E = checkRootable(M))
@@ -39,7 +43,7 @@ struct ModuleAction {
   bool Changes = true;
 };
 
-constexpr ModuleAction Prepare = {"holdfast-prepare", checkAnd<prepare>};
+constexpr ModuleAction Prepare = {"holdfast-prepare", prepare};
 constexpr ModuleAction Actions[] = {
     Prepare,
     {"holdfast-lower", [](Module &M) { return checkAndLower(M, {}); }},

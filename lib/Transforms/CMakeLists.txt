@@ -10,6 +10,7 @@ add_holdfast_library(HoldfastTransforms
   FrameBuilder.cpp
   GCRoots.cpp
   Helpers.cpp
+  ImportAnnotations.cpp
   ImportBarriers.cpp
   ImportGCRoots.cpp
   ImportStatepoints.cpp

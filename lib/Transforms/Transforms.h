@@ -12,6 +12,10 @@
 
 namespace holdfast {
 
+/// Turns what the macros of holdfast.h have left into attributes and
+/// strategies. This alone may run before \c checkInput.
+llvm::Error importAnnotations(llvm::Module &M);
+
 /// Runs before the optimiser. Turns the gcroot and statepoint forms into SSA
 /// references, and shields what lowering will need.
 llvm::Error prepareModule(llvm::Module &M);

@@ -29,6 +29,25 @@ typedef void holdfast_metadata_visitor(void **slot, const void *metadata,
 void holdfast_visit_roots_with_metadata(holdfast_metadata_visitor *visit,
                                         void *context);
 
+//===-- References in C and C++ -------------------------------------------===//
+
+/// Makes a pointer a reference, as in `struct object HOLDFAST_REF *`.
+#define HOLDFAST_REF __attribute__((address_space(1)))
+
+/// Says of a function that it never collects.
+#define HOLDFAST_LEAF __attribute__((annotate("gc-leaf-function")))
+
+/// If HOLDFAST_STRATEGY is defined as `shadow` or `statepoint`, every function
+/// in the file gets that strategy. Without the plugin, the file does not link.
+#ifdef HOLDFAST_STRATEGY
+#define HOLDFAST_JOIN_(first, second) first##second
+#define HOLDFAST_NEEDS_(name)                                                  \
+  HOLDFAST_JOIN_(holdfast_plugin_is_needed_for_, name)
+extern const char HOLDFAST_NEEDS_(HOLDFAST_STRATEGY);
+__attribute__((used, retain)) static const char *const holdfast_strategy =
+    &HOLDFAST_NEEDS_(HOLDFAST_STRATEGY);
+#endif
+
 //===-- The shadow stack --------------------------------------------------===//
 
 /// The calling thread's root area. The slots from begin to top are in use. C

@@ -14,6 +14,8 @@ using namespace holdfast;
 namespace {
 
 Error finishModule(Module &M) {
+  if (Error E = importAnnotations(M))
+    return E;
   // What was lowered earlier may have been optimised since, past recognition.
   bool Verifies = needsLowering(M);
   if (Error E = checkAndLower(M, {}))
