@@ -20,7 +20,7 @@ static bool isMarkedLeaf(const CallBase &Call) {
 
 CallEffects::CallEffects(const Module &M) {
   for (const Function &F : M)
-    if (F.hasExactDefinition())
+    if (F.hasExactDefinition() && !F.hasFnAttribute(attr::Collects))
       NeverCollect.insert(&F);
 
   // Start from the hope that nothing collects, so that recursion alone does not

@@ -31,6 +31,23 @@ Error prepare(Module &M) {
   return prepareModule(M);
 }
 
+Error prepareInLinker(Module &M) {
+  if (!needsLowering(M))
+    return Error::success();
+  unpackInLinker(M);
+  return prepare(M);
+}
+
+Error restoreLayout(Module &M) {
+  if (needsLowering(M))
+    setNonIntegral(M, false);
+  return Error::success();
+}
+
+Error pack(Module &M) {
+  return needsLowering(M) ? packForLinker(M) : Error::success();
+}
+
 Error print(Module &M) { return printRoots(M, errs()); }
 
 template <Strategy S> Error lowerOnly(Module &M) {
@@ -44,8 +61,18 @@ struct ModuleAction {
 };
 
 constexpr ModuleAction Prepare = {"holdfast-prepare", prepare};
+constexpr ModuleAction RestoreLayout = {"holdfast-restore-layout",
+                                        restoreLayout};
+constexpr ModuleAction Pack = {"holdfast-before-link", pack};
+constexpr ModuleAction Unpack = {"holdfast-prepare<in-linker>",
+                                 prepareInLinker};
+constexpr ModuleAction Finish = {"holdfast-finish", finishModule};
 constexpr ModuleAction Actions[] = {
     Prepare,
+    RestoreLayout,
+    Pack,
+    Unpack,
+    Finish,
     {"holdfast-lower", [](Module &M) { return checkAndLower(M, {}); }},
     {"holdfast-lower<unsafe-no-roots>",
      [](Module &M) {
@@ -128,6 +155,29 @@ void registerPasses(PassBuilder &PB) {
       [](ModulePassManager &Passes, OptimizationLevel) {
         Passes.addPass(HoldfastPass(Prepare));
       });
+  PB.registerFullLinkTimeOptimizationEarlyEPCallback(
+      [](ModulePassManager &Passes, OptimizationLevel) {
+        Passes.addPass(HoldfastPass(Unpack));
+      });
+  PB.registerFullLinkTimeOptimizationLastEPCallback(
+      [](ModulePassManager &Passes, OptimizationLevel) {
+        Passes.addPass(HoldfastPass(Finish));
+      });
+  PB.registerPipelineEarlySimplificationEPCallback(
+      [](ModulePassManager &Passes, OptimizationLevel,
+         ThinOrFullLTOPhase Phase) {
+        if (Phase == ThinOrFullLTOPhase::ThinLTOPostLink)
+          Passes.addPass(HoldfastPass(Unpack));
+      });
+  PB.registerOptimizerLastEPCallback([](ModulePassManager &Passes,
+                                        OptimizationLevel,
+                                        ThinOrFullLTOPhase Phase) {
+    if (Phase == ThinOrFullLTOPhase::ThinLTOPreLink ||
+        Phase == ThinOrFullLTOPhase::FullLTOPreLink)
+      Passes.addPass(HoldfastPass(Pack));
+    Passes.addPass(HoldfastPass(
+        Phase == ThinOrFullLTOPhase::ThinLTOPostLink ? Finish : RestoreLayout));
+  });
   PB.registerPeepholeEPCallback(
       [](FunctionPassManager &Passes, OptimizationLevel) {
         Passes.addPass(HoldfastFoldPass());
@@ -164,6 +214,20 @@ void inlineLateHelpers(Module &M) {
     if (Helper->use_empty() && Helper->isDiscardableIfUnused())
       Helper->eraseFromParent();
   }
+}
+
+Error finishModule(Module &M) {
+  if (Error E = importAnnotations(M))
+    return E;
+  // What was lowered earlier may have been optimised since, past recognition.
+  bool Verifies = needsLowering(M);
+  if (Error E = checkAndLower(M, {}))
+    return E;
+  if (Verifies)
+    if (Error E = verifyRoots(M))
+      return E;
+  inlineLateHelpers(M);
+  return Error::success();
 }
 
 bool needsLowering(const Module &M) {

@@ -24,6 +24,10 @@ llvm::Error checkAndLower(llvm::Module &M, const LowerOptions &Options);
 /// Inlines the helpers that are marked to wait until roots have been verified.
 void inlineLateHelpers(llvm::Module &M);
 
+/// Does all that is left before code generation: lowers \p M, verifies it, and
+/// inlines the late helpers.
+llvm::Error finishModule(llvm::Module &M);
+
 /// Whether any function in \p M has a strategy and is not lowered.
 bool needsLowering(const llvm::Module &M);
 

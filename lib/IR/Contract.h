@@ -44,6 +44,8 @@ std::optional<Strategy> getStrategy(const llvm::Function &F);
 namespace attr {
 /// The callee never collects, and leaves the arena's index alone.
 inline constexpr llvm::StringLiteral Leaf = "gc-leaf-function";
+/// On a definition: it may collect, though no call in it says so.
+inline constexpr llvm::StringLiteral Collects = "holdfast-collects";
 /// On a parameter: the state that holds the arena.
 inline constexpr llvm::StringLiteral State = "holdfast-state";
 /// Arena: the callee roots its own arguments.

@@ -14,6 +14,7 @@ add_holdfast_library(HoldfastTransforms
   ImportBarriers.cpp
   ImportGCRoots.cpp
   ImportStatepoints.cpp
+  LinkTime.cpp
   Lower.cpp
   MemoryRoots.cpp
   Operations.cpp

@@ -281,7 +281,8 @@ void shieldFrame(Function &F, const LoweringContext &Context) {
       createOperation(B, Operation::State, &A);
 }
 
-/// Says whether the optimiser must not turn references into integers.
+} // namespace
+
 void setNonIntegral(Module &M, bool NonIntegral) {
   constexpr StringLiteral Clause = "-ni:1";
   StringRef Layout = M.getDataLayoutStr();
@@ -291,8 +292,6 @@ void setNonIntegral(Module &M, bool NonIntegral) {
   else if (!NonIntegral && Layout.consume_back(Clause))
     M.setDataLayout(Layout == "e" ? "" : Layout.str());
 }
-
-} // namespace
 
 Error prepareModule(Module &M) {
   for (Function &F : M) {

@@ -17,6 +17,10 @@ llvm::Error lowerToShadowStack(llvm::Function &F,
                                const RootPlan &Plan,
                                llvm::ArrayRef<llvm::AllocaInst *> MemoryRoots);
 
+/// Each declares the variable if \p M has not.
+llvm::GlobalValue *getRootTopVariable(llvm::Module &M, const Facts &Language);
+llvm::GlobalValue *getRootEndVariable(llvm::Module &M, const Facts &Language);
+
 llvm::Error lowerToArena(llvm::Function &F, const LoweringContext &Context,
                          const RootPlan &Plan);
 

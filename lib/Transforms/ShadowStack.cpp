@@ -25,7 +25,7 @@ using namespace llvm;
 namespace holdfast {
 namespace {
 
-Constant *getVariable(Module &M, StringRef Name, bool IsThreadLocal) {
+GlobalValue *getVariable(Module &M, StringRef Name, bool IsThreadLocal) {
   if (GlobalValue *Declared = M.getNamedValue(Name))
     return Declared;
   return new GlobalVariable(M, PointerType::getUnqual(M.getContext()),
@@ -93,8 +93,7 @@ private:
   }
 
   Constant *getTopVariable() const {
-    return getVariable(*F.getParent(), getRootTopName(Context.Language),
-                       Context.Language.RootTop.empty());
+    return getRootTopVariable(*F.getParent(), Context.Language);
   }
   Value *getAddress(int64_t Offset);
   void setTop(Value *Top);
@@ -156,11 +155,9 @@ void ShadowStackBuilder::grow(unsigned Slots) {
   if (Slots == 0)
     return;
   Value *Top = getAddress(Slots * SlotSize);
-  Value *End =
-      B.CreateLoad(B.getPtrTy(),
-                   getVariable(*F.getParent(), getRootEndName(Context.Language),
-                               Context.Language.RootEnd.empty()),
-                   "roots.end");
+  Value *End = B.CreateLoad(
+      B.getPtrTy(), getRootEndVariable(*F.getParent(), Context.Language),
+      "roots.end");
   branchIfUnlikely(B.CreateICmpUGT(Top, End), getOverflowBlock());
   setTop(Top);
 }
@@ -298,6 +295,14 @@ Error ShadowStackBuilder::lower() {
 }
 
 } // namespace
+
+GlobalValue *getRootTopVariable(Module &M, const Facts &Language) {
+  return getVariable(M, getRootTopName(Language), Language.RootTop.empty());
+}
+
+GlobalValue *getRootEndVariable(Module &M, const Facts &Language) {
+  return getVariable(M, getRootEndName(Language), Language.RootEnd.empty());
+}
 
 Error lowerToShadowStack(Function &F, const LoweringContext &Context,
                          const RootPlan &Plan,

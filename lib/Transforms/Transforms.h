@@ -20,6 +20,16 @@ llvm::Error importAnnotations(llvm::Module &M);
 /// references, and shields what lowering will need.
 llvm::Error prepareModule(llvm::Module &M);
 
+/// Says in the data layout whether the optimiser must not turn references into
+/// integers. \c prepareModule says that it must not. A code generator, and
+/// Clang, insist on the target's own layout.
+void setNonIntegral(llvm::Module &M, bool NonIntegral);
+
+/// These end the compiler's pipeline and start the linker's, where there is
+/// LTO.
+llvm::Error packForLinker(llvm::Module &M);
+void unpackInLinker(llvm::Module &M);
+
 /// Simplifies operations on known immediates. Returns whether \p F changed.
 bool foldOperations(llvm::Function &F);
 

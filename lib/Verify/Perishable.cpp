@@ -42,7 +42,7 @@ bool Collections::mayHappenIn(const CallBase &Call) const {
   if (Callee && Callee->isIntrinsic())
     return false;
   return !Callee || !Callee->hasExactDefinition() ||
-         Collecting.contains(Callee);
+         Callee->hasFnAttribute(attr::Collects) || Collecting.contains(Callee);
 }
 
 const Instruction *Collections::findBefore(const Instruction &Last,

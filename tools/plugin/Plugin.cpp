@@ -2,7 +2,6 @@
 
 #include "Driver/Passes.h"
 #include "MRubyAPI/Protect.h"
-#include "Verify/Verify.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/Pass.h"
 #include "llvm/Plugins/PassPlugin.h"
@@ -12,20 +11,6 @@ using namespace llvm;
 using namespace holdfast;
 
 namespace {
-
-Error finishModule(Module &M) {
-  if (Error E = importAnnotations(M))
-    return E;
-  // What was lowered earlier may have been optimised since, past recognition.
-  bool Verifies = needsLowering(M);
-  if (Error E = checkAndLower(M, {}))
-    return E;
-  if (Verifies)
-    if (Error E = verifyRoots(M))
-      return E;
-  inlineLateHelpers(M);
-  return Error::success();
-}
 
 /// Returns whether code generation is to be skipped.
 bool runBeforeCodeGen(Module &M, TargetMachine &, CodeGenFileType,
@@ -48,7 +33,8 @@ struct RefuseUnlowered : ImmutablePass {
   bool doInitialization(Module &M) override {
     if (needsLowering(M))
       reportFatalUsageError("Holdfast's roots have not been placed: use "
-                            "--load-pass-plugin, or run holdfast-lower first");
+                            "--load-pass-plugin, or run holdfast-lower first. "
+                            "ThinLTO needs --lto-O1 or more");
     return false;
   }
 };
