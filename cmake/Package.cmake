@@ -5,6 +5,7 @@ foreach(tool IN ITEMS mini mruby-aot mruby-roots)
   add_executable(Holdfast::${tool} ALIAS ${tool})
 endforeach()
 add_library(Holdfast::plugin ALIAS Holdfast)
+add_library(Holdfast::llvm ALIAS holdfast_llvm)
 add_library(Holdfast::roots ALIAS holdfast_roots)
 include(${CMAKE_CURRENT_LIST_DIR}/HoldfastRuby.cmake)
 

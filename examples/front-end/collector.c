@@ -11,6 +11,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+// -DSTRESS collects at every allocation.
+#ifndef STRESS
+#define STRESS 0
+#endif
+
 enum { SPACE_NODES = 2000 };
 
 struct node {
@@ -47,7 +52,7 @@ static void collect(void) {
 }
 
 struct node *allocate_node(void) {
-  if (used == SPACE_NODES)
+  if (STRESS || used == SPACE_NODES)
     collect();
   if (used == SPACE_NODES) {
     fputs("out of memory\n", stderr);

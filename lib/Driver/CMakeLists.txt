@@ -1,5 +1,6 @@
 add_holdfast_library(HoldfastDriver
   Compile.cpp
+  LastCheck.cpp
   Output.cpp
   Passes.cpp
   Scratch.cpp

@@ -98,14 +98,6 @@ configureTarget(Module &M, const CompileOptions &Options) {
   return Machine;
 }
 
-Error verifyIR(const Module &M, StringRef Origin) {
-  std::string Problems;
-  raw_string_ostream OS(Problems);
-  if (verifyModule(M, &OS))
-    return createStringError("invalid IR from " + Origin + ":\n" + Problems);
-  return Error::success();
-}
-
 Error convertRoots(Module &M, RootForm Form) {
   if (Form == RootForm::SSA)
     return Error::success();
@@ -115,43 +107,12 @@ Error convertRoots(Module &M, RootForm Form) {
                                   : convertToStatepoints(M);
 }
 
-Error runPipeline(Module &M, TargetMachine &Machine, StringRef Pipeline) {
-  PipelineTuningOptions Tuning;
-  // Vectors of references cost more to root than they save.
-  Tuning.SLPVectorization = false;
-  PassInstrumentationCallbacks Callbacks;
-  OptNoneInstrumentation SkipOptNone(/*DebugLogging=*/false);
-  SkipOptNone.registerCallbacks(Callbacks);
-  PassBuilder PB(&Machine, Tuning, std::nullopt, &Callbacks);
-  registerPasses(PB);
-
-  LoopAnalysisManager Loops;
-  FunctionAnalysisManager Functions;
-  CGSCCAnalysisManager CallGraph;
-  ModuleAnalysisManager Modules;
-  PB.registerModuleAnalyses(Modules);
-  PB.registerCGSCCAnalyses(CallGraph);
-  PB.registerFunctionAnalyses(Functions);
-  PB.registerLoopAnalyses(Loops);
-  PB.crossRegisterProxies(Loops, Functions, CallGraph, Modules);
-
-  ModulePassManager Passes;
-  // A default pipeline has this at its start already.
-  if (!Pipeline.starts_with("default<"))
-    cantFail(PB.parsePassPipeline(Passes, "holdfast-prepare"));
-  if (Error E = PB.parsePassPipeline(Passes, Pipeline))
-    return E;
-  ErrorCollector Errors(M.getContext());
-  Passes.run(M, Modules);
-  return Errors.take();
-}
-
 Error optimizeAndLower(Module &M, TargetMachine &Machine,
                        const CompileOptions &Options) {
   std::string Pipeline = Options.Pipeline;
   if (Pipeline.empty())
     Pipeline = Options.OptLevel == 0 ? "default<O0>" : "default<O2>";
-  if (Error E = runPipeline(M, Machine, Pipeline))
+  if (Error E = runPipeline(M, &Machine, Pipeline))
     return E;
   if (Error E = checkAndLower(M, {std::nullopt, !Options.UnsafeNoRoots,
                                   Options.UseLLVMShadowStack}))
@@ -175,6 +136,45 @@ Error emitCode(Module &M, TargetMachine &Machine, CodeGenFileType Type,
 }
 
 } // namespace
+
+Error verifyIR(const Module &M, StringRef Origin) {
+  std::string Problems;
+  raw_string_ostream OS(Problems);
+  if (verifyModule(M, &OS))
+    return createStringError("invalid IR from " + Origin + ":\n" + Problems);
+  return Error::success();
+}
+
+Error runPipeline(Module &M, TargetMachine *Machine, StringRef Pipeline) {
+  PipelineTuningOptions Tuning;
+  // Vectors of references cost more to root than they save.
+  Tuning.SLPVectorization = false;
+  PassInstrumentationCallbacks Callbacks;
+  OptNoneInstrumentation SkipOptNone(/*DebugLogging=*/false);
+  SkipOptNone.registerCallbacks(Callbacks);
+  PassBuilder PB(Machine, Tuning, std::nullopt, &Callbacks);
+  registerPasses(PB);
+
+  LoopAnalysisManager Loops;
+  FunctionAnalysisManager Functions;
+  CGSCCAnalysisManager CallGraph;
+  ModuleAnalysisManager Modules;
+  PB.registerModuleAnalyses(Modules);
+  PB.registerCGSCCAnalyses(CallGraph);
+  PB.registerFunctionAnalyses(Functions);
+  PB.registerLoopAnalyses(Loops);
+  PB.crossRegisterProxies(Loops, Functions, CallGraph, Modules);
+
+  ModulePassManager Passes;
+  // A default pipeline has this at its start already.
+  if (!Pipeline.starts_with("default<"))
+    cantFail(PB.parsePassPipeline(Passes, "holdfast-prepare"));
+  if (Error E = PB.parsePassPipeline(Passes, Pipeline))
+    return E;
+  ErrorCollector Errors(M.getContext());
+  Passes.run(M, Modules);
+  return Errors.take();
+}
 
 CommonFlags::CommonFlags(cl::OptionCategory &Category, cl::SubCommand &Command)
     : OptLevel(cl::desc("Optimisation level:"), cl::init(O2),

@@ -13,9 +13,14 @@
 #include "llvm/Support/CodeGen.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/Error.h"
+#include "llvm/Support/MemoryBufferRef.h"
 #include "llvm/Support/raw_ostream.h"
 #include <optional>
 #include <string>
+
+namespace llvm {
+class TargetMachine;
+} // namespace llvm
 
 namespace holdfast {
 
@@ -71,6 +76,13 @@ private:
 /// Gives \p M its triple and data layout. \c compileModule does so too; call
 /// this first if IR generation needs the layout.
 llvm::Error setTarget(llvm::Module &M, const CompileOptions &Options);
+
+/// Runs LLVM's verifier. The error blames \p Origin.
+llvm::Error verifyIR(const llvm::Module &M, llvm::StringRef Origin);
+
+/// Prepares \p M, and runs \p Pipeline, which is written as for `opt -passes`.
+llvm::Error runPipeline(llvm::Module &M, llvm::TargetMachine *Machine,
+                        llvm::StringRef Pipeline);
 
 /// Optimises, lowers and verifies \p M, whose references are SSA values, and
 /// writes it as IR, or as position-independent assembly or object code. Threads

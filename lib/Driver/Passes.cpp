@@ -19,23 +19,11 @@ template <Error (*Run)(Module &)> Error checkAnd(Module &M) {
   return Run(M);
 }
 
-Error prepare(Module &M) {
-  if (Error E = importAnnotations(M))
-    return E;
-  if (Error E = checkInput(M))
-    return E;
-  // Nothing is shielded in a module without a strategy, so look at it now.
-  if (!needsLowering(M))
-    if (Error E = checkRootable(M))
-      return E;
-  return prepareModule(M);
-}
-
 Error prepareInLinker(Module &M) {
   if (!needsLowering(M))
     return Error::success();
   unpackInLinker(M);
-  return prepare(M);
+  return checkAndPrepare(M);
 }
 
 Error restoreLayout(Module &M) {
@@ -60,7 +48,7 @@ struct ModuleAction {
   bool Changes = true;
 };
 
-constexpr ModuleAction Prepare = {"holdfast-prepare", prepare};
+constexpr ModuleAction Prepare = {"holdfast-prepare", checkAndPrepare};
 constexpr ModuleAction RestoreLayout = {"holdfast-restore-layout",
                                         restoreLayout};
 constexpr ModuleAction Pack = {"holdfast-before-link", pack};
@@ -182,6 +170,18 @@ void registerPasses(PassBuilder &PB) {
       [](FunctionPassManager &Passes, OptimizationLevel) {
         Passes.addPass(HoldfastFoldPass());
       });
+}
+
+Error checkAndPrepare(Module &M) {
+  if (Error E = importAnnotations(M))
+    return E;
+  if (Error E = checkInput(M))
+    return E;
+  // Nothing is shielded in a module without a strategy, so look at it now.
+  if (!needsLowering(M))
+    if (Error E = checkRootable(M))
+      return E;
+  return prepareModule(M);
 }
 
 Error checkAndLower(Module &M, const LowerOptions &Options) {

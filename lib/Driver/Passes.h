@@ -18,6 +18,13 @@ void initialize();
 /// Makes the passes known to \p PB by name, and adds to its default pipelines.
 void registerPasses(llvm::PassBuilder &PB);
 
+/// Keeps every code generator in the process from emitting a module that has
+/// not been lowered. The error ends with \p Advice, which must outlast them.
+void refuseUnloweredModules(llvm::StringRef Advice);
+
+/// Checks the input, then prepares it for the optimiser.
+llvm::Error checkAndPrepare(llvm::Module &M);
+
 /// Checks the input, then lowers it.
 llvm::Error checkAndLower(llvm::Module &M, const LowerOptions &Options);
 

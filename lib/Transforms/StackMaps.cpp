@@ -196,6 +196,38 @@ void addStackMapConstructors(Module &M) {
   appendToGlobalDtors(M, CreateCaller("unregister"), RegistrationPriority);
 }
 
+Error exportStackMap(Module &M, StringRef Name) {
+  if (Name.empty() || M.getNamedValue(Name))
+    return createStringError("the stack map cannot be named '" + Name +
+                             "': the name must be new to the module");
+  SmallVector<Function *, 2> Callers;
+  auto Drop = [&](Constant *Entry) -> Constant * {
+    auto *Caller = dyn_cast<Function>(Entry->getAggregateElement(1));
+    if (!Caller || !Caller->getName().starts_with("holdfast."))
+      return Entry;
+    Callers.push_back(Caller);
+    return nullptr;
+  };
+  transformGlobalCtors(M, Drop);
+  transformGlobalDtors(M, Drop);
+  // ORC would take even an empty list for work to do.
+  for (StringRef Kind : {"llvm.global_ctors", "llvm.global_dtors"})
+    if (GlobalVariable *List = M.getNamedGlobal(Kind);
+        List && List->getValueType()->isEmptyTy())
+      List->eraseFromParent();
+  for (Function *Caller : Callers) {
+    Caller->removeDeadConstantUsers();
+    Caller->eraseFromParent();
+  }
+
+  Type *Pointer = PointerType::getUnqual(M.getContext());
+  Constant *Table = M.getNamedValue(TableName);
+  new GlobalVariable(M, Pointer, /*isConstant=*/true,
+                     GlobalValue::ExternalLinkage,
+                     Table ? Table : Constant::getNullValue(Pointer), Name);
+  return Error::success();
+}
+
 void registerStackMapPrinter() {
   static GCMetadataPrinterRegistry::Add<StackMapPrinter> Entry(
       getStrategyName(Strategy::Statepoint), "a relative table of roots");

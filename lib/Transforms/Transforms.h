@@ -57,6 +57,10 @@ llvm::Error printRoots(const llvm::Module &M, llvm::raw_ostream &OS);
 llvm::Error convertToGCRoots(llvm::Module &M);
 llvm::Error convertToStatepoints(llvm::Module &M);
 
+/// Keeps \p M, which is lowered, from registering its table of statepoints by
+/// itself. Instead the constant \p Name holds the table's address, or null.
+llvm::Error exportStackMap(llvm::Module &M, llvm::StringRef Name);
+
 /// Lets the code generator emit the tables of holdfast-statepoint functions. A
 /// second call does nothing.
 void registerStackMapPrinter();

@@ -87,7 +87,8 @@ void holdfast_visit_frames(holdfast_visitor *visit, void *context);
 /// two scalars or 16 bytes.
 void holdfast_visit_innermost_frames(holdfast_visitor *visit, void *context);
 
-/// Each compiled object file calls these as it is loaded and unloaded.
+/// Each compiled object file calls these as it is loaded and unloaded. A JIT
+/// calls them itself. A null table has no sites.
 void holdfast_register_stack_map(const void *table);
 void holdfast_unregister_stack_map(const void *table);
 

@@ -89,6 +89,8 @@ static void rebuild_index(size_t capacity, const void *dropped) {
 }
 
 void holdfast_register_stack_map(const void *table) {
+  if (!table)
+    return;
   const uint32_t *count = (const uint32_t *)table;
   const struct site *site = (const struct site *)(count + 1);
   pthread_rwlock_wrlock(&sites_lock);

@@ -2,10 +2,7 @@
 
 #include "Driver/Passes.h"
 #include "MRubyAPI/Protect.h"
-#include "llvm/IR/LegacyPassManager.h"
-#include "llvm/Pass.h"
 #include "llvm/Plugins/PassPlugin.h"
-#include "llvm/Target/RegisterTargetPassConfigCallback.h"
 
 using namespace llvm;
 using namespace holdfast;
@@ -22,28 +19,11 @@ bool runBeforeCodeGen(Module &M, TargetMachine &, CodeGenFileType,
   return Context.getDiagHandlerPtr()->HasErrors;
 }
 
-/// `llc -load`, among others, makes the strategies known but never calls the
-/// plugin. This keeps it from emitting code that has no roots.
-struct RefuseUnlowered : ImmutablePass {
-  static inline char ID = 0;
-  RefuseUnlowered() : ImmutablePass(ID) {}
-
-  StringRef getPassName() const override { return "Holdfast's last check"; }
-
-  bool doInitialization(Module &M) override {
-    if (needsLowering(M))
-      reportFatalUsageError("Holdfast's roots have not been placed: use "
-                            "--load-pass-plugin, or run holdfast-lower first. "
-                            "ThinLTO needs --lto-O1 or more");
-    return false;
-  }
-};
-
-const RegisterTargetPassConfigCallback
-    Guard([](TargetMachine &, legacy::PassManagerBase &Passes,
-             TargetPassConfig *) { Passes.add(new RefuseUnlowered); });
-
-__attribute__((constructor)) void initializeOnLoad() { initialize(); }
+__attribute__((constructor)) void initializeOnLoad() {
+  initialize();
+  refuseUnloweredModules("use --load-pass-plugin, or run holdfast-lower first. "
+                         "ThinLTO needs -O1 or more");
+}
 
 } // namespace
 
