@@ -67,7 +67,7 @@ constexpr Processor AArch64 = {
      /*Store=*/  {{"stur $1, [x28, #${0:c}]", "i,r"},
                   {"str $1, [x28, $0]", "r,r"}},
      /*Write=*/   {"mov x28, $0", "r"},
-     /*Enter=*/   {"mov x28, $0", "r,~{x28}"}},
+     /*Enter=*/   {"mov x28, $1", "={x28},r"}},
     {/*Bump=*/    {"add x27, x27, $1\n\tldr x16, $2\n\tcmp x27, x16",
                    "={@cchi},Ir,*Q,~{x16}"},
      /*Address=*/{{"add $0, x27, #${1:c}", "=r,i"},

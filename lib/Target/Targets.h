@@ -38,7 +38,7 @@ struct TopRegister {
   OffsetAssembly Store;   ///< (offset, word)
   Assembly Write;         ///< (ptr)
   /// Like \c Write, but makes the prologue save the register where the unwinder
-  /// can find it.
+  /// can find it. It names that as a clobber, or else as its result.
   Assembly Enter;
 };
 

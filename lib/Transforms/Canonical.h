@@ -18,6 +18,8 @@ namespace holdfast {
 struct LoweringContext {
   Facts Language;
   CallEffects Effects;
+  /// The functions with llvm.gcroot slots that lean on no root of a caller's.
+  llvm::DenseSet<const llvm::Function *> SelfRooting;
 
   /// The reference that roots nothing.
   llvm::Constant *getEmpty(llvm::LLVMContext &Context) const;
@@ -35,6 +37,10 @@ bool isDeadEnd(const llvm::Instruction *Point);
 
 /// Replaces explicit statepoints with the calls that they wrap.
 void importStatepoints(llvm::Function &F);
+
+llvm::DenseSet<const llvm::Function *>
+findSelfRooting(llvm::ArrayRef<llvm::Function *> Functions,
+                const CallEffects &Effects);
 
 /// Replaces the llvm.gcroot slots that have metadata with allocas that tell the
 /// runtime of it.

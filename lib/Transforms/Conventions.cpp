@@ -1,13 +1,81 @@
 //===- Conventions.cpp - The convention that reserves registers -----------===//
 
 #include "IR/Lowered.h"
+#include "IR/Operations.h"
 #include "Target/Targets.h"
 #include "Transforms/Lowerings.h"
+#include "llvm/ADT/SCCIterator.h"
+#include "llvm/Analysis/CallGraph.h"
 #include "llvm/IR/InstIterator.h"
+#include "llvm/Transforms/Utils/Cloning.h"
 
 using namespace llvm;
 
 namespace holdfast {
+
+/// Whether \p I means the same if its function has the top in the register.
+static bool allowsRegister(const Instruction &I) {
+  const auto *Call = dyn_cast<CallBase>(&I);
+  if (!Call)
+    return !isa<IndirectBrInst>(I);
+  return !Call->isInlineAsm() && !Call->isMustTailCall() &&
+         !Call->cannotDuplicate() &&
+         !Call->hasFnAttr(Attribute::ReturnsTwice) &&
+         getOperationCalled(Call) != Operation::SetRootTop;
+}
+
+static bool canCopyIntoRegister(const Function *F) {
+  return F && getStrategy(*F) == Strategy::Shadow && F->hasExactDefinition() &&
+         is_contained({CallingConv::C, CallingConv::Fast},
+                      F->getCallingConv()) &&
+         !F->isVarArg() && !F->hasOptNone() && !F->hasOptSize() &&
+         !F->hasFnAttribute(attr::InlineLate) &&
+         all_of(instructions(*F), allowsRegister);
+}
+
+static void copyIntoRegister(ArrayRef<Function *> Cycle) {
+  DenseMap<Function *, Function *> Copies;
+  SmallVector<Function *> Callers(Cycle);
+  for (Function *F : Cycle) {
+    ValueToValueMapTy Copied;
+    Function *Copy = CloneFunction(F, Copied);
+    Copy->setName(F->getName() + ".register");
+    Copy->setLinkage(GlobalValue::InternalLinkage);
+    Copy->setCallingConv(CallingConv::GRAAL);
+    Copies[F] = Copy;
+    Callers.push_back(Copy);
+  }
+  for (Function *Caller : Callers)
+    for (Instruction &I : instructions(*Caller))
+      if (auto *Call = dyn_cast<CallBase>(&I))
+        if (Function *Copy = Copies.lookup(Call->getCalledFunction())) {
+          Call->setCalledFunction(Copy);
+          Call->setCallingConv(CallingConv::GRAAL);
+        }
+}
+
+void moveRecursionIntoRegister(Module &M) {
+  if (none_of(M,
+              [](Function &F) { return getStrategy(F) == Strategy::Shadow; }))
+    return;
+  CallEffects Effects(M);
+  auto Collects = [&](const Function *F) {
+    return any_of(instructions(*F),
+                  [&](const Instruction &I) { return Effects.isSafepoint(I); });
+  };
+  SmallVector<SmallVector<Function *, 1>> Cycles;
+  CallGraph Calls(M);
+  for (auto Component = scc_begin(&Calls); !Component.isAtEnd(); ++Component) {
+    SmallVector<Function *, 1> Cycle;
+    for (CallGraphNode *Node : *Component)
+      Cycle.push_back(Node->getFunction());
+    if (Component.hasCycle() && all_of(Cycle, canCopyIntoRegister) &&
+        all_of(Cycle, Collects))
+      Cycles.push_back(std::move(Cycle));
+  }
+  for (ArrayRef<Function *> Cycle : Cycles)
+    copyIntoRegister(Cycle);
+}
 
 static void addFeatures(Function &F, StringRef Features) {
   constexpr StringLiteral Kind = "target-features";

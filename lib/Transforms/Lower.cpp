@@ -54,7 +54,9 @@ Error withContext(Module &M, std::optional<Strategy> Only,
 
   for (Function *F : Functions)
     importStatepoints(*F);
-  return Action(Functions, {std::move(*Language), CallEffects(M)});
+  LoweringContext Context{std::move(*Language), CallEffects(M), {}};
+  Context.SelfRooting = findSelfRooting(Functions, Context.Effects);
+  return Action(Functions, Context);
 }
 
 Error forEachDefinition(
@@ -334,6 +336,9 @@ Error lowerModule(Module &M, const LowerOptions &Options) {
   };
   bool HadWork =
       any_of(M, awaitsLowering) && isSupportedTarget(M.getTargetTriple());
+  if (HadWork && !Options.UseLLVMShadowStack &&
+      Options.Only.value_or(Strategy::Shadow) == Strategy::Shadow)
+    moveRecursionIntoRegister(M);
   if (Error E = withContext(M, Options.Only, Lower))
     return E;
 

@@ -47,6 +47,10 @@ void dropFalsePromises(llvm::Function &F, const Liveness &Live,
 /// Replaces the operations that are left once a lowering has taken its own.
 void lowerOperations(llvm::Function &F);
 
+/// Gives each recursive holdfast-shadow function a graalcc copy, which its
+/// recursive calls go to. Only the outermost call then uses the variable.
+void moveRecursionIntoRegister(llvm::Module &M);
+
 /// Where LLVM makes no tail calls in graalcc, replaces that with the C
 /// convention and features that reserve the same registers.
 void legalizeRegisterConvention(llvm::Module &M);

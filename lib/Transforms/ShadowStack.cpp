@@ -193,8 +193,9 @@ Instruction *ShadowStackBuilder::store(unsigned Slot, Value *V) {
 Instruction *ShadowStackBuilder::load(unsigned Slot) {
   if (InRegister)
     return createRegisterOp(B, RegisterOp::Load, B.getInt64(getOffset(Slot)));
+  // Two reloads merged into one would wait for both stores to reach the cache.
   return B.CreateLoad(getReferenceType(F.getContext()),
-                      getAddress(getOffset(Slot)));
+                      getAddress(getOffset(Slot)), /*isVolatile=*/true);
 }
 
 void ShadowStackBuilder::enter(const SafepointPlan &S) {
@@ -228,11 +229,12 @@ void ShadowStackBuilder::callThroughTrampoline(CallBase *Call) {
   IRBuilder<> Thunk(Inner);
   Value *Top = Thunk.CreateLoad(Thunk.getPtrTy(), getTopVariable(), "top");
   const Assembly &Enter = getProcessor(*F.getParent()).Top.Enter;
-  Thunk.CreateCall(InlineAsm::get(FunctionType::get(Thunk.getVoidTy(),
-                                                    Top->getType(), false),
-                                  Enter.Text, Enter.Constraints,
-                                  /*hasSideEffects=*/true),
-                   Top);
+  Type *Result =
+      Enter.Constraints.starts_with('=') ? Top->getType() : Thunk.getVoidTy();
+  Thunk.CreateCall(
+      InlineAsm::get(FunctionType::get(Result, Top->getType(), false),
+                     Enter.Text, Enter.Constraints, /*hasSideEffects=*/true),
+      Top);
   Thunk.SetInsertPoint(Inner->getNextNode());
   Thunk.CreateStore(Top, getTopVariable());
 }

@@ -1,9 +1,9 @@
 ; Each lowering's assembly for AArch64, with ELF and with Mach-O. The suite for
 ; that processor executes the other tests.
 ;
-; DEFINE: %{elf} = %{llc} -mtriple=aarch64-linux-gnu
+; DEFINE: %{elf} = %{llc} -mtriple=aarch64-linux-gnu 2>&1
 ; DEFINE: %{macho} = %{llc} -mtriple=arm64-apple-macosx
-; RUN: %{shadow-r15} | %{elf} | FileCheck %s --check-prefix=REGISTER
+; RUN: %{shadow-r15} | %{elf} | FileCheck %s --check-prefix=REGISTER --implicit-check-not=warning
 ; RUN: %{shadow-r15} | %{macho} | FileCheck %s --check-prefix=REGISTER
 ; RUN: %{shadow} | %{elf} | FileCheck %s --check-prefix=VARIABLE
 ; RUN: %{shadow} | %{macho} | FileCheck %s --check-prefix=MACHO-VARIABLE
@@ -59,4 +59,14 @@ define CC ptr addrspace(1) @keep(ptr "holdfast-state" %state, ptr addrspace(1) %
 define CC ptr addrspace(1) @jump(ptr "holdfast-state" %state, ptr addrspace(1) %object) GC {
   %result = musttail call CC ptr addrspace(1) @keep(ptr %state, ptr addrspace(1) %object)
   ret ptr addrspace(1) %result
+}
+
+; A caller that has the top in the variable gets its own x28 back.
+; REGISTER-LABEL: holdfast.enter:
+; REGISTER:       .cfi_offset w28
+; REGISTER:       mov x28, x
+; REGISTER:       blr
+define void @enter(ptr "holdfast-state" %state) GC {
+  call CC ptr addrspace(1) @keep(ptr %state, ptr addrspace(1) null)
+  ret void
 }

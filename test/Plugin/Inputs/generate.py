@@ -467,7 +467,7 @@ class Function:
             "%pair": PAIR,
             "%vector": VECTOR,
             "%memory": f"[2 x {PAIR}]",
-            "%buffer": "[32 x i64]",
+            "%buffer": "[64 x i64]",
         }
 
     def text(self):
