@@ -2,6 +2,7 @@
 
 #include "IR/Contract.h"
 #include "IR/Operations.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
@@ -77,6 +78,25 @@ std::optional<Strategy> parseStrategy(StringRef Name) {
 
 std::optional<Strategy> getStrategy(const Function &F) {
   return F.hasGC() ? parseStrategy(F.getGC()) : std::nullopt;
+}
+
+std::optional<Barrier> getBarrier(const Function &F) {
+  Barrier Result;
+  Result.Writes = F.hasFnAttribute(attr::WriteBarrier);
+  Attribute List =
+      F.getFnAttribute(Result.Writes ? attr::WriteBarrier : attr::ReadBarrier);
+  if (!List.isValid())
+    return std::nullopt;
+  for (StringRef Word : split(List.getValueAsString(), ',')) {
+    Word = Word.trim();
+    if (Word == "fresh")
+      Result.SkipsFresh = true;
+    else if (Word == "immediate" && Result.Writes)
+      Result.SkipsImmediate = true;
+    else if (!Word.empty())
+      Result.Unknown = Word;
+  }
+  return Result;
 }
 
 /// Calls \p Visit with the name of each module flag and its field in \p F.

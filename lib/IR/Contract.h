@@ -55,7 +55,25 @@ inline constexpr llvm::StringLiteral ArenaNeutral = "holdfast-arena-neutral";
 /// On a definition: a helper that is inlined only after roots are placed and
 /// verified, so that its body may hold references as integers.
 inline constexpr llvm::StringLiteral InlineLate = "holdfast-inline-late";
+/// The result is a new object, of the kind that barriers take for fresh.
+inline constexpr llvm::StringLiteral Allocator = "holdfast-allocator";
+/// On a function, `void (object, field, value)` or `value (object, field)`,
+/// that makes an access. The value lists when the access alone will do.
+inline constexpr llvm::StringLiteral WriteBarrier = "holdfast-write-barrier";
+inline constexpr llvm::StringLiteral ReadBarrier = "holdfast-read-barrier";
 } // namespace attr
+
+/// What the attribute of a barrier says.
+struct Barrier {
+  bool Writes = false;
+  /// It is needless if the object was allocated since the last safepoint.
+  bool SkipsFresh = false;
+  /// It is needless if the value to be written is null or an immediate.
+  bool SkipsImmediate = false;
+  /// A word in the list that is neither "fresh" nor "immediate".
+  llvm::StringRef Unknown;
+};
+std::optional<Barrier> getBarrier(const llvm::Function &F);
 
 /// The facts of a language, which a module carries as module flags.
 struct Facts {

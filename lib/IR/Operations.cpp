@@ -33,6 +33,7 @@ constexpr OperationInfo Operations[] = {
     {"holdfast.anchor", "rr", Motion::BetweenSafepoints},
     {"holdfast.address", "wp", Motion::BetweenSafepoints},
     {"holdfast.pin", "vp", Motion::Fixed},
+    {"holdfast.fresh", "vp", Motion::Fixed},
 };
 
 const OperationInfo &getInfo(Operation Op) {

@@ -31,6 +31,8 @@ enum class Operation {
   Address,
   /// Lets the address of memory that holds references escape.
   Pin,
+  /// Says that an object has just been allocated.
+  Fresh,
 };
 
 std::optional<Operation> getOperation(const llvm::Function &F);

@@ -3,6 +3,7 @@ add_holdfast_library(HoldfastTransforms
   Aggregates.cpp
   Anchors.cpp
   Arena.cpp
+  Barriers.cpp
   ControlFlow.cpp
   Conventions.cpp
   DerivedPointers.cpp
@@ -11,7 +12,6 @@ add_holdfast_library(HoldfastTransforms
   GCRoots.cpp
   Helpers.cpp
   ImportAnnotations.cpp
-  ImportBarriers.cpp
   ImportGCRoots.cpp
   ImportStatepoints.cpp
   LinkTime.cpp

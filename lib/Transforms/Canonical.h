@@ -51,8 +51,11 @@ void importDescribedRoots(llvm::Function &F);
 void importGCRoots(llvm::Function &F, const LoweringContext &Context,
                    bool ReferencesOnly);
 
-/// Replaces llvm.gcread and llvm.gcwrite with loads and stores.
-void importBarriers(llvm::Function &F);
+/// Makes each barrier a leaf that is inlined late, and replaces llvm.gcread and
+/// llvm.gcwrite with calls of the first, or with plain loads and stores.
+void importBarriers(llvm::Module &M);
+/// Leaves only the access where a barrier has said that it is needless.
+void dropNeedlessBarriers(llvm::Function &F, const CallEffects &Effects);
 
 /// Whether `tail` before a return is a guarantee in \p Convention.
 bool guaranteesTailCalls(llvm::CallingConv::ID Convention);

@@ -125,9 +125,9 @@ SmallVector<AllocaInst *> canonicalize(Function &F,
   Strategy S = *getStrategy(F);
   canonicalizeControlFlow(F);
   markGuaranteedTailCalls(F);
-  importBarriers(F);
   importGCRoots(F, Context, /*ReferencesOnly=*/false);
   unshield(F, Context);
+  dropNeedlessBarriers(F, Context.Effects);
   SmallVector<CallBase *> Safepoints = findSafepoints(F, Context.Effects);
   if (Safepoints.empty()) {
     defineAllocas(F, Context);
@@ -296,6 +296,7 @@ void setNonIntegral(Module &M, bool NonIntegral) {
 }
 
 Error prepareModule(Module &M) {
+  importBarriers(M);
   for (Function &F : M) {
     if (std::optional<Operation> Op = getOperation(F))
       declareOperation(M, *Op);
@@ -310,7 +311,6 @@ Error prepareModule(Module &M) {
         setNonIntegral(M, true);
         exposeMemoryToSafepoints(M, Context.Effects);
         for (Function *F : Functions) {
-          importBarriers(*F);
           importGCRoots(*F, Context, /*ReferencesOnly=*/true);
           shieldFrame(*F, Context);
           shield(*F, Context);
@@ -336,6 +336,7 @@ Error lowerModule(Module &M, const LowerOptions &Options) {
   };
   bool HadWork =
       any_of(M, awaitsLowering) && isSupportedTarget(M.getTargetTriple());
+  importBarriers(M);
   if (HadWork && !Options.UseLLVMShadowStack &&
       Options.Only.value_or(Strategy::Shadow) == Strategy::Shadow)
     moveRecursionIntoRegister(M);
@@ -362,6 +363,7 @@ Error lowerModule(Module &M, const LowerOptions &Options) {
 
 Error printRoots(const Module &M, raw_ostream &OS) {
   std::unique_ptr<Module> Copy = CloneModule(M);
+  importBarriers(*Copy);
   return forEachDefinition(*Copy,
                            [&](Function &F, const LoweringContext &Context) {
                              FunctionRoots Roots = analyze(F, Context, {});

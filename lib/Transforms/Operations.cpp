@@ -179,6 +179,7 @@ static Value *lowerOperation(CallBase &Call, Operation Op) {
   case Operation::SetRootTop:
   case Operation::State:
   case Operation::Pin:
+  case Operation::Fresh:
     return nullptr;
   }
   llvm_unreachable("covered switch");

@@ -4,6 +4,7 @@
 #include "IR/Lowered.h"
 #include "IR/Operations.h"
 #include "Target/Targets.h"
+#include "Verify/Perishable.h"
 #include "Verify/Verify.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Statepoint.h"
@@ -156,7 +157,35 @@ Error checkCallers(const Function &F) {
   return Error::success();
 }
 
+Error checkBarrier(const Function &F, const Barrier &Rules) {
+  auto Refuse = [&](const Twine &Message) {
+    return createStringError("the barrier '" + F.getName() + "' " + Message);
+  };
+  if (!Rules.Unknown.empty())
+    return Refuse("cannot be skipped for '" + Rules.Unknown + "'");
+  FunctionType *Type = F.getFunctionType();
+  if (Type->isVarArg() || Type->getNumParams() != (Rules.Writes ? 3 : 2) ||
+      !all_of(Type->params(), IsaPred<PointerType>) ||
+      !(Rules.Writes ? F.getReturnType()->isVoidTy()
+                     : F.getReturnType()->isPointerTy()))
+    return Refuse(Rules.Writes ? "must take an object, a field and a value, "
+                                 "all pointers, and return nothing"
+                               : "must take an object and a field, and return "
+                                 "the value, all pointers");
+  if (F.hasFnAttribute(attr::Leaf))
+    return Error::success();
+  Collections Collects(*F.getParent());
+  for (const Instruction &I : instructions(F))
+    if (Collects.mayHappenAt(I))
+      return createErrorAt(I,
+                           "a barrier may call only functions that never "
+                           "collect; mark this one as a leaf if it does not");
+  return Error::success();
+}
+
 Error checkFunction(const Function &F) {
+  if (std::optional<Barrier> Rules = getBarrier(F))
+    return checkBarrier(F, *Rules);
   if (std::optional<Operation> Op = getOperation(F))
     return checkOperation(F, *Op);
   if (F.isDeclaration() && F.getName().starts_with("holdfast."))

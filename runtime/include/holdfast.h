@@ -37,6 +37,17 @@ void holdfast_visit_roots_with_metadata(holdfast_metadata_visitor *visit,
 /// Says of a function that it never collects.
 #define HOLDFAST_LEAF __attribute__((annotate("gc-leaf-function")))
 
+/// Says of a function that it returns a new object, which barriers take for
+/// fresh.
+#define HOLDFAST_ALLOCATOR __attribute__((annotate("holdfast-allocator")))
+
+/// Make a function a barrier. `skips` is a string that lists when the access
+/// alone will do: "fresh", "immediate", both with a comma, or neither.
+#define HOLDFAST_WRITE_BARRIER(skips)                                          \
+  __attribute__((annotate("holdfast-write-barrier=" skips)))
+#define HOLDFAST_READ_BARRIER(skips)                                           \
+  __attribute__((annotate("holdfast-read-barrier=" skips)))
+
 /// If HOLDFAST_STRATEGY is defined as `shadow` or `statepoint`, every function
 /// in the file gets that strategy. Without the plugin, the file does not link.
 #ifdef HOLDFAST_STRATEGY

@@ -5,6 +5,7 @@
 ; RUN: not test -s %t/contract.s
 ; RUN: not %{opt} -passes='default<O2>' %t/contract.ll 2>&1 | FileCheck %t/contract.ll
 ; RUN: not %{opt} -passes=holdfast-lower %t/lowering.ll 2>&1 | FileCheck %t/lowering.ll
+; RUN: not %{opt} -passes=holdfast-prepare %t/barriers.ll 2>&1 | FileCheck %t/barriers.ll
 ; RUN: not %{opt} -passes=holdfast-lower %t/module.ll 2>&1 | FileCheck %t/module.ll
 ; RUN: not %{opt} -passes=holdfast-verify %t/hidden.ll 2>&1 | FileCheck %t/hidden.ll
 
@@ -62,6 +63,21 @@ define void @plain() {
   call graalcc void @in_register()
   ret void
 }
+
+;--- barriers.ll
+declare void @remember(ptr)
+
+; CHECK:      in function 'collects': a barrier may call only functions that never collect
+; CHECK-NEXT: call void @remember
+define void @collects(ptr %object, ptr %field, ptr %value) "holdfast-write-barrier" {
+  call void @remember(ptr %field)
+  ret void
+}
+
+; CHECK: the barrier 'short' must take an object, a field and a value
+declare void @short(ptr, ptr) "holdfast-write-barrier"
+; CHECK: the barrier 'misspelt' cannot be skipped for 'new'
+declare ptr @misspelt(ptr, ptr) "holdfast-read-barrier"="new"
 
 ;--- lowering.ll
 declare void @collect()
