@@ -80,5 +80,11 @@ if cross:
         and os.path.exists(os.path.join(runtimes, "gc_runtime.o"))
     )
 
+if shutil.which("gdb"):
+    config.available_features.add("gdb")
+llvm_root = Path(config.llvm_tools_dir).parent
+if any(llvm_root.glob(f"lib/clang/*/lib/**/libclang_rt.tsan*{processor}*")):
+    config.available_features.add("thread-sanitizer")
+
 if config.mruby_config in ("/usr/bin/mruby-config", "/bin/mruby-config"):
     config.available_features.add("system-mruby")

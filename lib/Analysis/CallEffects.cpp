@@ -12,7 +12,8 @@ using namespace llvm;
 namespace holdfast {
 
 static bool isMarkedLeaf(const CallBase &Call) {
-  if (isa<GCStatepointInst>(Call))
+  if (isa<GCStatepointInst>(Call) ||
+      getOperationCalled(&Call) == Operation::Poll)
     return false;
   return Call.isInlineAsm() || Call.getIntrinsicID() ||
          Call.hasFnAttr(attr::Leaf) || getOperationCalled(&Call);

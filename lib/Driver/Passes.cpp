@@ -105,7 +105,8 @@ struct HoldfastFoldPass : PassInfoMixin<HoldfastFoldPass> {
     bool Released = releasePins(F);
     if (Released)
       SROAPass(SROAOptions::PreserveCFG).run(F, Analyses);
-    return foldOperations(F) || Released
+    bool Pruned = prunePolls(F);
+    return foldOperations(F) || Released || Pruned
                ? PreservedAnalyses::allInSet<CFGAnalyses>()
                : PreservedAnalyses::all();
   }

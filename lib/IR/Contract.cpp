@@ -109,6 +109,8 @@ static void forEachFact(FactsT &F, VisitorT Visit) {
   Visit("holdfast.root-top", F.RootTop);
   Visit("holdfast.root-end", F.RootEnd);
   Visit("holdfast.root-overflow", F.RootOverflow);
+  Visit("holdfast.poll-flag", F.PollFlag);
+  Visit("holdfast.poll-function", F.Poll);
   Visit("holdfast.immediate-mask", F.ImmediateMask);
   Visit("holdfast.arena-base-offset", F.ArenaBaseOffset);
   Visit("holdfast.arena-index-offset", F.ArenaIndexOffset);

@@ -55,6 +55,8 @@ inline constexpr llvm::StringLiteral ArenaNeutral = "holdfast-arena-neutral";
 /// On a definition: a helper that is inlined only after roots are placed and
 /// verified, so that its body may hold references as integers.
 inline constexpr llvm::StringLiteral InlineLate = "holdfast-inline-late";
+/// On a definition: polls are to be put in it. This is removed once they are.
+inline constexpr llvm::StringLiteral Polls = "holdfast-polls";
 /// The result is a new object, of the kind that barriers take for fresh.
 inline constexpr llvm::StringLiteral Allocator = "holdfast-allocator";
 /// On a function, `void (object, field, value)` or `value (object, field)`,
@@ -95,6 +97,11 @@ struct Facts {
   std::string RootEnd;
   /// `void ()`, called when a frame does not fit. It must not return.
   std::string RootOverflow = "holdfast_root_overflow";
+
+  /// A poll reads the byte \c PollFlag, and unless it is zero calls \c Poll, a
+  /// `void ()` that may collect.
+  std::string PollFlag = "holdfast_stop_requested";
+  std::string Poll = "holdfast_poll";
 
   /// A word with any of these bits set is an immediate.
   uint64_t ImmediateMask = 7;

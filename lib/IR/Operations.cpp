@@ -11,7 +11,7 @@ namespace {
 
 /// How far the optimiser may move an operation. A safepoint may write the
 /// memory that the module cannot see, so nothing that touches it passes one.
-enum class Motion { NotSpeculated, BetweenSafepoints, Fixed };
+enum class Motion { NotSpeculated, BetweenSafepoints, Fixed, IsSafepoint };
 
 struct OperationInfo {
   StringLiteral Name;
@@ -28,6 +28,7 @@ constexpr OperationInfo Operations[] = {
     {"holdfast.root_top", "p", Motion::BetweenSafepoints},
     {"holdfast.set_root_top", "vp", Motion::Fixed},
     {"holdfast.new_object", "rp", Motion::BetweenSafepoints},
+    {"holdfast.poll", "v", Motion::IsSafepoint},
     {"holdfast.distance", "wrr", Motion::BetweenSafepoints},
     {"holdfast.state", "vp", Motion::Fixed},
     {"holdfast.anchor", "rr", Motion::BetweenSafepoints},
@@ -97,14 +98,16 @@ Function *declareOperation(Module &M, Operation Op) {
           .getCallee());
   if (F->hasFnAttribute(attr::Leaf) && F->hasFnAttribute(Attribute::Memory))
     return F;
-  F->addFnAttr(attr::Leaf);
-  F->setMemoryEffects(getEffects(Info.Moves));
-  for (Attribute::AttrKind Kind :
-       {Attribute::NoUnwind, Attribute::WillReturn, Attribute::NoCallback,
-        Attribute::NoSync, Attribute::NoFree})
-    F->addFnAttr(Kind);
   // The inliner would otherwise charge for a call.
   F->addFnAttr("call-inline-cost", "0");
+  F->setDoesNotThrow();
+  if (Info.Moves == Motion::IsSafepoint)
+    return F;
+  F->addFnAttr(attr::Leaf);
+  F->setMemoryEffects(getEffects(Info.Moves));
+  for (Attribute::AttrKind Kind : {Attribute::WillReturn, Attribute::NoCallback,
+                                   Attribute::NoSync, Attribute::NoFree})
+    F->addFnAttr(Kind);
   return F;
 }
 

@@ -20,6 +20,8 @@ enum class Operation {
   RootTop,
   SetRootTop,
   NewObject,
+  /// The one operation that may collect.
+  Poll,
   /// The bytes from a reference to a pointer into its object. It is read at a
   /// fixed point between safepoints, which two ptrtoints would not be.
   Distance,

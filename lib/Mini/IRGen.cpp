@@ -30,11 +30,16 @@ constexpr size_t MaxPendingFields = 32;
 /// The module's functions and data.
 class ModuleGen {
 public:
-  ModuleGen(const Program &Prog, Strategy GC, bool Fast, Module &M)
-      : B(M, GC, Fast), Plan(Prog), M(M),
-        Globals(createWords("mini.globals", Plan.getGlobalCount(), Undefined)),
-        ArgumentBuffer(
-            createWords("mini.arguments", Plan.getMaxArguments(), 0)) {}
+  ModuleGen(const Program &Prog, const CodeOptions &Options, Module &M)
+      : B(M, Options.GC, Options.Fast), Plan(Prog), M(M), Polls(Options.Polls) {
+    // A poll may come between the arguments and their call, so they are roots.
+    size_t Count = Plan.getGlobalCount(), Arguments = Plan.getMaxArguments();
+    Globals =
+        createWords("mini.globals", Count + (Polls ? Arguments : 0), Undefined);
+    ArgumentBuffer = Polls
+                         ? B.CreateConstGEP1_64(B.getInt64Ty(), Globals, Count)
+                         : createWords("mini.arguments", Arguments, 0);
+  }
 
   void emit(const Program &Prog);
 
@@ -51,6 +56,8 @@ public:
     if (!F) {
       F = B.createFunction(getSymbol(Proc),
                            getFunctionType(Plan.getSignature(&Proc)));
+      if (Polls)
+        F->addFnAttr(attr::Polls);
       Pending.push_back(&Proc);
     }
     return F;
@@ -105,11 +112,14 @@ private:
                       ConstantDataArray::get(M.getContext(), Words));
   }
 
+  void emitPoll();
   Function *emitStart(Function *TopLevel);
   void emitMain(StringRef SourceName, Function *Start);
 
   Module &M;
-  GlobalVariable *Globals, *ArgumentBuffer;
+  const bool Polls;
+  GlobalVariable *Globals;
+  Value *ArgumentBuffer;
   DenseMap<const Procedure *, Function *> Functions;
   DenseMap<const Procedure *, GlobalVariable *> StaticClosures;
   std::deque<const Procedure *> Pending;
@@ -514,7 +524,17 @@ void ModuleGen::emit(const Program &Prog) {
   TopLevel->setName("mini.top_level");
   for (; !Pending.empty(); Pending.pop_front())
     FunctionGen(*this, *Pending.front()).emit();
+  if (Polls)
+    emitPoll();
   emitMain(Prog.SourceName, emitStart(TopLevel));
+}
+
+void ModuleGen::emitPoll() {
+  Function *Poll =
+      B.createFunction("mini.poll", FunctionType::get(B.getVoidTy(), false));
+  B.SetInsertPoint(&Poll->getEntryBlock());
+  B.collect();
+  B.CreateRetVoid();
 }
 
 /// Sets the two reserved registers. It never returns, so it need not save them.
@@ -544,7 +564,7 @@ void ModuleGen::emitMain(StringRef SourceName, Function *Start) {
   B.SetInsertPoint(BasicBlock::Create(M.getContext(), "entry", Main));
   Constant *Image = ConstantStruct::getAnon(
       {B.CreateGlobalString(SourceName, "mini.source"), Start, Globals,
-       B.getInt64(Plan.getGlobalCount())});
+       B.getInt64(Globals->getValueType()->getArrayNumElements())});
   B.CreateRet(
       B.callRuntime("mini_main", B.getInt32Ty(),
                     {Main->getArg(0), Main->getArg(1),
@@ -553,14 +573,20 @@ void ModuleGen::emitMain(StringRef SourceName, Function *Start) {
 
 } // namespace
 
-void generateIR(const Program &Prog, Strategy GC, bool Fast, Module &M) {
+void generateIR(const Program &Prog, const CodeOptions &Options, Module &M) {
   Facts Language;
   Language.EmptySlot = makeInteger(0);
   Language.ImmediateMask = IntegerTag;
-  Language.FixedHomes = !Fast;
+  Language.FixedHomes = !Options.Fast;
   Language.NoUnions = Language.NoAddressBits = true;
   Language.RootEnd = "mini_gc_root_end";
   Language.RootOverflow = "mini_gc_abort";
+  if (Options.Polls) {
+    Language.PollFlag = "mini_poll_requested";
+    Language.Poll = "mini.poll";
+    M.getOrInsertGlobal(Language.PollFlag, Type::getInt8Ty(M.getContext()))
+        ->setDSOLocal(true);
+  }
   Language.write(M);
   // Only lowering will use this, and should not go through the GOT to do so.
   GlobalVariable *RootEnd = M.getOrInsertGlobal(
@@ -568,7 +594,7 @@ void generateIR(const Program &Prog, Strategy GC, bool Fast, Module &M) {
   RootEnd->setDSOLocal(true);
   appendToCompilerUsed(M, RootEnd);
 
-  ModuleGen(Prog, GC, Fast, M).emit(Prog);
+  ModuleGen(Prog, Options, M).emit(Prog);
 }
 
 } // namespace holdfast::mini

@@ -8,10 +8,18 @@
 
 namespace holdfast::mini {
 
+struct CodeOptions {
+  Strategy GC = Strategy::Shadow;
+  /// Without this, each reference has a fixed home, and every allocation calls
+  /// the runtime.
+  bool Fast = true;
+  bool Polls = false;
+};
+
 /// Fills \p M, which has its data layout, with a whole program that links with
-/// gc_runtime.o. References are SSA values, for \p GC to root. Without \p Fast,
-/// each has a fixed home, and every allocation calls the runtime.
-void generateIR(const Program &Prog, Strategy GC, bool Fast, llvm::Module &M);
+/// gc_runtime.o. References are SSA values, for the strategy to root.
+void generateIR(const Program &Prog, const CodeOptions &Options,
+                llvm::Module &M);
 
 } // namespace holdfast::mini
 

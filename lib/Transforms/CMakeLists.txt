@@ -19,6 +19,7 @@ add_holdfast_library(HoldfastTransforms
   MemoryRoots.cpp
   Operations.cpp
   Pins.cpp
+  Polls.cpp
   Promises.cpp
   Reports.cpp
   Rewriting.cpp

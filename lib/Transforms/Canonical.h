@@ -57,6 +57,14 @@ void importBarriers(llvm::Module &M);
 /// Leaves only the access where a barrier has said that it is needless.
 void dropNeedlessBarriers(llvm::Function &F, const CallEffects &Effects);
 
+/// Puts holdfast.poll in the functions that ask for polls.
+void insertPolls(llvm::Module &M);
+/// If \p M has polls, declares their flag and function, and keeps both from the
+/// optimiser.
+void keepPollSymbols(llvm::Module &M, const Facts &Language);
+/// Makes each poll a test and a cold call. \c keepPollSymbols must have run.
+void expandPolls(llvm::Function &F, const Facts &Language);
+
 /// Whether `tail` before a return is a guarantee in \p Convention.
 bool guaranteesTailCalls(llvm::CallingConv::ID Convention);
 /// Writes as musttail the other tail calls that LLVM guarantees.

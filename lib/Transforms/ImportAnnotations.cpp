@@ -7,7 +7,6 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "IR/Lowered.h"
 #include "Transforms/Transforms.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
@@ -47,39 +46,52 @@ static void applyAnnotations(Module &M) {
         ArrayType::get(Others.front()->getType(), Others.size()), Others));
 }
 
-/// Removes the variable that HOLDFAST_STRATEGY has declared, and returns that
-/// word.
-static std::optional<std::string> takeStrategyName(Module &M) {
+/// Removes the variables that holdfast.h has declared, and returns the words
+/// that they end in.
+static SmallVector<std::string, 2> takeRequests(Module &M) {
+  SmallVector<std::string, 2> Words;
+  SmallVector<GlobalVariable *, 2> Requests;
   for (GlobalVariable &Missing : M.globals()) {
     StringRef Word = Missing.getName();
     if (!Word.consume_front("holdfast_plugin_is_needed_for_"))
       continue;
-    std::string Name = Word.str();
-    removeFromUsedLists(
-        M, [&](Constant *Used) { return is_contained(Missing.users(), Used); });
-    Missing.replaceAllUsesWith(Constant::getNullValue(Missing.getType()));
-    Missing.eraseFromParent();
-    return Name;
+    Words.emplace_back(Word);
+    Requests.push_back(&Missing);
   }
-  return std::nullopt;
+  for (GlobalVariable *Missing : Requests) {
+    removeFromUsedLists(M, [&](Constant *Used) {
+      return is_contained(Missing->users(), Used);
+    });
+    Missing->replaceAllUsesWith(Constant::getNullValue(Missing->getType()));
+    Missing->eraseFromParent();
+  }
+  return Words;
+}
+
+static bool canTakeStrategy(const Function &F) {
+  return !F.isDeclaration() && !F.hasGC() &&
+         !F.hasFnAttribute(Attribute::Naked) &&
+         !F.hasFnAttribute(attr::InlineLate);
 }
 
 Error importAnnotations(Module &M) {
   applyAnnotations(M);
-  std::optional<std::string> Name = takeStrategyName(M);
-  if (!Name)
-    return Error::success();
-  std::optional<Strategy> S = parseStrategy("holdfast-" + *Name);
-  if (!S || S == Strategy::Arena)
-    return createStringError(
-        M.getSourceFileName() +
-        ": the strategy must be shadow or statepoint, not '" + *Name + "'");
-  for (Function &F : M)
-    if (!F.isDeclaration() && !F.hasGC() && !getLoweredStrategy(F) &&
-        !F.hasFnAttribute(Attribute::Naked) &&
-        !F.hasFnAttribute(attr::InlineLate) &&
-        !F.getName().starts_with("holdfast."))
-      F.setGC(getStrategyName(*S).str());
+  SmallVector<Function *> Functions(
+      make_pointer_range(make_filter_range(M, canTakeStrategy)));
+  for (const std::string &Word : takeRequests(M)) {
+    if (Word == "polls") {
+      for (Function *F : Functions)
+        F->addFnAttr(attr::Polls);
+      continue;
+    }
+    std::optional<Strategy> S = parseStrategy("holdfast-" + Word);
+    if (!S || S == Strategy::Arena)
+      return createStringError(
+          M.getSourceFileName() +
+          ": the strategy must be shadow or statepoint, not '" + Word + "'");
+    for (Function *F : Functions)
+      F->setGC(getStrategyName(*S).str());
+  }
   return Error::success();
 }
 

@@ -54,6 +54,7 @@ Error withContext(Module &M, std::optional<Strategy> Only,
 
   for (Function *F : Functions)
     importStatepoints(*F);
+  keepPollSymbols(M, *Language);
   LoweringContext Context{std::move(*Language), CallEffects(M), {}};
   Context.SelfRooting = findSelfRooting(Functions, Context.Effects);
   return Action(Functions, Context);
@@ -123,6 +124,7 @@ void defineAllocas(Function &F, const LoweringContext &Context) {
 SmallVector<AllocaInst *> canonicalize(Function &F,
                                        const LoweringContext &Context) {
   Strategy S = *getStrategy(F);
+  expandPolls(F, Context.Language);
   canonicalizeControlFlow(F);
   markGuaranteedTailCalls(F);
   importGCRoots(F, Context, /*ReferencesOnly=*/false);
@@ -252,6 +254,12 @@ Error lowerFunction(Function &F, const LoweringContext &Context,
   return Error::success();
 }
 
+/// Both change which calls may collect, so this comes before any analysis.
+void importBarriersAndPolls(Module &M) {
+  importBarriers(M);
+  insertPolls(M);
+}
+
 /// Keeps the optimiser from losing track of the references in \p F. That goes
 /// for a function without a strategy too, which may be inlined into one with.
 void shield(Function &F, const LoweringContext &Context) {
@@ -296,7 +304,7 @@ void setNonIntegral(Module &M, bool NonIntegral) {
 }
 
 Error prepareModule(Module &M) {
-  importBarriers(M);
+  importBarriersAndPolls(M);
   for (Function &F : M) {
     if (std::optional<Operation> Op = getOperation(F))
       declareOperation(M, *Op);
@@ -336,7 +344,7 @@ Error lowerModule(Module &M, const LowerOptions &Options) {
   };
   bool HadWork =
       any_of(M, awaitsLowering) && isSupportedTarget(M.getTargetTriple());
-  importBarriers(M);
+  importBarriersAndPolls(M);
   if (HadWork && !Options.UseLLVMShadowStack &&
       Options.Only.value_or(Strategy::Shadow) == Strategy::Shadow)
     moveRecursionIntoRegister(M);
@@ -363,7 +371,7 @@ Error lowerModule(Module &M, const LowerOptions &Options) {
 
 Error printRoots(const Module &M, raw_ostream &OS) {
   std::unique_ptr<Module> Copy = CloneModule(M);
-  importBarriers(*Copy);
+  importBarriersAndPolls(*Copy);
   return forEachDefinition(*Copy,
                            [&](Function &F, const LoweringContext &Context) {
                              FunctionRoots Roots = analyze(F, Context, {});

@@ -174,6 +174,8 @@ static Value *lowerOperation(CallBase &Call, Operation Op) {
   case Operation::KeepAlive:
     B.CreateIntrinsic(Intrinsic::fake_use, {}, {Call.getArgOperand(0)});
     return nullptr;
+  case Operation::Poll:
+    llvm_unreachable("polls are expanded before roots are placed");
   case Operation::RootTop:
     return Constant::getNullValue(Call.getType());
   case Operation::SetRootTop:

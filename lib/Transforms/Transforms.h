@@ -33,6 +33,9 @@ void unpackInLinker(llvm::Module &M);
 /// Simplifies operations on known immediates. Returns whether \p F changed.
 bool foldOperations(llvm::Function &F);
 
+/// Removes the polls that have become needless. Returns whether there were any.
+bool prunePolls(llvm::Function &F);
+
 /// Hands back to the optimiser the allocas whose references can no longer lose
 /// their type, if SROA runs at once. Returns whether \p F changed.
 bool releasePins(llvm::Function &F);

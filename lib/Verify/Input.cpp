@@ -24,6 +24,10 @@ Problem checkGCRoot(const CallBase &Call, Strategy S) {
     return "an llvm.gcroot slot must have a constant size and be in the entry "
            "block";
   bool HasMetadata = !isa<ConstantPointerNull>(Call.getArgOperand(1));
+  if (Call.getFunction()->hasFnAttribute(attr::Polls) &&
+      !holdsReference(Slot->getAllocatedType()))
+    return "polls cannot be put among plain pointers; give this slot the type "
+           "ptr addrspace(1), or call holdfast.poll yourself";
   if (HasMetadata && S == Strategy::Arena)
     return "an arena has no place for llvm.gcroot's metadata; pass null";
   if (!HasMetadata && Slot->isArrayAllocation())
@@ -108,6 +112,8 @@ Problem checkOperationUse(const Instruction &I, const Use &U, Operation Op) {
     if (const auto *Alloca = dyn_cast<AllocaInst>(Call->getArgOperand(0));
         Alloca && !holdsReference(Alloca->getAllocatedType()))
       return "a pass has changed the type of an alloca that holds references";
+  if (Op == Operation::Poll && !getStrategy(*I.getFunction()))
+    return "only a function with a Holdfast strategy can poll";
   if (Op != Operation::RootTop && Op != Operation::SetRootTop)
     return std::nullopt;
   if (!getStrategy(*I.getFunction()))

@@ -33,7 +33,9 @@ Collections::Collections(const Module &M) {
 }
 
 bool Collections::mayHappenIn(const CallBase &Call) const {
-  if (isa<GCStatepointInst>(Call) || Call.hasFnAttr(Attribute::ReturnsTwice))
+  if (isa<GCStatepointInst>(Call) ||
+      getOperationCalled(&Call) == Operation::Poll ||
+      Call.hasFnAttr(Attribute::ReturnsTwice))
     return true;
   if (Call.isInlineAsm() || Call.hasFnAttr(attr::Leaf) ||
       getOperationCalled(&Call))

@@ -121,7 +121,7 @@ Error checkRootable(const Module &M) {
   for (const Function &F : M) {
     // A late helper leans on the roots that its caller has for its arguments.
     if (getLoweredStrategy(F) || (F.hasGC() && !getStrategy(F)) ||
-        F.getName().starts_with("holdfast.") ||
+        F.getName().starts_with("holdfast.") || getBarrier(F) ||
         (ObjectsStay && !F.hasGC() && F.hasFnAttribute(attr::InlineLate)) ||
         none_of(instructions(F), mentionsReference))
       continue;

@@ -59,6 +59,34 @@ __attribute__((used, retain)) static const char *const holdfast_strategy =
     &HOLDFAST_NEEDS_(HOLDFAST_STRATEGY);
 #endif
 
+/// If HOLDFAST_POLLS is defined too, those functions get polls.
+#if defined(HOLDFAST_STRATEGY) && defined(HOLDFAST_POLLS)
+extern const char holdfast_plugin_is_needed_for_polls;
+__attribute__((used)) static const char *const holdfast_polls =
+    &holdfast_plugin_is_needed_for_polls;
+#endif
+
+//===-- Threads on one heap -----------------------------------------------===//
+
+/// Returns once every other attached thread is in a poll or a blocked call. If
+/// another thread has asked first, this one is stopped first, so it may
+/// collect. Until it resumes them, holdfast_visit_roots visits their roots too.
+void holdfast_stop_threads(void);
+void holdfast_resume_threads(void);
+
+/// Calls `function`, which may wait as long as it likes, while others collect.
+/// It must not touch a reference or an object, and must leave by returning.
+void *holdfast_call_blocked(void *(*function)(void *), void *argument);
+
+/// Within a blocked call, calls a `function` that may use the heap again.
+void *holdfast_call_unblocked(void *(*function)(void *), void *argument);
+
+/// A poll reads this atomically, and calls the function unless it is zero. C
+/// code may call that directly. It does nothing in a blocked call, or in a
+/// thread that is not attached.
+extern char holdfast_stop_requested;
+void holdfast_poll(void);
+
 //===-- The shadow stack --------------------------------------------------===//
 
 /// The calling thread's root area. The slots from begin to top are in use. C
@@ -70,11 +98,12 @@ extern __thread void **holdfast_root_end;
 
 /// Gives the calling thread a root area of `bytes`, or of 64 MiB for 0, in
 /// place of any that it has. Pages are used only once touched. No frame may be
-/// pushed at the time. Returns 0, or -1 with errno set. The thread that loads
-/// the runtime starts with an area.
+/// pushed at the time. Returns 0, or -1 with errno set. From then on,
+/// holdfast_stop_threads waits for the thread, whatever its strategy. The
+/// thread that loads the runtime starts attached.
 int holdfast_attach_thread(size_t bytes);
 
-/// Frees the calling thread's root area.
+/// Frees the calling thread's root area. A thread that ends does so by itself.
 void holdfast_detach_thread(void);
 
 /// Visits any shadow stack, such as that of a thread that has stopped.

@@ -24,6 +24,7 @@ struct LLVMFrame {
 extern "C" {
 Nursery mini_nursery;
 Word *mini_gc_root_end;
+bool mini_poll_requested;
 /// A program that uses LLVM's strategy defines this too.
 __attribute__((weak)) const LLVMFrame *llvm_gc_root_chain;
 }
@@ -165,6 +166,7 @@ Word *mini_gc_init() {
   Heap::Options Settings;
   Settings.MaxBytes = getSize("MINI_HEAP_MAX", Settings.MaxBytes);
   Settings.Stress = getSwitch("MINI_GC_STRESS");
+  mini_poll_requested = Settings.Stress;
   Current->Objects = new Heap(mini_nursery, Settings, traceRoots, nullptr);
   if (getSwitch("MINI_GC_STATS"))
     std::atexit(printStatistics);

@@ -23,6 +23,8 @@ extern "C" {
 /// function that reads it.
 extern Nursery mini_nursery;
 extern Word *mini_gc_root_end;
+/// Whether each poll is to collect, in a program that has them.
+extern bool mini_poll_requested;
 
 /// The body of `main`: calls the image's Start on a deep machine stack.
 int mini_main(int Argc, char **Argv, const Image *Program);

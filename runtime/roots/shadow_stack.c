@@ -32,10 +32,12 @@ int holdfast_attach_thread(size_t bytes) {
   holdfast_detach_thread();
   holdfast_root_begin = holdfast_root_top = (void **)area;
   holdfast_root_end = holdfast_root_begin + slots;
+  holdfast_enlist_thread();
   return 0;
 }
 
 void holdfast_detach_thread(void) {
+  holdfast_delist_thread();
   if (holdfast_root_begin)
     munmap((void *)holdfast_root_begin,
            (holdfast_root_end - holdfast_root_begin) * sizeof(void *));
@@ -69,9 +71,20 @@ static void walk_area(void **begin, void **top, struct visitor visitor) {
   }
 }
 
-static void walk_own_roots(struct visitor visitor) {
-  walk_area(holdfast_root_begin, holdfast_root_top, visitor);
-  holdfast_walk_frames(visitor);
+struct stacks holdfast_find_stacks(void) {
+  return (struct stacks){holdfast_root_begin, holdfast_root_top,
+                         holdfast_find_frame()};
+}
+
+void holdfast_walk_stacks(const struct stacks *stacks, struct visitor visitor) {
+  walk_area(stacks->begin, stacks->top, visitor);
+  holdfast_walk_frames(stacks->innermost, visitor);
+}
+
+static void walk_roots(struct visitor visitor) {
+  struct stacks own = holdfast_find_stacks();
+  holdfast_walk_stacks(&own, visitor);
+  holdfast_walk_stopped_threads(visitor);
 }
 
 void holdfast_visit_shadow_stack(void **begin, void **top,
@@ -80,10 +93,10 @@ void holdfast_visit_shadow_stack(void **begin, void **top,
 }
 
 void holdfast_visit_roots(holdfast_visitor *visit, void *context) {
-  walk_own_roots((struct visitor){visit, NULL, context});
+  walk_roots((struct visitor){visit, NULL, context});
 }
 
 void holdfast_visit_roots_with_metadata(holdfast_metadata_visitor *visit,
                                         void *context) {
-  walk_own_roots((struct visitor){NULL, visit, context});
+  walk_roots((struct visitor){NULL, visit, context});
 }

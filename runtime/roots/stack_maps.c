@@ -111,14 +111,6 @@ void holdfast_unregister_stack_map(const void *table) {
   pthread_rwlock_unlock(&sites_lock);
 }
 
-/// A frame that has stopped at a site. There is none if that is null.
-struct frame {
-  const struct site *site;
-  uintptr_t return_address;
-  char *stack_pointer;
-  struct frame_link *link;
-};
-
 struct search {
   struct frame found;
   /// Whether the first site is that of the frame where the search starts.
@@ -142,9 +134,12 @@ static _Unwind_Reason_Code stop_at_site(struct _Unwind_Context *context,
   return _URC_END_OF_STACK;
 }
 
-static struct frame unwind_to_first_site(void) {
+struct frame holdfast_find_frame(void) {
   struct search search = {.skips_one = false};
-  _Unwind_Backtrace(stop_at_site, &search);
+  pthread_rwlock_rdlock(&sites_lock);
+  if (sites.count)
+    _Unwind_Backtrace(stop_at_site, &search);
+  pthread_rwlock_unlock(&sites_lock);
   return search.found;
 }
 
@@ -194,9 +189,9 @@ static void visit_frame(struct frame frame, struct visitor visitor) {
   }
 }
 
-static void walk_stack(struct visitor visitor, bool crosses_gaps) {
+static void walk(struct frame frame, struct visitor visitor,
+                 bool crosses_gaps) {
   pthread_rwlock_rdlock(&sites_lock);
-  struct frame frame = sites.count ? unwind_to_first_site() : (struct frame){0};
   while (frame.site) {
     visit_frame(frame, visitor);
     struct frame caller = get_caller(frame);
@@ -205,12 +200,14 @@ static void walk_stack(struct visitor visitor, bool crosses_gaps) {
   pthread_rwlock_unlock(&sites_lock);
 }
 
-void holdfast_walk_frames(struct visitor visitor) { walk_stack(visitor, true); }
+void holdfast_walk_frames(struct frame innermost, struct visitor visitor) {
+  walk(innermost, visitor, true);
+}
 
 void holdfast_visit_frames(holdfast_visitor *visit, void *context) {
-  walk_stack((struct visitor){visit, NULL, context}, true);
+  walk(holdfast_find_frame(), (struct visitor){visit, NULL, context}, true);
 }
 
 void holdfast_visit_innermost_frames(holdfast_visitor *visit, void *context) {
-  walk_stack((struct visitor){visit, NULL, context}, false);
+  walk(holdfast_find_frame(), (struct visitor){visit, NULL, context}, false);
 }

@@ -5,6 +5,8 @@
 
 #include "holdfast.h"
 
+#include <stdint.h>
+
 /// The collector's function, which is of one kind or the other.
 struct visitor {
   holdfast_visitor *plain;
@@ -33,8 +35,36 @@ static inline void visit_slot(struct visitor visitor, void **slot) {
     visitor.with_metadata(slot, metadata, visitor.context);
 }
 
-/// Visits the calling thread's statepoint frames.
-__attribute__((visibility("hidden"))) void
-holdfast_walk_frames(struct visitor visitor);
+/// A frame that has stopped at a statepoint. There is none if `site` is null.
+struct frame {
+  const struct site *site;
+  uintptr_t return_address;
+  char *stack_pointer;
+  struct frame_link *link;
+};
+
+/// Where a thread's roots are, for as long as it runs no compiled code.
+struct stacks {
+  void **begin, **top;
+  struct frame innermost;
+};
+
+#pragma GCC visibility push(hidden)
+
+/// The calling thread's innermost statepoint frame.
+struct frame holdfast_find_frame(void);
+/// Visits `innermost` and all that is beyond it, on any thread's stack.
+void holdfast_walk_frames(struct frame innermost, struct visitor visitor);
+
+struct stacks holdfast_find_stacks(void);
+void holdfast_walk_stacks(const struct stacks *stacks, struct visitor visitor);
+
+/// Each may be called again, to no effect.
+void holdfast_enlist_thread(void);
+void holdfast_delist_thread(void);
+/// Visits the other threads, if the calling one has stopped them.
+void holdfast_walk_stopped_threads(struct visitor visitor);
+
+#pragma GCC visibility pop
 
 #endif // HOLDFAST_RUNTIME_ROOTS_WALK_H

@@ -20,7 +20,7 @@ using namespace holdfast;
 static void checkIR(const mini::Program &Prog, bool Fast) {
   LLVMContext Context;
   Module M(Prog.SourceName, Context);
-  mini::generateIR(Prog, Strategy::Shadow, Fast, M);
+  mini::generateIR(Prog, {Strategy::Shadow, Fast}, M);
   if (verifyModule(M, &errs()))
     std::abort();
 }

@@ -33,6 +33,9 @@ struct CommandLine {
   cl::opt<std::string> Target{
       "target", cl::desc("The target (default: the host)"),
       cl::value_desc("triple"), cl::sub(Compile), cl::cat(Category)};
+  cl::opt<bool> Polls{
+      "polls", cl::desc("Poll in loops and recursion, as threads would need"),
+      cl::sub(Compile), cl::cat(Category)};
   cl::opt<Lowering> GC{
       "gc", cl::desc("Where the collector finds the roots"), cl::sub(Compile),
       cl::cat(Category),
@@ -90,10 +93,9 @@ Error compile(mini::Program &Prog, const CommandLine &Flags,
   if (Fast)
     mini::optimize(Prog);
   mini::splitTopLevel(Prog);
-  mini::generateIR(Prog,
-                   Flags.GC == Lowering::Statepoint ? Strategy::Statepoint
-                                                    : Strategy::Shadow,
-                   Fast, M);
+  Strategy GC = Flags.GC == Lowering::Statepoint ? Strategy::Statepoint
+                                                 : Strategy::Shadow;
+  mini::generateIR(Prog, {GC, Fast, Flags.Polls}, M);
 
   if (Kind != OutputKind::Executable)
     return writeOutput(Output, [&](raw_pwrite_stream &OS) {

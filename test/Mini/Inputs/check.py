@@ -29,6 +29,8 @@ MODES = list(product(
     ["-O0", "-O2"],
     [f"--roots={form}" for form in FORMS],
     ["--gc=shadow", "--gc=statepoint", "--gc=llvm-shadow-stack"]))
+# Under stress, each poll collects.
+MODES += [("--polls", "--gc=shadow"), ("--polls", "--gc=statepoint")]
 LINKER = [f"{TARGET}-g++"] if EMULATOR else ["c++", "-fuse-ld=lld"]
 STRESS = {"MINI_GC_STRESS": "1"}
 # Starting the tools takes longer than compiling, so programs share a file.

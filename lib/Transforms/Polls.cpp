@@ -1,0 +1,195 @@
+//===- Polls.cpp - Where a thread can be stopped --------------------------===//
+//
+// A poll is a safepoint, and the optimiser must know of every safepoint. So
+// polls go in before it runs, wherever a thread could otherwise go on for ever:
+// at the head of each loop, and before each call that may recur. Those that
+// turn out to be needless are pruned as it runs, and the rest become a test and
+// a cold call.
+//
+//===----------------------------------------------------------------------===//
+
+#include "IR/Lowered.h"
+#include "IR/Operations.h"
+#include "Transforms/Canonical.h"
+#include "Transforms/Transforms.h"
+#include "llvm/ADT/DepthFirstIterator.h"
+#include "llvm/ADT/PostOrderIterator.h"
+#include "llvm/ADT/SCCIterator.h"
+#include "llvm/Analysis/AssumptionCache.h"
+#include "llvm/Analysis/CFG.h"
+#include "llvm/Analysis/CallGraph.h"
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/ScalarEvolution.h"
+#include "llvm/Analysis/TargetLibraryInfo.h"
+#include "llvm/IR/Dominators.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/MDBuilder.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+#include "llvm/Transforms/Utils/ModuleUtils.h"
+
+using namespace llvm;
+
+namespace holdfast {
+
+/// A loop that is known to end within this many turns needs no poll.
+static constexpr unsigned MaxShortTurns = 1024;
+
+/// On a poll that Holdfast has put in, and so may take out: what it is for.
+static constexpr StringLiteral ReasonAttr = "holdfast-poll-for";
+static constexpr StringLiteral ForLoop = "loop", ForCall = "call";
+
+static StringRef getReason(const CallInst &Poll) {
+  return Poll.getFnAttr(ReasonAttr).getValueAsString();
+}
+
+static void setReason(CallInst &Poll, StringRef Reason) {
+  Poll.addFnAttr(Attribute::get(Poll.getContext(), ReasonAttr, Reason));
+}
+
+template <typename RangeT>
+static SmallVector<CallInst *> findPolls(RangeT &&Instructions) {
+  SmallVector<CallInst *> Polls;
+  for (Instruction &I : Instructions)
+    if (getOperationCalled(&I) == Operation::Poll)
+      Polls.push_back(cast<CallInst>(&I));
+  return Polls;
+}
+
+/// For each function, a number that it shares with those on a cycle with it.
+using Components = DenseMap<const Function *, unsigned>;
+
+static bool mayRecur(const CallBase &Call, const Components &Numbers) {
+  if (Call.isInlineAsm() || Call.getIntrinsicID() ||
+      getOperationCalled(&Call) || Call.hasFnAttr(attr::Leaf) ||
+      Call.hasFnAttr(attr::Allocator))
+    return false;
+  const Function *Callee = Call.getCalledFunction();
+  return !Callee || !Callee->hasExactDefinition() ||
+         Numbers.lookup(Callee) == Numbers.lookup(Call.getFunction());
+}
+
+static void insertPolls(Function &F, const Components &Numbers) {
+  auto InsertBefore = [](Instruction &I, StringRef Reason) {
+    IRBuilder<> B(&I);
+    setReason(*createOperation(B, Operation::Poll), Reason);
+  };
+  for (Instruction &I : instructions(F))
+    if (auto *Call = dyn_cast<CallBase>(&I); Call && mayRecur(*Call, Numbers))
+      InsertBefore(I, ForCall);
+  SmallVector<std::pair<const BasicBlock *, const BasicBlock *>> BackEdges;
+  FindFunctionBackedges(F, BackEdges);
+  SmallPtrSet<const BasicBlock *, 8> Heads(from_range,
+                                           make_second_range(BackEdges));
+  for (BasicBlock &BB : F)
+    if (Heads.contains(&BB))
+      InsertBefore(*BB.getFirstInsertionPt(), ForLoop);
+  prunePolls(F);
+}
+
+void insertPolls(Module &M) {
+  auto WantsPolls = [](const Function &F) {
+    return F.hasFnAttribute(attr::Polls);
+  };
+  if (none_of(M, WantsPolls))
+    return;
+  Components Numbers;
+  CallGraph Calls(M);
+  unsigned Next = 0;
+  for (auto Component = scc_begin(&Calls); !Component.isAtEnd(); ++Component) {
+    ++Next;
+    for (CallGraphNode *Node : *Component)
+      Numbers[Node->getFunction()] = Next;
+  }
+  for (Function &F : make_filter_range(M, WantsPolls)) {
+    if (!F.isDeclaration() && getStrategy(F) && !F.hasFnAttribute(attr::Leaf))
+      insertPolls(F, Numbers);
+    F.removeFnAttr(attr::Polls);
+  }
+}
+
+void keepPollSymbols(Module &M, const Facts &Language) {
+  if (all_of(M, [](Function &F) { return getOperation(F) != Operation::Poll; }))
+    return;
+  IRBuilder<> B(M.getContext());
+  GlobalValue *Flag = M.getNamedValue(Language.PollFlag);
+  Value *Handler =
+      M.getOrInsertFunction(Language.Poll, B.getVoidTy()).getCallee();
+  appendToCompilerUsed(
+      M, {Flag ? Flag : M.getOrInsertGlobal(Language.PollFlag, B.getInt8Ty()),
+          cast<GlobalValue>(Handler)});
+}
+
+bool prunePolls(Function &F) {
+  SmallVector<CallInst *> Polls = findPolls(instructions(F));
+  if (Polls.empty())
+    return false;
+  DominatorTree Dominators(F);
+  LoopInfo Loops(Dominators);
+  ReversePostOrderTraversal<const Function *> Order(&F);
+  if (containsIrreducibleCFG<const BasicBlock *>(Order, Loops))
+    return false;
+  TargetLibraryInfoImpl LibraryFacts(F.getParent()->getTargetTriple());
+  TargetLibraryInfo Library(LibraryFacts);
+  AssumptionCache Assumptions(F);
+  ScalarEvolution Evolution(F, Library, Assumptions, Dominators, Loops);
+  auto GetLoop = [&](CallInst *Poll) {
+    return Loops.getLoopFor(Poll->getParent());
+  };
+  auto IsShort = [&](const Loop *L) {
+    unsigned Turns =
+        L->isInnermost() ? Evolution.getSmallConstantMaxTripCount(L) : 0;
+    return Turns != 0 && Turns <= MaxShortTurns;
+  };
+
+  SmallPtrSet<CallInst *, 8> Needless;
+  for (CallInst *Poll : Polls)
+    if (getReason(*Poll) == ForLoop &&
+        (!GetLoop(Poll) || IsShort(GetLoop(Poll))))
+      Needless.insert(Poll);
+
+  // Whatever comes round to a poll passes those that dominate it in its loop.
+  // In this order, the last poll kept in a loop is the only one that can.
+  Polls.clear();
+  for (DomTreeNode *Node : depth_first(Dominators.getRootNode()))
+    append_range(Polls, findPolls(*Node->getBlock()));
+  DenseMap<const Loop *, CallInst *> LastKept;
+  for (CallInst *Poll : Polls) {
+    if (Needless.contains(Poll) || getReason(*Poll).empty())
+      continue;
+    CallInst *&Kept = LastKept[GetLoop(Poll)];
+    if (!Kept || !Dominators.dominates(Kept, Poll)) {
+      Kept = Poll;
+      continue;
+    }
+    if (getReason(*Poll) == ForCall)
+      setReason(*Kept, ForCall);
+    Needless.insert(Poll);
+  }
+  for (CallInst *Poll : Needless)
+    Poll->eraseFromParent();
+  return !Needless.empty();
+}
+
+void expandPolls(Function &F, const Facts &Language) {
+  prunePolls(F);
+  Module &M = *F.getParent();
+  for (CallInst *Poll : findPolls(instructions(F))) {
+    IRBuilder<> B(Poll);
+    Value *Flag = M.getNamedValue(Language.PollFlag);
+    LoadInst *Asked =
+        B.CreateAlignedLoad(B.getInt8Ty(), Flag, Align(1), "stop.requested");
+    Asked->setAtomic(AtomicOrdering::Monotonic);
+    B.SetInsertPoint(SplitBlockAndInsertIfThen(
+        B.CreateIsNotNull(Asked), Poll->getIterator(), /*Unreachable=*/false,
+        MDBuilder(F.getContext()).createUnlikelyBranchWeights()));
+    CallInst *Call =
+        B.CreateCall(M.getOrInsertFunction(Language.Poll, B.getVoidTy()));
+    if (Function *Handler = Call->getCalledFunction())
+      Call->setCallingConv(Handler->getCallingConv());
+    Call->addFnAttr(Attribute::Cold);
+    Call->setDoesNotThrow();
+    Poll->eraseFromParent();
+  }
+}
+
+} // namespace holdfast
