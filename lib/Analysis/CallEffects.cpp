@@ -11,8 +11,17 @@ using namespace llvm;
 
 namespace holdfast {
 
+/// These become calls of other code, or let it run.
+static bool switchesCoroutines(const CallBase &Call) {
+  return is_contained(
+      {Intrinsic::coro_suspend, Intrinsic::coro_resume, Intrinsic::coro_destroy,
+       Intrinsic::coro_await_suspend_void, Intrinsic::coro_await_suspend_bool,
+       Intrinsic::coro_await_suspend_handle},
+      Call.getIntrinsicID());
+}
+
 static bool isMarkedLeaf(const CallBase &Call) {
-  if (isa<GCStatepointInst>(Call) ||
+  if (isa<GCStatepointInst>(Call) || switchesCoroutines(Call) ||
       getOperationCalled(&Call) == Operation::Poll)
     return false;
   return Call.isInlineAsm() || Call.getIntrinsicID() ||

@@ -35,6 +35,8 @@ constexpr OperationInfo Operations[] = {
     {"holdfast.address", "wp", Motion::BetweenSafepoints},
     {"holdfast.pin", "vp", Motion::Fixed},
     {"holdfast.fresh", "vp", Motion::Fixed},
+    {"holdfast.add_coroutine", "vp", Motion::Fixed},
+    {"holdfast.remove_coroutine", "vp", Motion::Fixed},
 };
 
 const OperationInfo &getInfo(Operation Op) {

@@ -35,6 +35,9 @@ enum class Operation {
   Pin,
   /// Says that an object has just been allocated.
   Fresh,
+  /// Give the runtime the list of a coroutine's references, and take it back.
+  AddCoroutine,
+  RemoveCoroutine,
 };
 
 std::optional<Operation> getOperation(const llvm::Function &F);

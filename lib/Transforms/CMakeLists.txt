@@ -6,6 +6,7 @@ add_holdfast_library(HoldfastTransforms
   Barriers.cpp
   ControlFlow.cpp
   Conventions.cpp
+  Coroutines.cpp
   DerivedPointers.cpp
   DescribedRoots.cpp
   FrameBuilder.cpp

@@ -84,6 +84,9 @@ void splitAggregates(llvm::Function &F);
 /// base, where it is used.
 void rebaseDerivedPointers(llvm::Function &F, const LoweringContext &Context);
 
+/// If \p Object is a coroutine's promise, the first point at which it exists.
+llvm::Instruction *getStartOfPromise(llvm::Value &Object);
+
 /// The static allocas whose types hold references.
 llvm::SmallVector<llvm::AllocaInst *> findReferenceAllocas(llvm::Function &F);
 

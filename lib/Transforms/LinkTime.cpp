@@ -8,6 +8,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "IR/Lowered.h"
+#include "IR/Operations.h"
 #include "Transforms/Lowerings.h"
 #include "Transforms/Transforms.h"
 #include "llvm/IR/InstIterator.h"
@@ -40,6 +41,12 @@ static void mentionRuntime(Module &M, const Facts &Language) {
   if (Uses(Strategy::Statepoint)) {
     NeedFunction("holdfast_register_stack_map", Pointer);
     NeedFunction("holdfast_unregister_stack_map", Pointer);
+  }
+  if (any_of(M, [](Function &F) {
+        return getOperation(F) == Operation::AddCoroutine;
+      })) {
+    NeedFunction("holdfast_add_coroutine", Pointer);
+    NeedFunction("holdfast_remove_coroutine", Pointer);
   }
   if (Uses(Strategy::Arena))
     NeedFunction(Language.ArenaGrow,

@@ -228,6 +228,10 @@ Error lowerToLLVMShadowStack(Function &F, const LoweringContext &Context,
 
 Error lowerFunction(Function &F, const LoweringContext &Context,
                     const LowerOptions &Options) {
+  if (F.isPresplitCoroutine())
+    return createStringError("in function '" + F.getName() +
+                             "': a coroutine must be split before it is "
+                             "lowered; run a default pipeline first");
   FunctionRoots Roots = analyze(F, Context, Options);
   remarkOnRoots(F, Roots.Live, Roots.getPlan());
   dropFalsePromises(F, Roots.Live, !Roots.InMemory.empty());
@@ -320,6 +324,7 @@ Error prepareModule(Module &M) {
         exposeMemoryToSafepoints(M, Context.Effects);
         for (Function *F : Functions) {
           importGCRoots(*F, Context, /*ReferencesOnly=*/true);
+          shieldCoroutine(*F, Context);
           shieldFrame(*F, Context);
           shield(*F, Context);
         }

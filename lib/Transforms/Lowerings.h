@@ -44,6 +44,10 @@ void wrapInStatepoints(llvm::Function &F, const Liveness &Live);
 void dropFalsePromises(llvm::Function &F, const Liveness &Live,
                        bool HasMemoryRoots);
 
+/// Puts a call of the runtime's \p Function before \p Call, if its coroutine
+/// has a frame.
+void lowerCoroutineOperation(llvm::CallBase &Call, llvm::StringRef Function);
+
 /// Replaces the operations that are left once a lowering has taken its own.
 void lowerOperations(llvm::Function &F);
 

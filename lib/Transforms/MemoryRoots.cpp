@@ -234,7 +234,8 @@ initializeMemoryRoots(Function &F, const LoweringContext &Context) {
   Constant *Empty = Context.getEmpty(F.getContext());
   SmallVector<IntrinsicInst *> Markers;
   for (AllocaInst *Alloca : Allocas) {
-    emptyFields(*Alloca, Start, Empty);
+    Instruction *Promised = getStartOfPromise(*Alloca);
+    emptyFields(*Alloca, Promised ? Promised : Start, Empty);
     append_range(Markers, findMarkers(*Alloca, Intrinsic::lifetime_start));
     for (IntrinsicInst *End : findMarkers(*Alloca, Intrinsic::lifetime_end)) {
       emptyFields(*Alloca, End, Empty);

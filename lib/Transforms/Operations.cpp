@@ -174,6 +174,12 @@ static Value *lowerOperation(CallBase &Call, Operation Op) {
   case Operation::KeepAlive:
     B.CreateIntrinsic(Intrinsic::fake_use, {}, {Call.getArgOperand(0)});
     return nullptr;
+  case Operation::AddCoroutine:
+    lowerCoroutineOperation(Call, "holdfast_add_coroutine");
+    return nullptr;
+  case Operation::RemoveCoroutine:
+    lowerCoroutineOperation(Call, "holdfast_remove_coroutine");
+    return nullptr;
   case Operation::Poll:
     llvm_unreachable("polls are expanded before roots are placed");
   case Operation::RootTop:

@@ -277,7 +277,8 @@ void pinMemory(Function &F) {
     if (Object->getType()->getPointerAddressSpace() != 0 ||
         any_of(Object->users(), isPin))
       continue;
-    auto *Point = dyn_cast<Instruction>(Object);
+    Instruction *Point = getStartOfPromise(*Object);
+    Point = Point ? Point : dyn_cast<Instruction>(Object);
     Point = Point ? Point : &F.getEntryBlock().front();
     while (isa<AllocaInst>(Point))
       Point = Point->getNextNode();

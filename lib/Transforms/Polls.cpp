@@ -176,9 +176,9 @@ void expandPolls(Function &F, const Facts &Language) {
   for (CallInst *Poll : findPolls(instructions(F))) {
     IRBuilder<> B(Poll);
     Value *Flag = M.getNamedValue(Language.PollFlag);
-    LoadInst *Asked =
-        B.CreateAlignedLoad(B.getInt8Ty(), Flag, Align(1), "stop.requested");
-    Asked->setAtomic(AtomicOrdering::Monotonic);
+    // A byte is read whole. An atomic load would not fold into its test.
+    Value *Asked = B.CreateLoad(B.getInt8Ty(), Flag, /*isVolatile=*/true,
+                                "stop.requested");
     B.SetInsertPoint(SplitBlockAndInsertIfThen(
         B.CreateIsNotNull(Asked), Poll->getIterator(), /*Unreachable=*/false,
         MDBuilder(F.getContext()).createUnlikelyBranchWeights()));

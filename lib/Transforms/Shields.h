@@ -29,6 +29,10 @@ void removePins(llvm::Function &F);
 /// Makes the integer accesses to references in allocas typed ones.
 void retypeIntegerAccesses(llvm::Function &F);
 
+/// If \p F is a coroutine that is not split yet, has the runtime scan the
+/// references in its frame.
+void shieldCoroutine(llvm::Function &F, const LoweringContext &Context);
+
 /// Keeps tail recursion elimination away from a function with a musttail call.
 void shieldTailCalls(llvm::Function &F);
 void unshieldTailCalls(llvm::Function &F);

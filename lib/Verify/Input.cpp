@@ -28,6 +28,9 @@ Problem checkGCRoot(const CallBase &Call, Strategy S) {
       !holdsReference(Slot->getAllocatedType()))
     return "polls cannot be put among plain pointers; give this slot the type "
            "ptr addrspace(1), or call holdfast.poll yourself";
+  if (Call.getFunction()->isPresplitCoroutine() && !HasMetadata &&
+      !isReference(Slot->getAllocatedType()))
+    return "in a coroutine, this slot must have the type ptr addrspace(1)";
   if (HasMetadata && S == Strategy::Arena)
     return "an arena has no place for llvm.gcroot's metadata; pass null";
   if (!HasMetadata && Slot->isArrayAllocation())
@@ -71,8 +74,15 @@ Problem checkCall(const CallBase &Call, Strategy S) {
   case Intrinsic::experimental_patchpoint_void:
   case Intrinsic::experimental_deoptimize:
   case Intrinsic::eh_sjlj_setjmp:
-  case Intrinsic::coro_suspend:
+  case Intrinsic::coro_id_async:
+  case Intrinsic::coro_id_retcon:
+  case Intrinsic::coro_id_retcon_once:
+  case Intrinsic::coro_begin_custom_abi:
     return "this intrinsic is not supported";
+  case Intrinsic::coro_suspend:
+    if (S == Strategy::Arena)
+      return "an arena cannot hold the references of a suspended coroutine";
+    break;
   case Intrinsic::not_intrinsic:
     break;
   default:

@@ -18,7 +18,8 @@ extern "C" {
 /// and several slots may hold one object.
 typedef void holdfast_visitor(void **slot, void *context);
 
-/// Visits the calling thread's roots, of both moving lowerings.
+/// Visits the calling thread's roots, of both moving lowerings, and those of
+/// every coroutine.
 void holdfast_visit_roots(holdfast_visitor *visit, void *context);
 
 /// Is also given the root's llvm.gcroot metadata. If that is not null, the slot
@@ -81,11 +82,20 @@ void *holdfast_call_blocked(void *(*function)(void *), void *argument);
 /// Within a blocked call, calls a `function` that may use the heap again.
 void *holdfast_call_unblocked(void *(*function)(void *), void *argument);
 
-/// A poll reads this atomically, and calls the function unless it is zero. C
+/// A poll reads this, and calls the function unless it is zero. C
 /// code may call that directly. It does nothing in a blocked call, or in a
 /// thread that is not attached.
 extern char holdfast_stop_requested;
 void holdfast_poll(void);
+
+//===-- Coroutines --------------------------------------------------------===//
+
+/// Visits only the references in coroutines' frames, whatever thread made them.
+void holdfast_visit_coroutines(holdfast_visitor *visit, void *context);
+
+/// A compiled coroutine calls these as its frame is made and freed.
+void holdfast_add_coroutine(void *list);
+void holdfast_remove_coroutine(void *list);
 
 //===-- The shadow stack --------------------------------------------------===//
 

@@ -2,13 +2,14 @@
 add_library(HoldfastStackMaps OBJECT stack_maps.c)
 target_include_directories(HoldfastStackMaps PUBLIC ../include)
 
-add_library(holdfast_roots STATIC arena.c shadow_stack.c threads.c)
+add_library(holdfast_roots STATIC
+  arena.c coroutines.c shadow_stack.c threads.c)
 target_link_libraries(holdfast_roots PUBLIC HoldfastStackMaps)
 
 # arena.c is left out, as it is for this machine's mruby.
 foreach(triple IN LISTS HOLDFAST_BUILT_CROSS_TARGETS)
   holdfast_cross_compile(objects ${triple}
-    SOURCES shadow_stack.c stack_maps.c threads.c)
+    SOURCES coroutines.c shadow_stack.c stack_maps.c threads.c)
   set(library ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/${triple}/libholdfast_roots.a)
   add_custom_command(OUTPUT ${library}
     COMMAND ${CMAKE_COMMAND} -E rm -f ${library}

@@ -13,9 +13,7 @@ enum { DEFAULT_AREA_BYTES = 64 << 20 };
 /// holds its own address, which no reference can equal.
 struct alloca_record {
   void *self;
-  char *first;
-  uint32_t count;
-  uint32_t stride;
+  struct memory_run run;
 };
 
 __thread void **holdfast_root_begin;
@@ -65,8 +63,7 @@ static void walk_area(void **begin, void **top, struct visitor visitor) {
       continue;
     }
     const struct alloca_record *record = (const struct alloca_record *)slot;
-    for (size_t i = 0; i != record->count; ++i)
-      visit_slot(visitor, (void **)(record->first + i * record->stride));
+    visit_run(visitor, record->run);
     slot += sizeof *record / sizeof *slot;
   }
 }
@@ -85,6 +82,7 @@ static void walk_roots(struct visitor visitor) {
   struct stacks own = holdfast_find_stacks();
   holdfast_walk_stacks(&own, visitor);
   holdfast_walk_stopped_threads(visitor);
+  holdfast_walk_coroutines(visitor);
 }
 
 void holdfast_visit_shadow_stack(void **begin, void **top,

@@ -184,8 +184,7 @@ static void visit_frame(struct frame frame, struct visitor visitor) {
     char *first =
         (run.from_frame_pointer ? (char *)frame.link : frame.stack_pointer) +
         run.offset;
-    for (size_t j = 0; j != run.count; ++j)
-      visit_slot(visitor, (void **)(first + j * run.stride));
+    visit_run(visitor, (struct memory_run){first, run.count, run.stride});
   }
 }
 

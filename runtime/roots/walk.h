@@ -35,6 +35,18 @@ static inline void visit_slot(struct visitor visitor, void **slot) {
     visitor.with_metadata(slot, metadata, visitor.context);
 }
 
+/// Evenly spaced references.
+struct memory_run {
+  char *first;
+  uint32_t count;
+  uint32_t stride;
+};
+
+static inline void visit_run(struct visitor visitor, struct memory_run run) {
+  for (size_t i = 0; i != run.count; ++i)
+    visit_slot(visitor, (void **)(run.first + i * run.stride));
+}
+
 /// A frame that has stopped at a statepoint. There is none if `site` is null.
 struct frame {
   const struct site *site;
@@ -58,6 +70,8 @@ void holdfast_walk_frames(struct frame innermost, struct visitor visitor);
 
 struct stacks holdfast_find_stacks(void);
 void holdfast_walk_stacks(const struct stacks *stacks, struct visitor visitor);
+
+void holdfast_walk_coroutines(struct visitor visitor);
 
 /// Each may be called again, to no effect.
 void holdfast_enlist_thread(void);

@@ -5,7 +5,7 @@
 ; DEFINE: %{passes} = default<O2>,holdfast-lower
 ; DEFINE: %{link} = %{statepoint} | %{opt} -mtriple=%{target-triple} -passes='%{passes}' \
 ; DEFINE:   | %{llc} -o %t.s && %{target-cxx} -O2 -mbranch-protection=pac-ret+leaf %t.s \
-; DEFINE:   -x c %{inputs}/heap.c %{src}/runtime/roots/[s-z]*.c -o %t
+; DEFINE:   -x c %{inputs}/heap.c %{src}/runtime/roots/[b-z]*.c -o %t
 ; RUN: %{link} && %{target-run} %t | FileCheck %s
 ; RUN: FileCheck %s --check-prefix=SIGNED < %t.s
 ; REDEFINE: %{passes} = holdfast-lower<unsafe-no-roots>
