@@ -7,6 +7,7 @@ add_holdfast_library(HoldfastTransforms
   ControlFlow.cpp
   Conventions.cpp
   Coroutines.cpp
+  DebugInfo.cpp
   DerivedPointers.cpp
   DescribedRoots.cpp
   FrameBuilder.cpp

@@ -235,6 +235,8 @@ Error lowerFunction(Function &F, const LoweringContext &Context,
   FunctionRoots Roots = analyze(F, Context, Options);
   remarkOnRoots(F, Roots.Live, Roots.getPlan());
   dropFalsePromises(F, Roots.Live, !Roots.InMemory.empty());
+  if (getStrategy(F) != Strategy::Arena)
+    endVariablesAtSafepoints(F, Roots.Live);
 
   switch (*getStrategy(F)) {
   case Strategy::Shadow:

@@ -40,6 +40,10 @@ void lowerToStatepoints(llvm::Function &F, const Liveness &Live,
 /// Wraps the calls that a front end easily could, for import to undo.
 void wrapInStatepoints(llvm::Function &F, const Liveness &Live);
 
+/// Keeps the debug information of \p F from showing where an object used to be.
+/// \c Reloads finishes the job.
+void endVariablesAtSafepoints(llvm::Function &F, const Liveness &Live);
+
 /// Drops the attributes and metadata that collections and rooting make false.
 void dropFalsePromises(llvm::Function &F, const Liveness &Live,
                        bool HasMemoryRoots);

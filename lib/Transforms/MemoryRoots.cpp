@@ -6,6 +6,7 @@
 #include "Transforms/Canonical.h"
 #include "Transforms/Rewriting.h"
 #include "llvm/ADT/SetVector.h"
+#include "llvm/IR/DebugInfo.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -80,7 +81,12 @@ void promoteReferenceAllocas(Function &F) {
     return;
   SmallVector<AllocaInst *> Allocas = findReferenceAllocas(F);
   append_range(Allocas, findAddressVariables(F));
-  erase_if(Allocas, [](AllocaInst *A) { return !isAllocaPromotable(A); });
+  // In code that is not optimised, a debugger should see every variable.
+  erase_if(Allocas, [&](AllocaInst *A) {
+    return !isAllocaPromotable(A) || (F.hasOptNone() && getStrategy(F) &&
+                                      holdsReference(A->getAllocatedType()) &&
+                                      !findDVRDeclares(A).empty());
+  });
   if (Allocas.empty())
     return;
   DominatorTree Dominators(F);

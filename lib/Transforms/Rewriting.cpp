@@ -4,6 +4,7 @@
 #include "Analysis/Liveness.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/Statepoint.h"
 #include "llvm/Transforms/Utils/Local.h"
 #include "llvm/Transforms/Utils/SSAUpdater.h"
 
@@ -98,9 +99,40 @@ void eraseUnused(ArrayRef<Instruction *> Candidates) {
       I->eraseFromParent();
 }
 
+/// Points each debug record at the latest reload. The records that directly
+/// follow a call may come before its reloads, and so are moved after them.
+void Reloads::updateDebugRecords(BasicBlock &BB) const {
+  SmallDenseMap<Value *, Value *, 8> Latest;
+  SmallVector<DbgVariableRecord *> SinceCall;
+  for (Instruction &I : BB) {
+    for (DbgVariableRecord &Record : filterDbgVars(I.getDbgRecordRange())) {
+      for (Value *V : to_vector(Record.location_ops()))
+        if (Value *Version = Latest.lookup(V))
+          Record.replaceVariableLocationOp(V, Version, /*AllowEmpty=*/true);
+      SinceCall.push_back(&Record);
+    }
+    if (Value *Original = Originals.lookup(&I)) {
+      Value *Stale = std::exchange(Latest[Original], &I);
+      for (DbgVariableRecord *&Record : SinceCall)
+        for (Value *V : {Original, Stale})
+          if (V && Record && is_contained(Record->location_ops(), V)) {
+            Record->replaceVariableLocationOp(V, &I);
+            Record->removeFromParent();
+            BB.insertDbgRecordAfter(std::exchange(Record, nullptr), &I);
+          }
+    } else if (auto *Call = dyn_cast<CallBase>(&I);
+               Call && !Call->isInlineAsm() && !isa<GCResultInst>(Call)) {
+      SinceCall.clear();
+    }
+  }
+}
+
 void Reloads::apply(Function &F) const {
   if (Originals.empty())
     return;
+  if (F.getSubprogram())
+    for (BasicBlock &BB : F)
+      updateDebugRecords(BB);
   struct Versions {
     /// The last version in each block that has one.
     SmallVector<std::pair<BasicBlock *, Value *>> AtEnd;

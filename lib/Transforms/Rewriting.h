@@ -45,6 +45,8 @@ public:
   void apply(llvm::Function &F) const;
 
 private:
+  void updateDebugRecords(llvm::BasicBlock &BB) const;
+
   llvm::DenseMap<llvm::Instruction *, llvm::Value *> Originals;
 };
 
