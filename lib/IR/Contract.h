@@ -57,6 +57,8 @@ inline constexpr llvm::StringLiteral ArenaNeutral = "holdfast-arena-neutral";
 inline constexpr llvm::StringLiteral InlineLate = "holdfast-inline-late";
 /// On a definition: polls are to be put in it. This is removed once they are.
 inline constexpr llvm::StringLiteral Polls = "holdfast-polls";
+/// The call always gives the thread a chance to stop, as a poll does.
+inline constexpr llvm::StringLiteral Polling = "holdfast-polling";
 /// The result is a new object, of the kind that barriers take for fresh.
 inline constexpr llvm::StringLiteral Allocator = "holdfast-allocator";
 /// On a function, `void (object, field, value)` or `value (object, field)`,

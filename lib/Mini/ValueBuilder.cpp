@@ -163,8 +163,11 @@ Value *ValueBuilder::allocate(Tag Kind, Value *Bytes, Value *Header) {
 }
 
 Value *ValueBuilder::allocateInline(Tag Kind, Value *Bytes) {
-  Value *IsFull = createAsm(Machine.Allocation.Bump, getInt8Ty(),
-                            {Bytes, getNurseryField(offsetof(Nursery, Limit))});
+  CallInst *IsFull =
+      createAsm(Machine.Allocation.Bump, getInt8Ty(),
+                {Bytes, getNurseryField(offsetof(Nursery, Limit))});
+  // The runtime can ask for a collection by lowering the limit.
+  IsFull->addFnAttr(Attribute::get(Context, attr::Polling));
   BasicBlock *Fast = createBlock("fits"), *Slow = createBlock("full"),
              *Done = createBlock("allocated");
   CreateCondBr(CreateTrunc(IsFull, getInt1Ty(), "", /*IsNUW=*/true), Slow, Fast,

@@ -38,21 +38,23 @@ static constexpr unsigned MaxShortTurns = 1024;
 static constexpr StringLiteral ReasonAttr = "holdfast-poll-for";
 static constexpr StringLiteral ForLoop = "loop", ForCall = "call";
 
-static StringRef getReason(const CallInst &Poll) {
+static StringRef getReason(const CallBase &Poll) {
   return Poll.getFnAttr(ReasonAttr).getValueAsString();
 }
 
-static void setReason(CallInst &Poll, StringRef Reason) {
+static void setReason(CallBase &Poll, StringRef Reason) {
   Poll.addFnAttr(Attribute::get(Poll.getContext(), ReasonAttr, Reason));
 }
 
-template <typename RangeT>
-static SmallVector<CallInst *> findPolls(RangeT &&Instructions) {
-  SmallVector<CallInst *> Polls;
-  for (Instruction &I : Instructions)
-    if (getOperationCalled(&I) == Operation::Poll)
-      Polls.push_back(cast<CallInst>(&I));
-  return Polls;
+static bool isPoll(const Instruction &I) {
+  return getOperationCalled(&I) == Operation::Poll;
+}
+
+/// Whether \p I lets the thread stop, and is not Holdfast's to take out.
+static bool isFixedPoll(const Instruction &I) {
+  const auto *Call = dyn_cast<CallBase>(&I);
+  return Call && (Call->hasFnAttr(attr::Polling) ||
+                  (isPoll(I) && getReason(*Call).empty()));
 }
 
 /// For each function, a number that it shares with those on a cycle with it.
@@ -61,7 +63,7 @@ using Components = DenseMap<const Function *, unsigned>;
 static bool mayRecur(const CallBase &Call, const Components &Numbers) {
   if (Call.isInlineAsm() || Call.getIntrinsicID() ||
       getOperationCalled(&Call) || Call.hasFnAttr(attr::Leaf) ||
-      Call.hasFnAttr(attr::Allocator))
+      Call.hasFnAttr(attr::Allocator) || isFixedPoll(Call))
     return false;
   const Function *Callee = Call.getCalledFunction();
   return !Callee || !Callee->hasExactDefinition() ||
@@ -119,9 +121,26 @@ void keepPollSymbols(Module &M, const Facts &Language) {
           cast<GlobalValue>(Handler)});
 }
 
+static bool isShort(const Loop &L, ScalarEvolution &Evolution) {
+  unsigned Turns =
+      L.isInnermost() ? Evolution.getSmallConstantMaxTripCount(&L) : 0;
+  return Turns != 0 && Turns <= MaxShortTurns;
+}
+
+static bool pollsOnEveryTurn(const Loop &L, const DominatorTree &Dominators) {
+  SmallVector<BasicBlock *, 2> Latches;
+  L.getLoopLatches(Latches);
+  return all_of(Latches, [&](BasicBlock *Latch) {
+    for (DomTreeNode *Node = Dominators.getNode(Latch);
+         Node && L.contains(Node->getBlock()); Node = Node->getIDom())
+      if (any_of(*Node->getBlock(), isFixedPoll))
+        return true;
+    return false;
+  });
+}
+
 bool prunePolls(Function &F) {
-  SmallVector<CallInst *> Polls = findPolls(instructions(F));
-  if (Polls.empty())
+  if (none_of(instructions(F), isPoll))
     return false;
   DominatorTree Dominators(F);
   LoopInfo Loops(Dominators);
@@ -132,40 +151,32 @@ bool prunePolls(Function &F) {
   TargetLibraryInfo Library(LibraryFacts);
   AssumptionCache Assumptions(F);
   ScalarEvolution Evolution(F, Library, Assumptions, Dominators, Loops);
-  auto GetLoop = [&](CallInst *Poll) {
-    return Loops.getLoopFor(Poll->getParent());
+  auto NeedsPoll = [&](const Loop *L) {
+    return L && !isShort(*L, Evolution) && !pollsOnEveryTurn(*L, Dominators);
   };
-  auto IsShort = [&](const Loop *L) {
-    unsigned Turns =
-        L->isInnermost() ? Evolution.getSmallConstantMaxTripCount(L) : 0;
-    return Turns != 0 && Turns <= MaxShortTurns;
-  };
-
-  SmallPtrSet<CallInst *, 8> Needless;
-  for (CallInst *Poll : Polls)
-    if (getReason(*Poll) == ForLoop &&
-        (!GetLoop(Poll) || IsShort(GetLoop(Poll))))
-      Needless.insert(Poll);
 
   // Whatever comes round to a poll passes those that dominate it in its loop.
-  // In this order, the last poll kept in a loop is the only one that can.
-  Polls.clear();
+  // In this order, the last one kept in a loop is the one to try.
+  SmallVector<CallBase *> Needless;
+  DenseMap<const Loop *, CallBase *> LastKept;
   for (DomTreeNode *Node : depth_first(Dominators.getRootNode()))
-    append_range(Polls, findPolls(*Node->getBlock()));
-  DenseMap<const Loop *, CallInst *> LastKept;
-  for (CallInst *Poll : Polls) {
-    if (Needless.contains(Poll) || getReason(*Poll).empty())
-      continue;
-    CallInst *&Kept = LastKept[GetLoop(Poll)];
-    if (!Kept || !Dominators.dominates(Kept, Poll)) {
-      Kept = Poll;
-      continue;
+    for (Instruction &I : *Node->getBlock()) {
+      if (!isPoll(I) && !isFixedPoll(I))
+        continue;
+      auto &Poll = cast<CallBase>(I);
+      const Loop *L = Loops.getLoopFor(Node->getBlock());
+      CallBase *&Kept = LastKept[L];
+      bool IsCovered = Kept && Dominators.dominates(Kept, &Poll);
+      if (getReason(Poll) == ForLoop ? IsCovered || !NeedsPoll(L)
+                                     : IsCovered && !isFixedPoll(Poll)) {
+        Needless.push_back(&Poll);
+        if (getReason(Poll) == ForCall && !isFixedPoll(*Kept))
+          setReason(*Kept, ForCall);
+      } else if (!IsCovered) {
+        Kept = &Poll;
+      }
     }
-    if (getReason(*Poll) == ForCall)
-      setReason(*Kept, ForCall);
-    Needless.insert(Poll);
-  }
-  for (CallInst *Poll : Needless)
+  for (CallBase *Poll : Needless)
     Poll->eraseFromParent();
   return !Needless.empty();
 }
@@ -173,7 +184,9 @@ bool prunePolls(Function &F) {
 void expandPolls(Function &F, const Facts &Language) {
   prunePolls(F);
   Module &M = *F.getParent();
-  for (CallInst *Poll : findPolls(instructions(F))) {
+  SmallVector<Instruction *> Polls(
+      make_pointer_range(make_filter_range(instructions(F), isPoll)));
+  for (Instruction *Poll : Polls) {
     IRBuilder<> B(Poll);
     Value *Flag = M.getNamedValue(Language.PollFlag);
     // A byte is read whole. An atomic load would not fold into its test.

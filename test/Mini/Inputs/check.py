@@ -83,16 +83,19 @@ def check_modes(source, interpreted, scratch, settings, modes=MODES):
 def check_case(source, scratch):
     header = source.read_text().partition("\n")[0]
     interpreted = status, output, errors = run("mini", "run", source)
-    settings = STRESS
+    settings, modes = STRESS, MODES
     if source.parent.name == "large":
         settings = dict(re.findall(r"Run with (\w+)=(\w+)", header))
+    if EMULATOR and source.parent.name != "run":
+        # These take long, and longest without inline allocation.
+        modes = [mode for mode in MODES if mode[0] == "-O2"]
     if failure := re.match(r"; status (\d+): (.*)", header):
         right = status == int(failure[1]) and failure[2] in errors
     else:
         right = interpreted == (0, source.with_suffix(".out").read_text(), "")
     if not right:
         sys.exit(f"{source} in the interpreter gives\n  {interpreted}")
-    check_modes(source, interpreted, scratch, settings)
+    check_modes(source, interpreted, scratch, settings, modes)
 
 
 def check_random(seeds, scratch, modes):

@@ -95,6 +95,25 @@ define CC void @recursion(ptr %state) GC {
   ret void
 }
 
+; CHECK-LABEL: define {{.*}}@polls_by_itself(
+; PRINTS: 8 0
+define CC void @polls_by_itself(ptr %state) "holdfast-polls" GC {
+entry:
+  %object = call ptr addrspace(1) @allocate(i64 8) "holdfast-polling"
+  %turns = call i64 @opaque(i64 3)
+  br label %loop
+loop:
+  %turn = phi i64 [ 1, %entry ], [ %next, %loop ]
+  call void @collect() "holdfast-polling"
+  %next = add i64 %turn, 1
+  %more = icmp ult i64 %turn, %turns
+  br i1 %more, label %loop, label %done
+done:
+  call void @print_digest(ptr addrspace(1) %object)
+  call void @print_polls()
+  ret void
+}
+
 declare void @holdfast.poll()
 
 ; The front end's own polls all stay.
