@@ -11,8 +11,18 @@ using namespace llvm;
 
 namespace holdfast {
 
+/// These become calls of other code, or let it run.
+static bool switchesCoroutines(const CallBase &Call) {
+  return is_contained(
+      {Intrinsic::coro_suspend, Intrinsic::coro_resume, Intrinsic::coro_destroy,
+       Intrinsic::coro_await_suspend_void, Intrinsic::coro_await_suspend_bool,
+       Intrinsic::coro_await_suspend_handle},
+      Call.getIntrinsicID());
+}
+
 static bool isMarkedLeaf(const CallBase &Call) {
-  if (isa<GCStatepointInst>(Call))
+  if (isa<GCStatepointInst>(Call) || switchesCoroutines(Call) ||
+      getOperationCalled(&Call) == Operation::Poll)
     return false;
   return Call.isInlineAsm() || Call.getIntrinsicID() ||
          Call.hasFnAttr(attr::Leaf) || getOperationCalled(&Call);
@@ -20,7 +30,7 @@ static bool isMarkedLeaf(const CallBase &Call) {
 
 CallEffects::CallEffects(const Module &M) {
   for (const Function &F : M)
-    if (F.hasExactDefinition())
+    if (F.hasExactDefinition() && !F.hasFnAttribute(attr::Collects))
       NeverCollect.insert(&F);
 
   // Start from the hope that nothing collects, so that recursion alone does not

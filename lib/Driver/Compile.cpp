@@ -2,6 +2,7 @@
 
 #include "Driver/Compile.h"
 #include "Driver/Passes.h"
+#include "Target/Targets.h"
 #include "Verify/Verify.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/Config/llvm-config.h"
@@ -12,7 +13,6 @@
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Passes/StandardInstrumentations.h"
-#include "llvm/Support/TargetSelect.h"
 #include "llvm/Target/TargetMachine.h"
 #include "llvm/TargetParser/Host.h"
 #include <mutex>
@@ -61,46 +61,41 @@ private:
   std::vector<std::string> Messages;
 };
 
+Expected<const Target &> loadBackEnd(const Processor &Machine,
+                                     const Triple &Name) {
+  static std::mutex Registry;
+  std::lock_guard Lock(Registry);
+  initialize();
+  std::string Problem;
+  if (!TargetRegistry::lookupTarget(Name, Problem))
+    Machine.Initialize();
+  if (const Target *BackEnd = TargetRegistry::lookupTarget(Name, Problem))
+    return *BackEnd;
+  return createStringError("this LLVM cannot compile for '" + Name.str() + "'");
+}
+
 Expected<std::unique_ptr<TargetMachine>>
 configureTarget(Module &M, const CompileOptions &Options) {
-  static std::once_flag Once;
-  std::call_once(Once, [] {
-    LLVMInitializeX86TargetInfo();
-    LLVMInitializeX86Target();
-    LLVMInitializeX86TargetMC();
-    LLVMInitializeX86AsmPrinter();
-    LLVMInitializeX86AsmParser();
-    initialize();
-  });
-
-  Triple Name(Triple::normalize(
-      Options.Triple.empty() ? sys::getDefaultTargetTriple() : Options.Triple));
-  std::string Problem;
-  const Target *X86 = TargetRegistry::lookupTarget(Name, Problem);
-  if (!X86 || Name.getArch() != Triple::x86_64 || Name.isX32() ||
-      Name.isOSWindows() || Name.isUEFI() ||
-      !(Name.isOSBinFormatELF() || Name.isOSBinFormatMachO()))
-    return createStringError("unsupported target '" + Options.Triple +
-                             "': it must be x86-64, with ELF or Mach-O");
+  Triple Given(Options.Triple.empty() ? sys::getDefaultTargetTriple()
+                                      : Options.Triple);
+  Expected<const TargetInfo &> Row = findTarget(Given);
+  if (!Row)
+    return Row.takeError();
+  Triple Name(Given.normalize());
+  Expected<const Target &> BackEnd = loadBackEnd(Row->Machine, Name);
+  if (!BackEnd)
+    return BackEnd.takeError();
 
   TargetOptions Settings;
   Settings.UseInitArray = true;
   Settings.MCOptions.AsmVerbose = true;
   CodeGenOptLevel Level = Options.CodeGenLevel.value_or(
       Options.OptLevel == 0 ? CodeGenOptLevel::None : CodeGenOptLevel::Default);
-  std::unique_ptr<TargetMachine> Machine(X86->createTargetMachine(
-      Name, "x86-64", "", Settings, Reloc::PIC_, std::nullopt, Level));
+  std::unique_ptr<TargetMachine> Machine(BackEnd->createTargetMachine(
+      Name, Row->Machine.CPU, "", Settings, Reloc::PIC_, std::nullopt, Level));
   M.setTargetTriple(Name);
   M.setDataLayout(Machine->createDataLayout());
   return Machine;
-}
-
-Error verifyIR(const Module &M, StringRef Origin) {
-  std::string Problems;
-  raw_string_ostream OS(Problems);
-  if (verifyModule(M, &OS))
-    return createStringError("invalid IR from " + Origin + ":\n" + Problems);
-  return Error::success();
 }
 
 Error convertRoots(Module &M, RootForm Form) {
@@ -112,43 +107,12 @@ Error convertRoots(Module &M, RootForm Form) {
                                   : convertToStatepoints(M);
 }
 
-Error runPipeline(Module &M, TargetMachine &Machine, StringRef Pipeline) {
-  PipelineTuningOptions Tuning;
-  // Vectors of references cost more to root than they save.
-  Tuning.SLPVectorization = false;
-  PassInstrumentationCallbacks Callbacks;
-  OptNoneInstrumentation SkipOptNone(/*DebugLogging=*/false);
-  SkipOptNone.registerCallbacks(Callbacks);
-  PassBuilder PB(&Machine, Tuning, std::nullopt, &Callbacks);
-  registerPasses(PB);
-
-  LoopAnalysisManager Loops;
-  FunctionAnalysisManager Functions;
-  CGSCCAnalysisManager CallGraph;
-  ModuleAnalysisManager Modules;
-  PB.registerModuleAnalyses(Modules);
-  PB.registerCGSCCAnalyses(CallGraph);
-  PB.registerFunctionAnalyses(Functions);
-  PB.registerLoopAnalyses(Loops);
-  PB.crossRegisterProxies(Loops, Functions, CallGraph, Modules);
-
-  ModulePassManager Passes;
-  // A default pipeline has this at its start already.
-  if (!Pipeline.starts_with("default<"))
-    cantFail(PB.parsePassPipeline(Passes, "holdfast-prepare"));
-  if (Error E = PB.parsePassPipeline(Passes, Pipeline))
-    return E;
-  ErrorCollector Errors(M.getContext());
-  Passes.run(M, Modules);
-  return Errors.take();
-}
-
 Error optimizeAndLower(Module &M, TargetMachine &Machine,
                        const CompileOptions &Options) {
   std::string Pipeline = Options.Pipeline;
   if (Pipeline.empty())
     Pipeline = Options.OptLevel == 0 ? "default<O0>" : "default<O2>";
-  if (Error E = runPipeline(M, Machine, Pipeline))
+  if (Error E = runPipeline(M, &Machine, Pipeline))
     return E;
   if (Error E = checkAndLower(M, {std::nullopt, !Options.UnsafeNoRoots,
                                   Options.UseLLVMShadowStack}))
@@ -172,6 +136,45 @@ Error emitCode(Module &M, TargetMachine &Machine, CodeGenFileType Type,
 }
 
 } // namespace
+
+Error verifyIR(const Module &M, StringRef Origin) {
+  std::string Problems;
+  raw_string_ostream OS(Problems);
+  if (verifyModule(M, &OS))
+    return createStringError("invalid IR from " + Origin + ":\n" + Problems);
+  return Error::success();
+}
+
+Error runPipeline(Module &M, TargetMachine *Machine, StringRef Pipeline) {
+  PipelineTuningOptions Tuning;
+  // Vectors of references cost more to root than they save.
+  Tuning.SLPVectorization = false;
+  PassInstrumentationCallbacks Callbacks;
+  OptNoneInstrumentation SkipOptNone(/*DebugLogging=*/false);
+  SkipOptNone.registerCallbacks(Callbacks);
+  PassBuilder PB(Machine, Tuning, std::nullopt, &Callbacks);
+  registerPasses(PB);
+
+  LoopAnalysisManager Loops;
+  FunctionAnalysisManager Functions;
+  CGSCCAnalysisManager CallGraph;
+  ModuleAnalysisManager Modules;
+  PB.registerModuleAnalyses(Modules);
+  PB.registerCGSCCAnalyses(CallGraph);
+  PB.registerFunctionAnalyses(Functions);
+  PB.registerLoopAnalyses(Loops);
+  PB.crossRegisterProxies(Loops, Functions, CallGraph, Modules);
+
+  ModulePassManager Passes;
+  // A default pipeline has this at its start already.
+  if (!Pipeline.starts_with("default<"))
+    cantFail(PB.parsePassPipeline(Passes, "holdfast-prepare"));
+  if (Error E = PB.parsePassPipeline(Passes, Pipeline))
+    return E;
+  ErrorCollector Errors(M.getContext());
+  Passes.run(M, Modules);
+  return Errors.take();
+}
 
 CommonFlags::CommonFlags(cl::OptionCategory &Category, cl::SubCommand &Command)
     : OptLevel(cl::desc("Optimisation level:"), cl::init(O2),

@@ -13,9 +13,14 @@
 #include "llvm/Support/CodeGen.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/Error.h"
+#include "llvm/Support/MemoryBufferRef.h"
 #include "llvm/Support/raw_ostream.h"
 #include <optional>
 #include <string>
+
+namespace llvm {
+class TargetMachine;
+} // namespace llvm
 
 namespace holdfast {
 
@@ -35,7 +40,7 @@ struct CompileOptions {
   std::string Pipeline;
   /// The code generator's effort, if it is not to follow \c OptLevel.
   std::optional<llvm::CodeGenOptLevel> CodeGenLevel;
-  /// An x86-64 target. If this is empty, the host.
+  /// A target that lib/Target knows. If this is empty, the host.
   std::string Triple;
   RootForm Roots = RootForm::SSA;
   /// Stops once the references are in the form \c Roots. The output must be IR.
@@ -72,6 +77,13 @@ private:
 /// this first if IR generation needs the layout.
 llvm::Error setTarget(llvm::Module &M, const CompileOptions &Options);
 
+/// Runs LLVM's verifier. The error blames \p Origin.
+llvm::Error verifyIR(const llvm::Module &M, llvm::StringRef Origin);
+
+/// Prepares \p M, and runs \p Pipeline, which is written as for `opt -passes`.
+llvm::Error runPipeline(llvm::Module &M, llvm::TargetMachine *Machine,
+                        llvm::StringRef Pipeline);
+
 /// Optimises, lowers and verifies \p M, whose references are SSA values, and
 /// writes it as IR, or as position-independent assembly or object code. Threads
 /// may call this at once, each with an LLVMContext of its own.
@@ -90,11 +102,13 @@ writeOutput(llvm::StringRef Path,
 
 /// Links \p Objects, the contents of object files, into the executable \p Path,
 /// which is replaced only on success. \p Linker is a compiler driver on PATH,
-/// and \p Arguments follow the objects on its command line.
+/// and \p Arguments follow the objects on its command line. \p Package is the
+/// Debian package to recommend if it is missing, where that is not gcc or g++.
 llvm::Error linkExecutable(llvm::StringRef Path,
                            llvm::ArrayRef<llvm::StringRef> Objects,
                            llvm::ArrayRef<std::string> Arguments,
-                           llvm::StringRef Linker = "cc");
+                           llvm::StringRef Linker = "cc",
+                           llvm::StringRef Package = "");
 
 /// Writes \p Members as the static library \p Path, replaced only on success.
 llvm::Error writeLibrary(llvm::StringRef Path,

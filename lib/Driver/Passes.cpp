@@ -19,12 +19,21 @@ template <Error (*Run)(Module &)> Error checkAnd(Module &M) {
   return Run(M);
 }
 
-Error prepare(Module &M) {
-  // Nothing is shielded in a module without a strategy, so look at it now.
+Error prepareInLinker(Module &M) {
   if (!needsLowering(M))
-    if (Error E = checkRootable(M))
-      return E;
-  return prepareModule(M);
+    return Error::success();
+  unpackInLinker(M);
+  return checkAndPrepare(M);
+}
+
+Error restoreLayout(Module &M) {
+  if (needsLowering(M))
+    setNonIntegral(M, false);
+  return Error::success();
+}
+
+Error pack(Module &M) {
+  return needsLowering(M) ? packForLinker(M) : Error::success();
 }
 
 Error print(Module &M) { return printRoots(M, errs()); }
@@ -39,9 +48,19 @@ struct ModuleAction {
   bool Changes = true;
 };
 
-constexpr ModuleAction Prepare = {"holdfast-prepare", checkAnd<prepare>};
+constexpr ModuleAction Prepare = {"holdfast-prepare", checkAndPrepare};
+constexpr ModuleAction RestoreLayout = {"holdfast-restore-layout",
+                                        restoreLayout};
+constexpr ModuleAction Pack = {"holdfast-before-link", pack};
+constexpr ModuleAction Unpack = {"holdfast-prepare<in-linker>",
+                                 prepareInLinker};
+constexpr ModuleAction Finish = {"holdfast-finish", finishModule};
 constexpr ModuleAction Actions[] = {
     Prepare,
+    RestoreLayout,
+    Pack,
+    Unpack,
+    Finish,
     {"holdfast-lower", [](Module &M) { return checkAndLower(M, {}); }},
     {"holdfast-lower<unsafe-no-roots>",
      [](Module &M) {
@@ -86,7 +105,8 @@ struct HoldfastFoldPass : PassInfoMixin<HoldfastFoldPass> {
     bool Released = releasePins(F);
     if (Released)
       SROAPass(SROAOptions::PreserveCFG).run(F, Analyses);
-    return foldOperations(F) || Released
+    bool Pruned = prunePolls(F);
+    return foldOperations(F) || Released || Pruned
                ? PreservedAnalyses::allInSet<CFGAnalyses>()
                : PreservedAnalyses::all();
   }
@@ -124,10 +144,45 @@ void registerPasses(PassBuilder &PB) {
       [](ModulePassManager &Passes, OptimizationLevel) {
         Passes.addPass(HoldfastPass(Prepare));
       });
+  PB.registerFullLinkTimeOptimizationEarlyEPCallback(
+      [](ModulePassManager &Passes, OptimizationLevel) {
+        Passes.addPass(HoldfastPass(Unpack));
+      });
+  PB.registerFullLinkTimeOptimizationLastEPCallback(
+      [](ModulePassManager &Passes, OptimizationLevel) {
+        Passes.addPass(HoldfastPass(Finish));
+      });
+  PB.registerPipelineEarlySimplificationEPCallback(
+      [](ModulePassManager &Passes, OptimizationLevel,
+         ThinOrFullLTOPhase Phase) {
+        if (Phase == ThinOrFullLTOPhase::ThinLTOPostLink)
+          Passes.addPass(HoldfastPass(Unpack));
+      });
+  PB.registerOptimizerLastEPCallback([](ModulePassManager &Passes,
+                                        OptimizationLevel,
+                                        ThinOrFullLTOPhase Phase) {
+    if (Phase == ThinOrFullLTOPhase::ThinLTOPreLink ||
+        Phase == ThinOrFullLTOPhase::FullLTOPreLink)
+      Passes.addPass(HoldfastPass(Pack));
+    Passes.addPass(HoldfastPass(
+        Phase == ThinOrFullLTOPhase::ThinLTOPostLink ? Finish : RestoreLayout));
+  });
   PB.registerPeepholeEPCallback(
       [](FunctionPassManager &Passes, OptimizationLevel) {
         Passes.addPass(HoldfastFoldPass());
       });
+}
+
+Error checkAndPrepare(Module &M) {
+  if (Error E = importAnnotations(M))
+    return E;
+  if (Error E = checkInput(M))
+    return E;
+  // Nothing is shielded in a module without a strategy, so look at it now.
+  if (!needsLowering(M))
+    if (Error E = checkRootable(M))
+      return E;
+  return prepareModule(M);
 }
 
 Error checkAndLower(Module &M, const LowerOptions &Options) {
@@ -160,6 +215,20 @@ void inlineLateHelpers(Module &M) {
     if (Helper->use_empty() && Helper->isDiscardableIfUnused())
       Helper->eraseFromParent();
   }
+}
+
+Error finishModule(Module &M) {
+  if (Error E = importAnnotations(M))
+    return E;
+  // What was lowered earlier may have been optimised since, past recognition.
+  bool Verifies = needsLowering(M);
+  if (Error E = checkAndLower(M, {}))
+    return E;
+  if (Verifies)
+    if (Error E = verifyRoots(M))
+      return E;
+  inlineLateHelpers(M);
+  return Error::success();
 }
 
 bool needsLowering(const Module &M) {

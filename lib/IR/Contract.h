@@ -44,6 +44,8 @@ std::optional<Strategy> getStrategy(const llvm::Function &F);
 namespace attr {
 /// The callee never collects, and leaves the arena's index alone.
 inline constexpr llvm::StringLiteral Leaf = "gc-leaf-function";
+/// On a definition: it may collect, though no call in it says so.
+inline constexpr llvm::StringLiteral Collects = "holdfast-collects";
 /// On a parameter: the state that holds the arena.
 inline constexpr llvm::StringLiteral State = "holdfast-state";
 /// Arena: the callee roots its own arguments.
@@ -53,7 +55,29 @@ inline constexpr llvm::StringLiteral ArenaNeutral = "holdfast-arena-neutral";
 /// On a definition: a helper that is inlined only after roots are placed and
 /// verified, so that its body may hold references as integers.
 inline constexpr llvm::StringLiteral InlineLate = "holdfast-inline-late";
+/// On a definition: polls are to be put in it. This is removed once they are.
+inline constexpr llvm::StringLiteral Polls = "holdfast-polls";
+/// The call always gives the thread a chance to stop, as a poll does.
+inline constexpr llvm::StringLiteral Polling = "holdfast-polling";
+/// The result is a new object, of the kind that barriers take for fresh.
+inline constexpr llvm::StringLiteral Allocator = "holdfast-allocator";
+/// On a function, `void (object, field, value)` or `value (object, field)`,
+/// that makes an access. The value lists when the access alone will do.
+inline constexpr llvm::StringLiteral WriteBarrier = "holdfast-write-barrier";
+inline constexpr llvm::StringLiteral ReadBarrier = "holdfast-read-barrier";
 } // namespace attr
+
+/// What the attribute of a barrier says.
+struct Barrier {
+  bool Writes = false;
+  /// It is needless if the object was allocated since the last safepoint.
+  bool SkipsFresh = false;
+  /// It is needless if the value to be written is null or an immediate.
+  bool SkipsImmediate = false;
+  /// A word in the list that is neither "fresh" nor "immediate".
+  llvm::StringRef Unknown;
+};
+std::optional<Barrier> getBarrier(const llvm::Function &F);
 
 /// The facts of a language, which a module carries as module flags.
 struct Facts {
@@ -75,6 +99,11 @@ struct Facts {
   std::string RootEnd;
   /// `void ()`, called when a frame does not fit. It must not return.
   std::string RootOverflow = "holdfast_root_overflow";
+
+  /// A poll reads the byte \c PollFlag, and unless it is zero calls \c Poll, a
+  /// `void ()` that may collect.
+  std::string PollFlag = "holdfast_stop_requested";
+  std::string Poll = "holdfast_poll";
 
   /// A word with any of these bits set is an immediate.
   uint64_t ImmediateMask = 7;

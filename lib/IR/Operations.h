@@ -20,6 +20,8 @@ enum class Operation {
   RootTop,
   SetRootTop,
   NewObject,
+  /// The one operation that may collect.
+  Poll,
   /// The bytes from a reference to a pointer into its object. It is read at a
   /// fixed point between safepoints, which two ptrtoints would not be.
   Distance,
@@ -31,6 +33,11 @@ enum class Operation {
   Address,
   /// Lets the address of memory that holds references escape.
   Pin,
+  /// Says that an object has just been allocated.
+  Fresh,
+  /// Give the runtime the list of a coroutine's references, and take it back.
+  AddCoroutine,
+  RemoveCoroutine,
 };
 
 std::optional<Operation> getOperation(const llvm::Function &F);

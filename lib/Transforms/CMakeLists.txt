@@ -3,18 +3,25 @@ add_holdfast_library(HoldfastTransforms
   Aggregates.cpp
   Anchors.cpp
   Arena.cpp
+  Barriers.cpp
   ControlFlow.cpp
+  Conventions.cpp
+  Coroutines.cpp
+  DebugInfo.cpp
   DerivedPointers.cpp
+  DescribedRoots.cpp
   FrameBuilder.cpp
   GCRoots.cpp
   Helpers.cpp
-  ImportBarriers.cpp
+  ImportAnnotations.cpp
   ImportGCRoots.cpp
   ImportStatepoints.cpp
+  LinkTime.cpp
   Lower.cpp
   MemoryRoots.cpp
   Operations.cpp
   Pins.cpp
+  Polls.cpp
   Promises.cpp
   Reports.cpp
   Rewriting.cpp

@@ -18,6 +18,8 @@ namespace holdfast {
 struct LoweringContext {
   Facts Language;
   CallEffects Effects;
+  /// The functions with llvm.gcroot slots that lean on no root of a caller's.
+  llvm::DenseSet<const llvm::Function *> SelfRooting;
 
   /// The reference that roots nothing.
   llvm::Constant *getEmpty(llvm::LLVMContext &Context) const;
@@ -36,13 +38,32 @@ bool isDeadEnd(const llvm::Instruction *Point);
 /// Replaces explicit statepoints with the calls that they wrap.
 void importStatepoints(llvm::Function &F);
 
+llvm::DenseSet<const llvm::Function *>
+findSelfRooting(llvm::ArrayRef<llvm::Function *> Functions,
+                const CallEffects &Effects);
+
+/// Replaces the llvm.gcroot slots that have metadata with allocas that tell the
+/// runtime of it.
+void importDescribedRoots(llvm::Function &F);
+
 /// Replaces llvm.gcroot slots with SSA references, or else with allocas of
 /// reference type. With \p ReferencesOnly, slots of plain pointers stay.
 void importGCRoots(llvm::Function &F, const LoweringContext &Context,
                    bool ReferencesOnly);
 
-/// Replaces llvm.gcread and llvm.gcwrite with loads and stores.
-void importBarriers(llvm::Function &F);
+/// Makes each barrier a leaf that is inlined late, and replaces llvm.gcread and
+/// llvm.gcwrite with calls of the first, or with plain loads and stores.
+void importBarriers(llvm::Module &M);
+/// Leaves only the access where a barrier has said that it is needless.
+void dropNeedlessBarriers(llvm::Function &F, const CallEffects &Effects);
+
+/// Puts holdfast.poll in the functions that ask for polls.
+void insertPolls(llvm::Module &M);
+/// If \p M has polls, declares their flag and function, and keeps both from the
+/// optimiser.
+void keepPollSymbols(llvm::Module &M, const Facts &Language);
+/// Makes each poll a test and a cold call. \c keepPollSymbols must have run.
+void expandPolls(llvm::Function &F, const Facts &Language);
 
 /// Whether `tail` before a return is a guarantee in \p Convention.
 bool guaranteesTailCalls(llvm::CallingConv::ID Convention);
@@ -62,6 +83,9 @@ void splitAggregates(llvm::Function &F);
 /// Recomputes each derived pointer that is live across a safepoint from its
 /// base, where it is used.
 void rebaseDerivedPointers(llvm::Function &F, const LoweringContext &Context);
+
+/// If \p Object is a coroutine's promise, the first point at which it exists.
+llvm::Instruction *getStartOfPromise(llvm::Value &Object);
 
 /// The static allocas whose types hold references.
 llvm::SmallVector<llvm::AllocaInst *> findReferenceAllocas(llvm::Function &F);

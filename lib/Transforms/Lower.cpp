@@ -10,6 +10,7 @@
 #include "IR/Diagnostics.h"
 #include "IR/Lowered.h"
 #include "IR/Operations.h"
+#include "Target/Targets.h"
 #include "Transforms/Lowerings.h"
 #include "Transforms/Reports.h"
 #include "Transforms/Shields.h"
@@ -53,7 +54,10 @@ Error withContext(Module &M, std::optional<Strategy> Only,
 
   for (Function *F : Functions)
     importStatepoints(*F);
-  return Action(Functions, {std::move(*Language), CallEffects(M)});
+  keepPollSymbols(M, *Language);
+  LoweringContext Context{std::move(*Language), CallEffects(M), {}};
+  Context.SelfRooting = findSelfRooting(Functions, Context.Effects);
+  return Action(Functions, Context);
 }
 
 Error forEachDefinition(
@@ -120,11 +124,12 @@ void defineAllocas(Function &F, const LoweringContext &Context) {
 SmallVector<AllocaInst *> canonicalize(Function &F,
                                        const LoweringContext &Context) {
   Strategy S = *getStrategy(F);
+  expandPolls(F, Context.Language);
   canonicalizeControlFlow(F);
   markGuaranteedTailCalls(F);
-  importBarriers(F);
   importGCRoots(F, Context, /*ReferencesOnly=*/false);
   unshield(F, Context);
+  dropNeedlessBarriers(F, Context.Effects);
   SmallVector<CallBase *> Safepoints = findSafepoints(F, Context.Effects);
   if (Safepoints.empty()) {
     defineAllocas(F, Context);
@@ -223,9 +228,15 @@ Error lowerToLLVMShadowStack(Function &F, const LoweringContext &Context,
 
 Error lowerFunction(Function &F, const LoweringContext &Context,
                     const LowerOptions &Options) {
+  if (F.isPresplitCoroutine())
+    return createStringError("in function '" + F.getName() +
+                             "': a coroutine must be split before it is "
+                             "lowered; run a default pipeline first");
   FunctionRoots Roots = analyze(F, Context, Options);
   remarkOnRoots(F, Roots.Live, Roots.getPlan());
   dropFalsePromises(F, Roots.Live, !Roots.InMemory.empty());
+  if (getStrategy(F) != Strategy::Arena)
+    endVariablesAtSafepoints(F, Roots.Live);
 
   switch (*getStrategy(F)) {
   case Strategy::Shadow:
@@ -247,6 +258,12 @@ Error lowerFunction(Function &F, const LoweringContext &Context,
   lowerOperations(F);
   markLowered(F);
   return Error::success();
+}
+
+/// Both change which calls may collect, so this comes before any analysis.
+void importBarriersAndPolls(Module &M) {
+  importBarriers(M);
+  insertPolls(M);
 }
 
 /// Keeps the optimiser from losing track of the references in \p F. That goes
@@ -280,7 +297,8 @@ void shieldFrame(Function &F, const LoweringContext &Context) {
       createOperation(B, Operation::State, &A);
 }
 
-/// Says whether the optimiser must not turn references into integers.
+} // namespace
+
 void setNonIntegral(Module &M, bool NonIntegral) {
   constexpr StringLiteral Clause = "-ni:1";
   StringRef Layout = M.getDataLayoutStr();
@@ -291,9 +309,8 @@ void setNonIntegral(Module &M, bool NonIntegral) {
     M.setDataLayout(Layout == "e" ? "" : Layout.str());
 }
 
-} // namespace
-
 Error prepareModule(Module &M) {
+  importBarriersAndPolls(M);
   for (Function &F : M) {
     if (std::optional<Operation> Op = getOperation(F))
       declareOperation(M, *Op);
@@ -308,8 +325,8 @@ Error prepareModule(Module &M) {
         setNonIntegral(M, true);
         exposeMemoryToSafepoints(M, Context.Effects);
         for (Function *F : Functions) {
-          importBarriers(*F);
           importGCRoots(*F, Context, /*ReferencesOnly=*/true);
+          shieldCoroutine(*F, Context);
           shieldFrame(*F, Context);
           shield(*F, Context);
         }
@@ -332,6 +349,12 @@ Error lowerModule(Module &M, const LowerOptions &Options) {
           joinErrors(std::move(Problems), lowerFunction(*F, Context, Options));
     return Problems;
   };
+  bool HadWork =
+      any_of(M, awaitsLowering) && isSupportedTarget(M.getTargetTriple());
+  importBarriersAndPolls(M);
+  if (HadWork && !Options.UseLLVMShadowStack &&
+      Options.Only.value_or(Strategy::Shadow) == Strategy::Shadow)
+    moveRecursionIntoRegister(M);
   if (Error E = withContext(M, Options.Only, Lower))
     return E;
 
@@ -346,13 +369,16 @@ Error lowerModule(Module &M, const LowerOptions &Options) {
   for (Function &F : make_early_inc_range(M))
     if (getOperation(F) && F.use_empty())
       F.eraseFromParent();
-  if (none_of(M, awaitsLowering) && any_of(M, getLoweredStrategy))
+  if (HadWork && none_of(M, awaitsLowering)) {
     setNonIntegral(M, false);
+    legalizeRegisterConvention(M);
+  }
   return Error::success();
 }
 
 Error printRoots(const Module &M, raw_ostream &OS) {
   std::unique_ptr<Module> Copy = CloneModule(M);
+  importBarriersAndPolls(*Copy);
   return forEachDefinition(*Copy,
                            [&](Function &F, const LoweringContext &Context) {
                              FunctionRoots Roots = analyze(F, Context, {});

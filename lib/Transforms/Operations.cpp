@@ -174,11 +174,20 @@ static Value *lowerOperation(CallBase &Call, Operation Op) {
   case Operation::KeepAlive:
     B.CreateIntrinsic(Intrinsic::fake_use, {}, {Call.getArgOperand(0)});
     return nullptr;
+  case Operation::AddCoroutine:
+    lowerCoroutineOperation(Call, "holdfast_add_coroutine");
+    return nullptr;
+  case Operation::RemoveCoroutine:
+    lowerCoroutineOperation(Call, "holdfast_remove_coroutine");
+    return nullptr;
+  case Operation::Poll:
+    llvm_unreachable("polls are expanded before roots are placed");
   case Operation::RootTop:
     return Constant::getNullValue(Call.getType());
   case Operation::SetRootTop:
   case Operation::State:
   case Operation::Pin:
+  case Operation::Fresh:
     return nullptr;
   }
   llvm_unreachable("covered switch");

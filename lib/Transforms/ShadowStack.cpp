@@ -4,8 +4,8 @@
 // top. A slot is addressed from the top, so a frame needs no pointer of its
 // own.
 //
-// The top is in %r15 in a graalcc function, and in a variable in any other. A
-// call from one kind to the other carries it across.
+// The top is in a register in a graalcc function, and in a variable in any
+// other. A call from one kind to the other carries it across.
 //
 //===----------------------------------------------------------------------===//
 
@@ -13,6 +13,7 @@
 #include "IR/Diagnostics.h"
 #include "IR/Lowered.h"
 #include "IR/Operations.h"
+#include "Target/Targets.h"
 #include "Transforms/FrameBuilder.h"
 #include "Transforms/Lowerings.h"
 #include "llvm/ADT/SetVector.h"
@@ -24,7 +25,7 @@ using namespace llvm;
 namespace holdfast {
 namespace {
 
-Constant *getVariable(Module &M, StringRef Name, bool IsThreadLocal) {
+GlobalValue *getVariable(Module &M, StringRef Name, bool IsThreadLocal) {
   if (GlobalValue *Declared = M.getNamedValue(Name))
     return Declared;
   return new GlobalVariable(M, PointerType::getUnqual(M.getContext()),
@@ -92,8 +93,7 @@ private:
   }
 
   Constant *getTopVariable() const {
-    return getVariable(*F.getParent(), getRootTopName(Context.Language),
-                       Context.Language.RootTop.empty());
+    return getRootTopVariable(*F.getParent(), Context.Language);
   }
   Value *getAddress(int64_t Offset);
   void setTop(Value *Top);
@@ -155,11 +155,9 @@ void ShadowStackBuilder::grow(unsigned Slots) {
   if (Slots == 0)
     return;
   Value *Top = getAddress(Slots * SlotSize);
-  Value *End =
-      B.CreateLoad(B.getPtrTy(),
-                   getVariable(*F.getParent(), getRootEndName(Context.Language),
-                               Context.Language.RootEnd.empty()),
-                   "roots.end");
+  Value *End = B.CreateLoad(
+      B.getPtrTy(), getRootEndVariable(*F.getParent(), Context.Language),
+      "roots.end");
   branchIfUnlikely(B.CreateICmpUGT(Top, End), getOverflowBlock());
   setTop(Top);
 }
@@ -195,8 +193,9 @@ Instruction *ShadowStackBuilder::store(unsigned Slot, Value *V) {
 Instruction *ShadowStackBuilder::load(unsigned Slot) {
   if (InRegister)
     return createRegisterOp(B, RegisterOp::Load, B.getInt64(getOffset(Slot)));
+  // Two reloads merged into one would wait for both stores to reach the cache.
   return B.CreateLoad(getReferenceType(F.getContext()),
-                      getAddress(getOffset(Slot)));
+                      getAddress(getOffset(Slot)), /*isVolatile=*/true);
 }
 
 void ShadowStackBuilder::enter(const SafepointPlan &S) {
@@ -217,11 +216,11 @@ void ShadowStackBuilder::leave(const SafepointPlan &S, bool) {
   shrink(std::exchange(NumSpills, 0));
 }
 
-/// %r15 is an ordinary register to the caller, so a graalcc function must set
-/// it.
+/// The register is an ordinary one to the caller, so a graalcc function must
+/// set it.
 void ShadowStackBuilder::callThroughTrampoline(CallBase *Call) {
   bool Collects = Context.Effects.isSafepoint(*Call);
-  auto [Outer, Inner] = callThroughThunk(*Call, "holdfast.enter");
+  auto [Outer, Inner] = callThroughThunk(*Call, TrampolineName);
   if (!Collects)
     Outer->addFnAttr(Attribute::get(F.getContext(), attr::Leaf));
   Outer->setCallingConv(CallingConv::GRAAL);
@@ -229,12 +228,13 @@ void ShadowStackBuilder::callThroughTrampoline(CallBase *Call) {
 
   IRBuilder<> Thunk(Inner);
   Value *Top = Thunk.CreateLoad(Thunk.getPtrTy(), getTopVariable(), "top");
-  // The clobber makes the prologue save %r15 where the unwinder can find it.
-  Thunk.CreateCall(InlineAsm::get(FunctionType::get(Thunk.getVoidTy(),
-                                                    Top->getType(), false),
-                                  "movq $0, %r15", "r,~{r15}",
-                                  /*hasSideEffects=*/true),
-                   Top);
+  const Assembly &Enter = getProcessor(*F.getParent()).Top.Enter;
+  Type *Result =
+      Enter.Constraints.starts_with('=') ? Top->getType() : Thunk.getVoidTy();
+  Thunk.CreateCall(
+      InlineAsm::get(FunctionType::get(Result, Top->getType(), false),
+                     Enter.Text, Enter.Constraints, /*hasSideEffects=*/true),
+      Top);
   Thunk.SetInsertPoint(Inner->getNextNode());
   Thunk.CreateStore(Top, getTopVariable());
 }
@@ -297,6 +297,14 @@ Error ShadowStackBuilder::lower() {
 }
 
 } // namespace
+
+GlobalValue *getRootTopVariable(Module &M, const Facts &Language) {
+  return getVariable(M, getRootTopName(Language), Language.RootTop.empty());
+}
+
+GlobalValue *getRootEndVariable(Module &M, const Facts &Language) {
+  return getVariable(M, getRootEndName(Language), Language.RootEnd.empty());
+}
 
 Error lowerToShadowStack(Function &F, const LoweringContext &Context,
                          const RootPlan &Plan,

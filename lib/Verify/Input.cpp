@@ -3,10 +3,11 @@
 #include "IR/Diagnostics.h"
 #include "IR/Lowered.h"
 #include "IR/Operations.h"
+#include "Target/Targets.h"
+#include "Verify/Perishable.h"
 #include "Verify/Verify.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Statepoint.h"
-#include "llvm/TargetParser/Triple.h"
 
 using namespace llvm;
 
@@ -16,13 +17,24 @@ namespace {
 /// Each of these checks returns what is wrong, or nothing.
 using Problem = std::optional<StringRef>;
 
-Problem checkGCRoot(const CallBase &Call) {
+Problem checkGCRoot(const CallBase &Call, Strategy S) {
   const auto *Slot =
       cast<AllocaInst>(Call.getArgOperand(0)->stripPointerCasts());
-  if (!isa<ConstantPointerNull>(Call.getArgOperand(1)))
-    return "llvm.gcroot's metadata operand is not supported; pass null";
-  if (!Slot->isStaticAlloca() || Slot->isArrayAllocation())
-    return "an llvm.gcroot slot must be one pointer, in the entry block";
+  if (!Slot->isStaticAlloca() || Slot->getAllocatedType()->isScalableTy())
+    return "an llvm.gcroot slot must have a constant size and be in the entry "
+           "block";
+  bool HasMetadata = !isa<ConstantPointerNull>(Call.getArgOperand(1));
+  if (Call.getFunction()->hasFnAttribute(attr::Polls) &&
+      !holdsReference(Slot->getAllocatedType()))
+    return "polls cannot be put among plain pointers; give this slot the type "
+           "ptr addrspace(1), or call holdfast.poll yourself";
+  if (Call.getFunction()->isPresplitCoroutine() && !HasMetadata &&
+      !isReference(Slot->getAllocatedType()))
+    return "in a coroutine, this slot must have the type ptr addrspace(1)";
+  if (HasMetadata && S == Strategy::Arena)
+    return "an arena has no place for llvm.gcroot's metadata; pass null";
+  if (!HasMetadata && Slot->isArrayAllocation())
+    return "an llvm.gcroot slot without metadata must be one pointer";
   return std::nullopt;
 }
 
@@ -55,15 +67,22 @@ Problem checkCall(const CallBase &Call, Strategy S) {
     return checkStatepoint(*Statepoint);
   switch (Call.getIntrinsicID()) {
   case Intrinsic::gcroot:
-    return checkGCRoot(Call);
+    return checkGCRoot(Call, S);
   case Intrinsic::experimental_gc_get_pointer_base:
   case Intrinsic::experimental_gc_get_pointer_offset:
   case Intrinsic::experimental_patchpoint:
   case Intrinsic::experimental_patchpoint_void:
   case Intrinsic::experimental_deoptimize:
   case Intrinsic::eh_sjlj_setjmp:
-  case Intrinsic::coro_suspend:
+  case Intrinsic::coro_id_async:
+  case Intrinsic::coro_id_retcon:
+  case Intrinsic::coro_id_retcon_once:
+  case Intrinsic::coro_begin_custom_abi:
     return "this intrinsic is not supported";
+  case Intrinsic::coro_suspend:
+    if (S == Strategy::Arena)
+      return "an arena cannot hold the references of a suspended coroutine";
+    break;
   case Intrinsic::not_intrinsic:
     break;
   default:
@@ -103,6 +122,8 @@ Problem checkOperationUse(const Instruction &I, const Use &U, Operation Op) {
     if (const auto *Alloca = dyn_cast<AllocaInst>(Call->getArgOperand(0));
         Alloca && !holdsReference(Alloca->getAllocatedType()))
       return "a pass has changed the type of an alloca that holds references";
+  if (Op == Operation::Poll && !getStrategy(*I.getFunction()))
+    return "only a function with a Holdfast strategy can poll";
   if (Op != Operation::RootTop && Op != Operation::SetRootTop)
     return std::nullopt;
   if (!getStrategy(*I.getFunction()))
@@ -133,7 +154,7 @@ bool setsOwnTop(const Function &F) {
   });
 }
 
-/// Only a caller that is lowered too can put the root top into %r15.
+/// Only a caller that is lowered too can put the root top into its register.
 Error checkCallers(const Function &F) {
   if (getStrategy(F) != Strategy::Shadow || !keepsTopInRegister(F) ||
       setsOwnTop(F))
@@ -144,13 +165,43 @@ Error checkCallers(const Function &F) {
       continue;
     const Function &Caller = *Call->getFunction();
     if (!keepsTopInRegister(Caller) && getStrategy(Caller) != Strategy::Shadow)
-      return createErrorAt(*Call, "the callee takes the root top in %r15, so "
-                                  "its caller must be holdfast-shadow too");
+      return createErrorAt(*Call,
+                           "the callee takes the root top in " +
+                               getProcessor(*F.getParent()).Top.Name +
+                               ", so its caller must be holdfast-shadow too");
   }
   return Error::success();
 }
 
+Error checkBarrier(const Function &F, const Barrier &Rules) {
+  auto Refuse = [&](const Twine &Message) {
+    return createStringError("the barrier '" + F.getName() + "' " + Message);
+  };
+  if (!Rules.Unknown.empty())
+    return Refuse("cannot be skipped for '" + Rules.Unknown + "'");
+  FunctionType *Type = F.getFunctionType();
+  if (Type->isVarArg() || Type->getNumParams() != (Rules.Writes ? 3 : 2) ||
+      !all_of(Type->params(), IsaPred<PointerType>) ||
+      !(Rules.Writes ? F.getReturnType()->isVoidTy()
+                     : F.getReturnType()->isPointerTy()))
+    return Refuse(Rules.Writes ? "must take an object, a field and a value, "
+                                 "all pointers, and return nothing"
+                               : "must take an object and a field, and return "
+                                 "the value, all pointers");
+  if (F.hasFnAttribute(attr::Leaf))
+    return Error::success();
+  Collections Collects(*F.getParent());
+  for (const Instruction &I : instructions(F))
+    if (Collects.mayHappenAt(I))
+      return createErrorAt(I,
+                           "a barrier may call only functions that never "
+                           "collect; mark this one as a leaf if it does not");
+  return Error::success();
+}
+
 Error checkFunction(const Function &F) {
+  if (std::optional<Barrier> Rules = getBarrier(F))
+    return checkBarrier(F, *Rules);
   if (std::optional<Operation> Op = getOperation(F))
     return checkOperation(F, *Op);
   if (F.isDeclaration() && F.getName().starts_with("holdfast."))
@@ -159,11 +210,9 @@ Error checkFunction(const Function &F) {
   if (!S || F.isDeclaration() || getLoweredStrategy(F))
     return Error::success();
 
-  const Triple &Target = F.getParent()->getTargetTriple();
-  if (!Target.empty() && (Target.getArch() != Triple::x86_64 || Target.isX32()))
+  if (Error E = findTarget(F.getParent()->getTargetTriple()).takeError())
     return createStringError("in function '" + F.getName() +
-                             "': the target must be x86-64, not " +
-                             Target.str());
+                             "': " + toString(std::move(E)));
   for (const Argument &A : F.args())
     if (F.getAttributes().hasParamAttr(A.getArgNo(), attr::State) &&
         A.getType() != PointerType::getUnqual(F.getContext()))

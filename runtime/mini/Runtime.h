@@ -19,10 +19,12 @@ struct Image {
 
 extern "C" {
 
-/// Optimised code keeps Free in %r14, and puts it back before it calls a
+/// Optimised code keeps Free in a register, and puts it back before it calls a
 /// function that reads it.
 extern Nursery mini_nursery;
 extern Word *mini_gc_root_end;
+/// Whether each poll is to collect, in a program that has them.
+extern bool mini_poll_requested;
 
 /// The body of `main`: calls the image's Start on a deep machine stack.
 int mini_main(int Argc, char **Argv, const Image *Program);

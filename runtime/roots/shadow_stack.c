@@ -1,6 +1,6 @@
 //===- shadow_stack.c - Each thread's root area ---------------------------===//
 
-#include "holdfast.h"
+#include "walk.h"
 
 #include <stdint.h>
 #include <stdio.h>
@@ -13,9 +13,7 @@ enum { DEFAULT_AREA_BYTES = 64 << 20 };
 /// holds its own address, which no reference can equal.
 struct alloca_record {
   void *self;
-  char *first;
-  uint32_t count;
-  uint32_t stride;
+  struct memory_run run;
 };
 
 __thread void **holdfast_root_begin;
@@ -32,10 +30,12 @@ int holdfast_attach_thread(size_t bytes) {
   holdfast_detach_thread();
   holdfast_root_begin = holdfast_root_top = (void **)area;
   holdfast_root_end = holdfast_root_begin + slots;
+  holdfast_enlist_thread();
   return 0;
 }
 
 void holdfast_detach_thread(void) {
+  holdfast_delist_thread();
   if (holdfast_root_begin)
     munmap((void *)holdfast_root_begin,
            (holdfast_root_end - holdfast_root_begin) * sizeof(void *));
@@ -56,22 +56,45 @@ __attribute__((weak)) void holdfast_root_overflow(void) {
   abort();
 }
 
-void holdfast_visit_shadow_stack(void **begin, void **top,
-                                 holdfast_visitor *visit, void *context) {
+static void walk_area(void **begin, void **top, struct visitor visitor) {
   for (void **slot = begin; slot != top;) {
     if (*slot != (void *)slot) {
-      visit(slot++, context);
+      visit_slot(visitor, slot++);
       continue;
     }
     const struct alloca_record *record = (const struct alloca_record *)slot;
-    for (size_t i = 0; i != record->count; ++i)
-      visit((void **)(record->first + i * record->stride), context);
+    visit_run(visitor, record->run);
     slot += sizeof *record / sizeof *slot;
   }
 }
 
+struct stacks holdfast_find_stacks(void) {
+  return (struct stacks){holdfast_root_begin, holdfast_root_top,
+                         holdfast_find_frame()};
+}
+
+void holdfast_walk_stacks(const struct stacks *stacks, struct visitor visitor) {
+  walk_area(stacks->begin, stacks->top, visitor);
+  holdfast_walk_frames(stacks->innermost, visitor);
+}
+
+static void walk_roots(struct visitor visitor) {
+  struct stacks own = holdfast_find_stacks();
+  holdfast_walk_stacks(&own, visitor);
+  holdfast_walk_stopped_threads(visitor);
+  holdfast_walk_coroutines(visitor);
+}
+
+void holdfast_visit_shadow_stack(void **begin, void **top,
+                                 holdfast_visitor *visit, void *context) {
+  walk_area(begin, top, (struct visitor){visit, NULL, context});
+}
+
 void holdfast_visit_roots(holdfast_visitor *visit, void *context) {
-  holdfast_visit_shadow_stack(holdfast_root_begin, holdfast_root_top, visit,
-                              context);
-  holdfast_visit_frames(visit, context);
+  walk_roots((struct visitor){visit, NULL, context});
+}
+
+void holdfast_visit_roots_with_metadata(holdfast_metadata_visitor *visit,
+                                        void *context) {
+  walk_roots((struct visitor){NULL, visit, context});
 }

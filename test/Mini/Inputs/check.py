@@ -7,8 +7,10 @@ A case prints its .out file, or fails if its first line says "status N: TEXT".
 It runs under GC stress, except in large/, where that line may say "Run with
 NAME=VALUE". Every compiled mode must do exactly what the interpreter does.
 To save time, random programs may each take only the next few modes in turn.
+test/lit.cfg.py sets the variables that choose another target.
 """
 
+import os
 import re
 import resource
 import shutil
@@ -19,16 +21,24 @@ from pathlib import Path
 
 from generator import generate
 
+TARGET = os.environ.get("HOLDFAST_TARGET", f"{os.uname().machine}-linux-gnu")
+EMULATOR = os.environ.get("HOLDFAST_EMULATOR", "").split()
+# The forms become one before anything depends on the target.
+FORMS = ["ssa"] if EMULATOR else ["ssa", "gcroot", "statepoint"]
 MODES = list(product(
     ["-O0", "-O2"],
-    ["--roots=ssa", "--roots=gcroot", "--roots=statepoint"],
+    [f"--roots={form}" for form in FORMS],
     ["--gc=shadow", "--gc=statepoint", "--gc=llvm-shadow-stack"]))
+# Under stress, each poll collects.
+MODES += [("--polls", "--gc=shadow"), ("--polls", "--gc=statepoint")]
+LINKER = [f"{TARGET}-g++"] if EMULATOR else ["c++", "-fuse-ld=lld"]
 STRESS = {"MINI_GC_STRESS": "1"}
 # Starting the tools takes longer than compiling, so programs share a file.
 PROGRAMS_PER_FILE = 10
 # The stacks take their size from this, and endless recursion fills them.
 ADDRESS_SPACE = 1 << 30
-RUNTIME = Path(shutil.which("mini")).parent.parent / "lib/gc_runtime.o"
+LIB = Path(shutil.which("mini")).parent.parent / "lib"
+RUNTIME = Path(os.environ.get("HOLDFAST_RUNTIMES", LIB)) / "gc_runtime.o"
 
 
 def run(*command, **options):
@@ -39,10 +49,10 @@ def run(*command, **options):
 
 def link_and_run(code, settings):
     executable = code.with_suffix("")
-    subprocess.run(["c++", "-fuse-ld=lld", code, RUNTIME, "-o", executable],
-                   check=True)
-    return run(executable, env=settings, preexec_fn=lambda: resource.setrlimit(
-        resource.RLIMIT_AS, (ADDRESS_SPACE, ADDRESS_SPACE)))
+    subprocess.run([*LINKER, code, RUNTIME, "-o", executable], check=True)
+    return run(*EMULATOR, executable, env=settings,
+               preexec_fn=lambda: resource.setrlimit(
+                   resource.RLIMIT_AS, (ADDRESS_SPACE, ADDRESS_SPACE)))
 
 
 def get_compiled_outcome(interpreted):
@@ -58,7 +68,8 @@ def check_modes(source, interpreted, scratch, settings, modes=MODES):
     code = scratch / "program.o"
     seen = set()
     for mode in modes:
-        outcome = run("mini", "compile", *mode, source, "-o", code)
+        outcome = run("mini", "compile", f"--target={TARGET}", *mode, source,
+                      "-o", code)
         if outcome[0] == 0:
             if code.read_bytes() in seen:
                 continue
@@ -72,16 +83,19 @@ def check_modes(source, interpreted, scratch, settings, modes=MODES):
 def check_case(source, scratch):
     header = source.read_text().partition("\n")[0]
     interpreted = status, output, errors = run("mini", "run", source)
-    settings = STRESS
+    settings, modes = STRESS, MODES
     if source.parent.name == "large":
         settings = dict(re.findall(r"Run with (\w+)=(\w+)", header))
+    if EMULATOR and source.parent.name != "run":
+        # These take long, and longest without inline allocation.
+        modes = [mode for mode in MODES if mode[0] == "-O2"]
     if failure := re.match(r"; status (\d+): (.*)", header):
         right = status == int(failure[1]) and failure[2] in errors
     else:
         right = interpreted == (0, source.with_suffix(".out").read_text(), "")
     if not right:
         sys.exit(f"{source} in the interpreter gives\n  {interpreted}")
-    check_modes(source, interpreted, scratch, settings)
+    check_modes(source, interpreted, scratch, settings, modes)
 
 
 def check_random(seeds, scratch, modes):

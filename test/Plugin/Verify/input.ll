@@ -5,6 +5,7 @@
 ; RUN: not test -s %t/contract.s
 ; RUN: not %{opt} -passes='default<O2>' %t/contract.ll 2>&1 | FileCheck %t/contract.ll
 ; RUN: not %{opt} -passes=holdfast-lower %t/lowering.ll 2>&1 | FileCheck %t/lowering.ll
+; RUN: not %{opt} -passes=holdfast-prepare %t/barriers.ll 2>&1 | FileCheck %t/barriers.ll
 ; RUN: not %{opt} -passes=holdfast-lower %t/module.ll 2>&1 | FileCheck %t/module.ll
 ; RUN: not %{opt} -passes=holdfast-verify %t/hidden.ll 2>&1 | FileCheck %t/hidden.ll
 
@@ -13,13 +14,15 @@
 ; LOAD: roots have not been placed: use --load-pass-plugin
 
 ;--- contract.ll
+target triple = "x86_64-pc-linux-gnu"
+
 declare void @collect()
 declare i32 @__CxxFrameHandler3(...)
 @layout = constant i32 0
 
-; CHECK:      in function 'metadata': llvm.gcroot's metadata operand is not supported
+; CHECK:      in function 'metadata': an arena has no place for llvm.gcroot's metadata
 ; CHECK-NEXT: call void @llvm.gcroot(ptr %slot, ptr @layout)
-define void @metadata() gc "holdfast-shadow" {
+define void @metadata() gc "holdfast-arena" {
   %slot = alloca ptr
   call void @llvm.gcroot(ptr %slot, ptr @layout)
   ret void
@@ -61,6 +64,21 @@ define void @plain() {
   ret void
 }
 
+;--- barriers.ll
+declare void @remember(ptr)
+
+; CHECK:      in function 'collects': a barrier may call only functions that never collect
+; CHECK-NEXT: call void @remember
+define void @collects(ptr %object, ptr %field, ptr %value) "holdfast-write-barrier" {
+  call void @remember(ptr %field)
+  ret void
+}
+
+; CHECK: the barrier 'short' must take an object, a field and a value
+declare void @short(ptr, ptr) "holdfast-write-barrier"
+; CHECK: the barrier 'misspelt' cannot be skipped for 'new'
+declare ptr @misspelt(ptr, ptr) "holdfast-read-barrier"="new"
+
 ;--- lowering.ll
 declare void @collect()
 declare void @takes(ptr, ptr addrspace(1))
@@ -98,8 +116,8 @@ define void @untyped(ptr addrspace(1) %object) gc "holdfast-shadow" {
 ; CHECK: unknown module flag 'holdfast.empty_slot'
 ; CHECK: 'holdfast.box' must have the type ptr addrspace(1) (i64)
 ; CHECK: unknown operation 'holdfast.keepalive'
-; CHECK: in function 'elsewhere': the target must be x86-64, not aarch64
-target triple = "aarch64-unknown-linux-gnu"
+; CHECK: in function 'elsewhere': unsupported target 'riscv64-unknown-linux-gnu': it must be x86-64 or AArch64
+target triple = "riscv64-unknown-linux-gnu"
 declare ptr @holdfast.box(i64)
 declare void @holdfast.keepalive(ptr addrspace(1))
 
