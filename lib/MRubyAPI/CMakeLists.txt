@@ -5,15 +5,19 @@ add_holdfast_library(HoldfastMRubyAPI
   Escapes.cpp
   Fate.cpp
   Finding.cpp
-  Flow.cpp
+  FunctionValues.cpp
   Growth.cpp
   Handover.cpp
-  Layout.cpp
   Links.cpp
   Materialise.cpp
   Protect.cpp
+  Protector.cpp
   Remedy.cpp
   Retention.cpp
+  RootPlan.cpp
   Shadows.cpp
+  Shapes.cpp
   States.cpp
-  Summaries.cpp)
+  Summaries.cpp
+  Summarise.cpp
+  ValueLocator.cpp)

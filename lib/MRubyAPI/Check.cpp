@@ -21,7 +21,7 @@ namespace {
 /// Runs the checks on one function, and puts what they find into words.
 class Checker {
 public:
-  Checker(const Flow &Values, RetentionFinder &Retention,
+  Checker(const FunctionValues &Values, RetentionFinder &Retention,
           std::vector<Finding> &Findings)
       : Values(Values), F(Values.function()), Retention(Retention),
         Findings(Findings) {}
@@ -49,7 +49,7 @@ private:
   std::string nameOf(Value *Holder) const;
   Finding &add(Check Kind, Remark Warning);
 
-  const Flow &Values;
+  const FunctionValues &Values;
   Function &F;
   RetentionFinder &Retention;
   std::vector<Finding> &Findings;
@@ -338,7 +338,7 @@ void Checker::checkCallbacks(const Summaries &Callees) {
 
 Expected<std::vector<Finding>> check(Module &M) {
   std::vector<Finding> Findings;
-  Layout L(M);
+  ValueLocator L(M);
   if (!L)
     return Findings;
   if (Error Unsupported = L.verify())
@@ -355,7 +355,7 @@ Expected<std::vector<Finding>> check(Module &M) {
     if (F.isDeclaration() || !F.getSubprogram() || L.isHelper(F) ||
         isOfStandardLibrary(F))
       continue;
-    Flow Values(F, Callees);
+    FunctionValues Values(F, Callees);
     Checker Checks(Values, Retention, Findings);
     Checks.checkValues();
     Checks.checkLoops(FAM);

@@ -13,8 +13,8 @@ using namespace llvm;
 namespace holdfast::mrubyapi {
 
 /// Whether \p Store writes a value that only its container keeps, if any does.
-static bool storesBorrowed(const Flow &Values, StoreInst &Store) {
-  const Layout &L = Values.layout();
+static bool storesBorrowed(const FunctionValues &Values, StoreInst &Store) {
+  const ValueLocator &L = Values.locator();
   Value *Holder = Values.holderUsedBy(Store.getOperandUse(0));
   return Holder && !Values.hasRole(Holder, Stored) &&
          any_of(Values.originsOf(Holder), [&](Value *Origin) {
@@ -24,7 +24,7 @@ static bool storesBorrowed(const Flow &Values, StoreInst &Store) {
          });
 }
 
-static bool isDeposit(const Flow &Values, StoreInst &Store) {
+static bool isDeposit(const FunctionValues &Values, StoreInst &Store) {
   Value *Address = Store.getPointerOperand();
   return storesBorrowed(Values, Store) && !Values.localOf(Address) &&
          !isScannedStruct(structOfField(Address)) &&
@@ -33,7 +33,7 @@ static bool isDeposit(const Flow &Values, StoreInst &Store) {
          !isInBufferOf("mrb_callinfo", Address);
 }
 
-static bool isDeposit(const Flow &Values, CallBase &Call) {
+static bool isDeposit(const FunctionValues &Values, CallBase &Call) {
   // The second prefix is libc++'s.
   StringRef Callee = Call.getCalledOperand()->getName();
   if (!(Callee.starts_with("_ZNSt6vectorI9mrb_value") ||
@@ -56,7 +56,7 @@ static Place regionOf(const Value *Address) {
                      : Place(getUnderlyingObject(ownerOf(Address)), nullptr);
 }
 
-static bool mayLoadReference(const Layout &L, const Instruction &I) {
+static bool mayLoadReference(const ValueLocator &L, const Instruction &I) {
   return isa<LoadInst>(I) && (I.getType()->isPointerTy() || L.carriesValue(&I));
 }
 
@@ -69,11 +69,11 @@ static void addWithCallers(const Function &F,
 }
 
 DepositFinder::DepositFinder(Module &M, const Summaries &Callees) {
-  const Layout &L = Callees.layout();
+  const ValueLocator &L = Callees.locator();
   for (Function &F : M) {
     if (F.isDeclaration() || F.isInterposable() || L.isHelper(F))
       continue;
-    std::optional<Flow> Values;
+    std::optional<FunctionValues> Values;
     for (Instruction &I : instructions(F)) {
       if (mayLoadReference(L, I))
         if (Place Where = placeOf(I.getOperand(0)); Where.first)
@@ -99,9 +99,9 @@ DepositFinder::DepositFinder(Module &M, const Summaries &Callees) {
   }
 }
 
-bool DepositFinder::fetches(const Flow &Values, Instruction &I,
+bool DepositFinder::fetches(const FunctionValues &Values, Instruction &I,
                             const Deposit &D, const Place &Where) const {
-  if (mayLoadReference(Values.layout(), I))
+  if (mayLoadReference(Values.locator(), I))
     return regionOf(I.getOperand(0)) == Where;
   if (isa<ReturnInst>(I))
     return Awaited.contains(D.Write);
@@ -126,7 +126,7 @@ bool DepositFinder::fetches(const Flow &Values, Instruction &I,
   });
 }
 
-void DepositFinder::findCallsDuring(const Flow &Values, Deposit &D,
+void DepositFinder::findCallsDuring(const FunctionValues &Values, Deposit &D,
                                     const Place &Where) const {
   auto Replaces = [&](Instruction &I) {
     auto *Store = dyn_cast<StoreInst>(&I);
@@ -167,7 +167,7 @@ static bool varies(const Value *Address, const LoopInfo &Loops) {
          varies(I->getOperand(0), Loops);
 }
 
-SmallVector<Deposit> DepositFinder::find(const Flow &Values) {
+SmallVector<Deposit> DepositFinder::find(const FunctionValues &Values) {
   Outputs.erase(&Values.function());
   SmallVector<Deposit> Found;
   auto Add = [&](Deposit D, const Place &Where) {

@@ -36,12 +36,12 @@ public:
 
   /// The deposits that the function may fetch again, or that a caller may. Only
   /// callers that were asked about earlier follow the function's deposits.
-  llvm::SmallVector<Deposit> find(const Flow &Values);
+  llvm::SmallVector<Deposit> find(const FunctionValues &Values);
 
 private:
-  bool fetches(const Flow &Values, llvm::Instruction &I, const Deposit &D,
-               const Place &Where) const;
-  void findCallsDuring(const Flow &Values, Deposit &D,
+  bool fetches(const FunctionValues &Values, llvm::Instruction &I,
+               const Deposit &D, const Place &Where) const;
+  void findCallsDuring(const FunctionValues &Values, Deposit &D,
                        const Place &Where) const;
 
   /// A deposit that every call of a function leaves behind.

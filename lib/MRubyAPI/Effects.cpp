@@ -1,7 +1,7 @@
 //===- Effects.cpp - What a call does to mruby's values -------------------===//
 
 #include "MRubyAPI/Effects.h"
-#include "MRubyAPI/Layout.h"
+#include "MRubyAPI/ValueLocator.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"
 #include "llvm/IR/Type.h"
@@ -87,11 +87,12 @@ static unsigned rolesOfLetter(char Letter) {
   }
 }
 
-bool isAPI(StringRef Name, const Layout &L) {
+bool isAPI(StringRef Name, const ValueLocator &L) {
   return findRow(Name, L.isBefore3());
 }
 
-Effects effectsOfAPI(StringRef Name, ArrayRef<Type *> Types, const Layout &L) {
+Effects effectsOfAPI(StringRef Name, ArrayRef<Type *> Types,
+                     const ValueLocator &L) {
   const Row &R = *findRow(Name, L.isBefore3());
   Effects E;
   E.Worst = R.Worst;

@@ -19,7 +19,7 @@ class Type;
 
 namespace holdfast::mrubyapi {
 
-class Layout;
+class ValueLocator;
 
 /// The worst that a call may do. Each level includes those before it.
 enum class Hazard {
@@ -99,11 +99,11 @@ struct Effects {
 };
 
 /// Whether the table of mruby's API has a row for the C function \p Name.
-bool isAPI(llvm::StringRef Name, const Layout &L);
+bool isAPI(llvm::StringRef Name, const ValueLocator &L);
 
 /// The table's effects for a call of \p Name with IR arguments of \p Types.
 Effects effectsOfAPI(llvm::StringRef Name, llvm::ArrayRef<llvm::Type *> Types,
-                     const Layout &L);
+                     const ValueLocator &L);
 
 } // namespace holdfast::mrubyapi
 

@@ -145,7 +145,8 @@ static bool isLasting(const Value *Address, unsigned Depth = 3) {
   });
 }
 
-bool EscapeFinder::isUnscanned(const Flow &Values, const Escape &E) const {
+bool EscapeFinder::isUnscanned(const FunctionValues &Values,
+                               const Escape &E) const {
   if (Registered.contains({placeOf(E.Address), nullptr}) ||
       Registered.contains({placeOf(E.Address), &Values.function()}))
     return false;
@@ -168,7 +169,7 @@ bool EscapeFinder::isUnscanned(const Flow &Values, const Escape &E) const {
 
 /// Whether the function also gives \p Holder's object to a container or to
 /// mrb_gc_register, or makes it the owner of some data.
-static bool isKeptOtherwise(const Flow &Values, Value *Holder) {
+static bool isKeptOtherwise(const FunctionValues &Values, Value *Holder) {
   auto IsSame = [&](const Value *V) {
     Value *Other = Values.holderOf(V);
     if (auto *Load = dyn_cast_or_null<LoadInst>(Other))
@@ -198,36 +199,36 @@ static bool isKeptOtherwise(const Flow &Values, Value *Holder) {
 }
 
 /// Whether \p Stored may be an object that nothing keeps for good.
-static bool mayBeMortal(const Flow &Values, Value *Stored) {
+static bool mayBeMortal(const FunctionValues &Values, Value *Stored) {
   return !Values.isInterior(Stored) &&
          any_of(Values.originsOf(Stored), [&](Value *Origin) {
            Source From = Values.origins().lookup(Origin);
            // A stable pointer is a class, or a parameter of unknown type.
            return From != Source::Immediate && From != Source::Slot &&
                   (From != Source::Stable ||
-                   Values.layout().carriesValue(Origin));
+                   Values.locator().carriesValue(Origin));
          });
 }
 
 /// The local variable whose object \p Call adds to a C++ container, or null.
-static Value *addedBy(const Flow &Values, CallBase &Call) {
+static Value *addedBy(const FunctionValues &Values, CallBase &Call) {
   if (!isStandardMember(&Call) ||
       !isCallOf(&Call, {"push", "push_back", "push_front", "insert", "emplace",
                         "emplace_back", "emplace_front", "insert_or_assign"}))
     return nullptr;
   auto *Local = dyn_cast<AllocaInst>(*std::prev(Call.arg_end()));
-  if (!Local || Local->getAllocatedType() != Values.layout().valueType())
+  if (!Local || Local->getAllocatedType() != Values.locator().valueType())
     return nullptr;
   bool IsMortal = any_of(Values.usesOf(Local), [&](Use *U) {
     auto *Store = dyn_cast<StoreInst>(U->getUser());
-    return Store ? Values.layout().carriesValue(Store) &&
+    return Store ? Values.locator().carriesValue(Store) &&
                        mayBeMortal(Values, Store->getValueOperand())
                  : isCallOf(U->getUser(), {"mrb_get_args"});
   });
   return IsMortal ? Local : nullptr;
 }
 
-SmallVector<Escape> EscapeFinder::find(const Flow &Values) const {
+SmallVector<Escape> EscapeFinder::find(const FunctionValues &Values) const {
   SmallVector<Escape> Found;
   for (Instruction &I : instructions(Values.function())) {
     if (auto *Store = dyn_cast<StoreInst>(&I)) {

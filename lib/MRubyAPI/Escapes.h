@@ -37,10 +37,10 @@ public:
 
   /// The writes that leave an object in a C global or on the C heap, with
   /// nothing to tell the collector of it.
-  llvm::SmallVector<Escape> find(const Flow &Values) const;
+  llvm::SmallVector<Escape> find(const FunctionValues &Values) const;
 
 private:
-  bool isUnscanned(const Flow &Values, const Escape &E) const;
+  bool isUnscanned(const FunctionValues &Values, const Escape &E) const;
 
   /// The places whose contents get registered, and the function whose stores
   /// that covers, or null for all.

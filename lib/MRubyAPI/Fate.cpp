@@ -46,7 +46,8 @@ struct Path {
 
 class Walk {
 public:
-  Walk(const Flow &Values, Value *Origin, Source From, const Edits *Made)
+  Walk(const FunctionValues &Values, Value *Origin, Source From,
+       const Edits *Made)
       : Values(Values), Origin(Origin), Read(dyn_cast<Instruction>(Origin)),
         From(From), Made(Made) {}
 
@@ -68,7 +69,7 @@ private:
   Cell cellAt(const Value *Address) const;
   Standing standingAfter(const Path &P, CallBase &Call, unsigned Roles) const;
 
-  const Flow &Values;
+  const FunctionValues &Values;
   Value *Origin;
   Instruction *Read;
   Source From;
@@ -351,8 +352,8 @@ bool Walk::stepCall(Path &P, CallBase &Call) {
   return std::exchange(P.Stands, Standing::Linked) != Standing::Linked;
 }
 
-Fate follow(const Flow &Values, Value *Origin, Source From, Value *Variable,
-            const Edits *Made) {
+Fate follow(const FunctionValues &Values, Value *Origin, Source From,
+            Value *Variable, const Edits *Made) {
   return Walk(Values, Origin, From, Made).run(Variable);
 }
 

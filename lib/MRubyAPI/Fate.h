@@ -9,7 +9,7 @@
 #ifndef HOLDFAST_MRUBYAPI_FATE_H
 #define HOLDFAST_MRUBYAPI_FATE_H
 
-#include "MRubyAPI/Flow.h"
+#include "MRubyAPI/FunctionValues.h"
 
 namespace holdfast::mrubyapi {
 
@@ -69,7 +69,7 @@ struct Fate {
 
 /// Follows the value that \p Origin defines as if it came from \p From. If
 /// \p Variable is given, \p Origin is a call that sets that local instead.
-Fate follow(const Flow &Values, llvm::Value *Origin, Source From,
+Fate follow(const FunctionValues &Values, llvm::Value *Origin, Source From,
             llvm::Value *Variable = nullptr, const Edits *Made = nullptr);
 
 } // namespace holdfast::mrubyapi

@@ -32,7 +32,7 @@ struct Path {
 } // namespace
 
 /// Whether mrb_hash_key_p is asked about the same key before \p Lookup.
-static bool isKeyTested(const Flow &Values, const CallBase &Lookup) {
+static bool isKeyTested(const FunctionValues &Values, const CallBase &Lookup) {
   return any_of(instructions(Values.function()), [&](Instruction &I) {
     auto *Test = dyn_cast<CallBase>(&I);
     return Test &&
@@ -44,7 +44,7 @@ static bool isKeyTested(const Flow &Values, const CallBase &Lookup) {
   });
 }
 
-bool growsArena(const Flow &Values, const CallBase &Call) {
+bool growsArena(const FunctionValues &Values, const CallBase &Call) {
   const Effects &E = Values.effects(Call);
   if (E.Grows == Growth::None)
     return false;
@@ -56,7 +56,7 @@ bool growsArena(const Flow &Values, const CallBase &Call) {
 }
 
 /// Whether the value that \p Call puts in the arena may be \p Tested.
-static bool mayBeEntry(const Flow &Values, CallBase &Call,
+static bool mayBeEntry(const FunctionValues &Values, CallBase &Call,
                        const Value *Tested) {
   if (!Tested)
     return false;
@@ -111,7 +111,8 @@ static Path advance(const Path &P, BasicBlock *To, const Loop *L) {
 
 /// Searches from \p Call, inside \p L if there is one, for a path that keeps
 /// the entry until \p Call runs again or, without \p L, until a return.
-static bool survives(const Flow &Values, CallBase &Call, const Loop *L) {
+static bool survives(const FunctionValues &Values, CallBase &Call,
+                     const Loop *L) {
   std::set<Path> Seen;
   SmallVector<std::pair<Path, BasicBlock::iterator>> Work = {
       {{Call.getParent(), nullptr, 0, false}, std::next(Call.getIterator())}};
@@ -149,7 +150,7 @@ static bool survives(const Flow &Values, CallBase &Call, const Loop *L) {
 }
 
 /// Whether the function may return what \p Call does.
-static bool isReturned(const Flow &Values, CallBase &Call) {
+static bool isReturned(const FunctionValues &Values, CallBase &Call) {
   return any_of(Values.function(), [&](BasicBlock &BB) {
     auto *Return = dyn_cast<ReturnInst>(BB.getTerminator());
     Value *Result = Return ? Return->getReturnValue() : nullptr;
@@ -160,7 +161,7 @@ static bool isReturned(const Flow &Values, CallBase &Call) {
   });
 }
 
-Growth growthOf(const Flow &Values) {
+Growth growthOf(const FunctionValues &Values) {
   // Growth that is conditional twice over is not passed on. It is mostly a
   // rare case, and would put every loop in a large program under suspicion.
   Growth Worst = Growth::None;
@@ -188,7 +189,7 @@ Growth growthOf(const Flow &Values) {
 }
 
 /// Macros such as MRB_ENSURE wrap a block in a loop whose step ends it.
-static bool runsOnce(const Flow &Values, const Loop &L) {
+static bool runsOnce(const FunctionValues &Values, const Loop &L) {
   BasicBlock *Latch = L.getLoopLatch(), *Header = L.getHeader();
   auto *Step =
       Latch ? dyn_cast_or_null<StoreInst>(Latch->getTerminator()->getPrevNode())
@@ -209,7 +210,7 @@ static bool runsOnce(const Flow &Values, const Loop &L) {
                  [&](const Edge &E) { return L.contains(E.To); });
 }
 
-bool outlivesTurn(const Flow &Values, CallBase &Call, const Loop &L) {
+bool outlivesTurn(const FunctionValues &Values, CallBase &Call, const Loop &L) {
   return !runsOnce(Values, L) && survives(Values, Call, &L);
 }
 

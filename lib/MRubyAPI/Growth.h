@@ -3,7 +3,7 @@
 #ifndef HOLDFAST_MRUBYAPI_GROWTH_H
 #define HOLDFAST_MRUBYAPI_GROWTH_H
 
-#include "MRubyAPI/Flow.h"
+#include "MRubyAPI/FunctionValues.h"
 
 namespace llvm {
 class Loop;
@@ -12,14 +12,14 @@ class Loop;
 namespace holdfast::mrubyapi {
 
 /// Whether \p Call may leave an entry in the arena.
-bool growsArena(const Flow &Values, const llvm::CallBase &Call);
+bool growsArena(const FunctionValues &Values, const llvm::CallBase &Call);
 
 /// Whether a call of the function leaves entries in the arena.
-Growth growthOf(const Flow &Values);
+Growth growthOf(const FunctionValues &Values);
 
 /// Whether the entry that \p Call leaves can still be there when the next turn
 /// of \p L runs \p Call again.
-bool outlivesTurn(const Flow &Values, llvm::CallBase &Call,
+bool outlivesTurn(const FunctionValues &Values, llvm::CallBase &Call,
                   const llvm::Loop &L);
 
 } // namespace holdfast::mrubyapi

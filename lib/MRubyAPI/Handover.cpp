@@ -9,7 +9,7 @@ namespace holdfast::mrubyapi {
 
 /// Whether the use \p U leaves nothing that refers to the object, or to memory
 /// that it owns, but its holder.
-static bool isFollowed(const Flow &Values, const Summaries &Callees,
+static bool isFollowed(const FunctionValues &Values, const Summaries &Callees,
                        const Use &U) {
   const auto *I = cast<Instruction>(U.getUser());
   if (I->getType()->isPointerTy() && Values.holderOf(I) != Values.holderOf(U))
@@ -26,10 +26,10 @@ static bool isFollowed(const Flow &Values, const Summaries &Callees,
 
 bool Handovers::canTake(Argument &Parameter) const {
   Function &F = *Parameter.getParent();
-  if (!F.hasExactDefinition() || !Callees.layout().carriesValue(&Parameter) ||
+  if (!F.hasExactDefinition() || !Callees.locator().carriesValue(&Parameter) ||
       F.callsFunctionThatReturnsTwice())
     return false;
-  Flow Values(F, Callees);
+  FunctionValues Values(F, Callees);
   if (!StateFinder(Values, Places).isGivenOne() ||
       !all_of(Values.usesOf(&Parameter),
               [&](Use *U) { return isFollowed(Values, Callees, *U); }))

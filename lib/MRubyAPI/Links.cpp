@@ -6,7 +6,7 @@ using namespace llvm;
 
 namespace holdfast::mrubyapi {
 
-Link::Link(const Flow &Values, Instruction &Site)
+Link::Link(const FunctionValues &Values, Instruction &Site)
     : Values(Values), Site(Site), Container(Values.containerOf(Site)),
       IsElement(Values.origins().lookup(&Site) == Source::Element) {
   // A call such as mrb_assoc_new makes the container.
@@ -99,7 +99,7 @@ Standing Link::afterRestore(Instruction &Restore) const {
              : Standing::Linked;
 }
 
-Hazard hazardOf(const Flow &Values, CallBase &Call) {
+Hazard hazardOf(const FunctionValues &Values, CallBase &Call) {
   const Effects &E = Values.effects(Call);
   std::optional<unsigned> Index = E.find(Key);
   if (E.Worst != Hazard::RunsRuby || !Index)

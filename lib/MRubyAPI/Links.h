@@ -3,7 +3,7 @@
 #ifndef HOLDFAST_MRUBYAPI_LINKS_H
 #define HOLDFAST_MRUBYAPI_LINKS_H
 
-#include "MRubyAPI/Flow.h"
+#include "MRubyAPI/FunctionValues.h"
 
 namespace holdfast::mrubyapi {
 
@@ -20,7 +20,7 @@ enum class Standing {
 /// is still in that place stands after an instruction.
 class Link {
 public:
-  Link(const Flow &Values, llvm::Instruction &Site);
+  Link(const FunctionValues &Values, llvm::Instruction &Site);
 
   Standing afterWriteTo(llvm::Value *Address) const;
   Standing afterCall(llvm::CallBase &Call) const;
@@ -31,7 +31,7 @@ private:
   bool isContainer(const llvm::Value *V) const;
   Standing afterUnlinkBy(llvm::CallBase &Call) const;
 
-  const Flow &Values;
+  const FunctionValues &Values;
   llvm::Instruction &Site;
   llvm::Value *Container;
   /// The site reads an element, which Ruby code could also reach.
@@ -39,7 +39,7 @@ private:
 };
 
 /// The worst that \p Call may do, given what is known of its arguments.
-Hazard hazardOf(const Flow &Values, llvm::CallBase &Call);
+Hazard hazardOf(const FunctionValues &Values, llvm::CallBase &Call);
 
 } // namespace holdfast::mrubyapi
 

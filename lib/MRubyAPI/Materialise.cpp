@@ -1,4 +1,4 @@
-//===- Materialise.cpp - Compute the address of a value's object --------===//
+//===- Materialise.cpp - Compute the address of a value's object ----------===//
 
 #include "MRubyAPI/Materialise.h"
 #include "llvm/IR/InstIterator.h"
@@ -9,8 +9,8 @@ using namespace llvm;
 
 namespace holdfast::mrubyapi {
 
-Materialiser::Materialiser(const Flow &Values)
-    : Values(Values), L(Values.layout()), F(Values.function()),
+Materialiser::Materialiser(const FunctionValues &Values)
+    : Values(Values), L(Values.locator()), F(Values.function()),
       Null(ConstantPointerNull::get(PointerType::getUnqual(F.getContext()))) {
   for (Instruction &I : instructions(F)) {
     if (auto *Store = dyn_cast<StoreInst>(&I)) {

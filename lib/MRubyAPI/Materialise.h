@@ -9,14 +9,14 @@
 #ifndef HOLDFAST_MRUBYAPI_MATERIALISE_H
 #define HOLDFAST_MRUBYAPI_MATERIALISE_H
 
-#include "MRubyAPI/Flow.h"
+#include "MRubyAPI/FunctionValues.h"
 #include "llvm/IR/IRBuilder.h"
 
 namespace holdfast::mrubyapi {
 
 class Materialiser {
 public:
-  explicit Materialiser(const Flow &Values);
+  explicit Materialiser(const FunctionValues &Values);
 
   /// Whether \p Origin gives an object's address, and not only its buffer's.
   bool isObject(const llvm::Value *Origin) const;
@@ -45,8 +45,8 @@ private:
   llvm::Value *objectOfOrigin(llvm::Value *Origin);
   void clearAtBirth(llvm::AllocaInst &Local, llvm::Value *Bytes) const;
 
-  const Flow &Values;
-  const Layout &L;
+  const FunctionValues &Values;
+  const ValueLocator &L;
   llvm::Function &F;
   llvm::Constant *Null;
   llvm::DenseMap<const llvm::Value *, llvm::SmallVector<llvm::Instruction *>>

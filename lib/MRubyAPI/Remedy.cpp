@@ -10,13 +10,14 @@ using namespace llvm;
 
 namespace holdfast::mrubyapi {
 
-std::optional<Story> faultOf(const Flow &Values, const Fate &Outcome) {
+std::optional<Story> faultOf(const FunctionValues &Values,
+                             const Fate &Outcome) {
   if (Outcome.Lost)
     return Outcome.Lost;
   // The VM roots what a method returns, and callers in the module are checked.
   const Function &F = Values.function();
   if (Outcome.ReturnedLoose && Outcome.ReturnedLoose->Restore &&
-      !F.hasLocalLinkage() && !Values.layout().isMethod(F))
+      !F.hasLocalLinkage() && !Values.locator().isMethod(F))
     return Outcome.ReturnedLoose;
   return std::nullopt;
 }
@@ -34,7 +35,7 @@ static bool isInlined(const Instruction &I) {
 }
 
 /// Whether the statement that restores may also collect before it has ended.
-static bool mayCollect(const Flow &Values, Instruction &Restore) {
+static bool mayCollect(const FunctionValues &Values, Instruction &Restore) {
   return any_of(instructions(Values.function()), [&](Instruction &I) {
     auto *Call = dyn_cast<CallBase>(&I);
     return Call && Values.effects(*Call).Worst != Hazard::None &&
@@ -52,7 +53,8 @@ static bool isValueType(const DIType *Type) {
   return Type;
 }
 
-static bool isInScopeAfter(const Flow &Values, const DILocalVariable &Variable,
+static bool isInScopeAfter(const FunctionValues &Values,
+                           const DILocalVariable &Variable,
                            Instruction &Restore) {
   // A guard restores as its scope ends, and only older variables outlast it.
   if (auto *Save = dyn_cast<Instruction>(Values.restoredIndex(Restore));
@@ -68,7 +70,8 @@ static bool isInScopeAfter(const Flow &Values, const DILocalVariable &Variable,
 }
 
 /// Whether the variable that \p Holder stands for is set on every path to \p I.
-static bool isSetAt(const Flow &Values, Value *Holder, Instruction &I) {
+static bool isSetAt(const FunctionValues &Values, Value *Holder,
+                    Instruction &I) {
   if (isa<AllocaInst>(Holder))
     return any_of(Values.usesOf(Holder), [&](Use *U) {
       return isa<StoreInst>(U->getUser()) && U->getOperandNo() == 1 &&
@@ -83,7 +86,7 @@ static bool isSetAt(const Flow &Values, Value *Holder, Instruction &I) {
 }
 
 /// The mrb_value variables that may be passed to a call just after \p Restore.
-static SmallVector<Edits::Protect> variablesAfter(const Flow &Values,
+static SmallVector<Edits::Protect> variablesAfter(const FunctionValues &Values,
                                                   Instruction &Restore) {
   SmallVector<Edits::Protect> Found;
   SmallPtrSet<const DILocalVariable *, 16> Seen;
@@ -112,7 +115,8 @@ static SmallVector<Edits::Protect> variablesAfter(const Flow &Values,
 
 /// A new call of mrb_gc_protect that undoes the drop in \p Fault, if any can.
 static std::optional<Edits::Protect>
-protectAfterDrop(const Flow &Values, const Story &Fault, const Edits &Planned) {
+protectAfterDrop(const FunctionValues &Values, const Story &Fault,
+                 const Edits &Planned) {
   Instruction &Restore = *Fault.Dropped.By;
   // No statement can come between a guard's destructor and a return.
   if (mayCollect(Values, Restore) ||
@@ -125,8 +129,8 @@ protectAfterDrop(const Flow &Values, const Story &Fault, const Edits &Planned) {
   return std::nullopt;
 }
 
-Edits remedy(const Flow &Values, Value *Origin, Source From, Value *Variable,
-             Edits Planned) {
+Edits remedy(const FunctionValues &Values, Value *Origin, Source From,
+             Value *Variable, Edits Planned) {
   while (std::optional<Story> Fault = faultOf(
              Values, follow(Values, Origin, From, Variable, &Planned))) {
     Instruction *Restore = Fault->Dropped.By;

@@ -14,11 +14,11 @@
 namespace holdfast::mrubyapi {
 
 /// The path on which a value with this fate is at fault, if there is one.
-std::optional<Story> faultOf(const Flow &Values, const Fate &Outcome);
+std::optional<Story> faultOf(const FunctionValues &Values, const Fate &Outcome);
 
 /// Adds to \p Planned what keeps a value alive. The other arguments are those
 /// of follow.
-Edits remedy(const Flow &Values, llvm::Value *Origin, Source From,
+Edits remedy(const FunctionValues &Values, llvm::Value *Origin, Source From,
              llvm::Value *Variable = nullptr, Edits Planned = {});
 
 } // namespace holdfast::mrubyapi

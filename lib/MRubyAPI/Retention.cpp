@@ -20,8 +20,8 @@ namespace {
 /// through a whole function.
 class Trace {
 public:
-  Trace(RetentionFinder &Finder, const Flow &Values, const Loop *Turn = nullptr,
-        const Value *Since = nullptr)
+  Trace(RetentionFinder &Finder, const FunctionValues &Values,
+        const Loop *Turn = nullptr, const Value *Since = nullptr)
       : Finder(Finder), Callees(Finder.callees()), Values(Values), Turn(Turn),
         Since(Since) {}
 
@@ -44,7 +44,7 @@ private:
 
   RetentionFinder &Finder;
   const Summaries &Callees;
-  const Flow &Values;
+  const FunctionValues &Values;
   const Loop *Turn;
   /// The save that is restored, unless it is a new one just before the loop.
   const Value *Since;
@@ -268,14 +268,15 @@ RetentionFinder::RetentionFinder(Module &M, const Summaries &Callees,
       inferNonMandatoryLibFuncAttrs(F, FAM.getResult<TargetLibraryAnalysis>(F));
 }
 
-Keepers RetentionFinder::pastTurn(const Flow &Values, const Loop &L,
+Keepers RetentionFinder::pastTurn(const FunctionValues &Values, const Loop &L,
                                   const Value *Index) {
   return Trace(*this, Values, &L, Index).ofOwnObjects();
 }
 
 bool RetentionFinder::keepsOwn(Function &F) {
   if (Answers.try_emplace(&F, true).second && !F.isDeclaration()) {
-    bool Keeps = !Trace(*this, Flow(F, Callees)).ofOwnObjects().empty();
+    bool Keeps =
+        !Trace(*this, FunctionValues(F, Callees)).ofOwnObjects().empty();
     Answers[&F] = Keeps;
   }
   return Answers[&F];
@@ -283,7 +284,7 @@ bool RetentionFinder::keepsOwn(Function &F) {
 
 bool RetentionFinder::keeps(Argument &Parameter) {
   if (Answers.try_emplace(&Parameter, true).second) {
-    Flow Values(*Parameter.getParent(), Callees);
+    FunctionValues Values(*Parameter.getParent(), Callees);
     bool Keeps = !Trace(*this, Values).of(Parameter).empty();
     Answers[&Parameter] = Keeps;
   }

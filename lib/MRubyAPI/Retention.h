@@ -30,7 +30,7 @@ public:
 
   /// What may keep an object past the end of the turn of \p L that made it.
   /// Given \p Index, that also goes for objects made since it was saved.
-  Keepers pastTurn(const Flow &Values, const llvm::Loop &L,
+  Keepers pastTurn(const FunctionValues &Values, const llvm::Loop &L,
                    const llvm::Value *Index = nullptr);
 
   /// Whether a call of \p F may keep an object that it makes or reads.

@@ -7,7 +7,7 @@ using namespace llvm;
 
 namespace holdfast::mrubyapi {
 
-Shadows::Shadows(const Flow &Values, Materialiser &Objects,
+Shadows::Shadows(const FunctionValues &Values, Materialiser &Objects,
                  const StateFinder &States)
     : Values(Values), Objects(Objects), States(States),
       IsVolatile(Values.function().callsFunctionThatReturnsTwice()) {}
@@ -44,7 +44,7 @@ void Shadows::enter(IRBuilder<> &B, AllocaInst *Ledger, Instruction &Write,
     return;
   SmallVector<Value *> Given = {State, get(B, Ledger)};
   append_range(Given, Arguments);
-  set(B, Ledger, B.CreateCall(Values.layout().helper(Helper), Given));
+  set(B, Ledger, B.CreateCall(Values.locator().helper(Helper), Given));
 }
 
 AllocaInst *Shadows::add(AllocaInst &Local) {

@@ -20,7 +20,8 @@ namespace holdfast::mrubyapi {
 
 class Shadows {
 public:
-  Shadows(const Flow &Values, Materialiser &Objects, const StateFinder &States);
+  Shadows(const FunctionValues &Values, Materialiser &Objects,
+          const StateFinder &States);
 
   /// Whether \p Local has too many slots to root one by one at each call.
   static bool needsLedger(const llvm::AllocaInst &Local);
@@ -41,7 +42,7 @@ private:
              llvm::Instruction &Write, llvm::StringRef Helper,
              llvm::ArrayRef<llvm::Value *> Arguments) const;
 
-  const Flow &Values;
+  const FunctionValues &Values;
   Materialiser &Objects;
   const StateFinder &States;
   llvm::SmallVector<llvm::AllocaInst *> All;

@@ -42,7 +42,7 @@ void StatePlaces::add(Value *State) {
 }
 
 StatePlaces::StatePlaces(Module &M, const Summaries &Callees) {
-  const Layout &L = Callees.layout();
+  const ValueLocator &L = Callees.locator();
   for (Function &F : M) {
     if (F.isDeclaration() || L.isHelper(F))
       continue;
@@ -88,7 +88,8 @@ const GEPOperator *StatePlaces::fieldOf(const Argument &A,
   return nullptr;
 }
 
-StateFinder::StateFinder(const Flow &Values, const StatePlaces &Places)
+StateFinder::StateFinder(const FunctionValues &Values,
+                         const StatePlaces &Places)
     : Values(Values), Places(Places) {
   for (Argument &A : Values.function().args())
     if (Places.isState(&A))

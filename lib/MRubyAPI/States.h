@@ -30,7 +30,7 @@ private:
 
 class StateFinder {
 public:
-  StateFinder(const Flow &Values, const StatePlaces &Places);
+  StateFinder(const FunctionValues &Values, const StatePlaces &Places);
 
   /// The state that is in use at \p I, or null if that is not clear. May add a
   /// load before \p I.
@@ -43,7 +43,7 @@ public:
 private:
   llvm::Value *loadBefore(llvm::Instruction &I) const;
 
-  const Flow &Values;
+  const FunctionValues &Values;
   const StatePlaces &Places;
   llvm::SmallVector<llvm::Value *> States;
   bool HasSeveral;

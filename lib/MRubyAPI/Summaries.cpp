@@ -1,9 +1,7 @@
 //===- Summaries.cpp - The effects of every call in a module --------------===//
 
 #include "MRubyAPI/Summaries.h"
-#include "MRubyAPI/Fate.h"
-#include "MRubyAPI/Growth.h"
-#include "llvm/ADT/DepthFirstIterator.h"
+#include "MRubyAPI/Summarise.h"
 #include "llvm/ADT/SCCIterator.h"
 #include "llvm/Analysis/CallGraph.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
@@ -17,178 +15,8 @@ using namespace llvm;
 
 namespace holdfast::mrubyapi {
 
-//===-- Summarising one function ------------------------------------------===//
-
-static SmallVector<ReturnInst *, 2> returnsOf(Function &F) {
-  SmallVector<ReturnInst *, 2> Returns;
-  for (BasicBlock &BB : F)
-    if (auto *Return = dyn_cast<ReturnInst>(BB.getTerminator()))
-      Returns.push_back(Return);
-  return Returns;
-}
-
-static void summariseCalls(const Flow &Values, Effects &E) {
-  Function &F = Values.function();
-  df_iterator_default_set<BasicBlock *> Returning;
-  for (ReturnInst *Return : returnsOf(F))
-    for ([[maybe_unused]] BasicBlock *BB :
-         inverse_depth_first_ext(Return->getParent(), Returning))
-      ;
-
-  for (Instruction &I : instructions(F)) {
-    if (const Value *Index = Values.restoredIndex(I)) {
-      if (const auto *A = dyn_cast<Argument>(Index))
-        E.Arguments[A->getArgNo()] |= RestoredTo;
-      else
-        E.RestoresOuter |= isa<LoadInst>(Index) && !Values.saveBit(Index);
-    }
-    auto *Call = dyn_cast<CallBase>(&I);
-    if (!Call)
-      continue;
-    const Effects &Callee = Values.effects(*Call);
-    E.Worst = std::max(E.Worst, Returning.contains(I.getParent())
-                                    ? Callee.Worst
-                                    : std::min(Callee.Worst, Hazard::Raises));
-    E.Closes |= Callee.Closes;
-  }
-  for (Instruction *Save : Values.saves())
-    E.SavesOuter |= any_of(Save->users(), [&](User *U) {
-      return isa<ReturnInst, StoreInst>(U) &&
-             !Values.restoredIndex(*cast<Instruction>(U));
-    });
-}
-
-static void summariseParameters(const Flow &Values, Effects &E) {
-  auto Add = [&](const Value *V, unsigned Roles) {
-    if (const auto *A = dyn_cast_or_null<Argument>(Values.holderOf(V)))
-      E.Arguments[A->getArgNo()] |= Roles;
-  };
-  for (Instruction &I : instructions(Values.function())) {
-    if (auto *Call = dyn_cast<CallBase>(&I)) {
-      for (Use &U : Call->args()) {
-        unsigned Roles = Values.effects(*Call).roles(U.getOperandNo());
-        Add(U, Roles & (Kept | Published | Unlinked));
-        if (isa<Argument>(U))
-          Add(U, Roles & (State | SetUnrooted | SetRemoved));
-      }
-    } else if (auto *Store = dyn_cast<StoreInst>(&I)) {
-      Add(Store->getValueOperand(), Published);
-      if (isInBufferOf("RArray", Store->getPointerOperand()) ||
-          (Values.layout().carriesValue(Store) &&
-           structOfField(Store->getPointerOperand()).empty()))
-        Add(Store->getPointerOperand(), Unlinked);
-    } else if (structOfField(&I) == "mrb_state" &&
-               isa<Argument>(I.getOperand(0))) {
-      Add(&I, State);
-    }
-  }
-  for (Argument &A : Values.function().args()) {
-    if (!Values.holderOf(&A) || (E.roles(A.getArgNo()) & State))
-      continue;
-    Fate IfRemoved = follow(Values, &A, Source::Removed);
-    if (IfRemoved.IsStored)
-      Add(&A, Stored);
-    if (IfRemoved.Lost)
-      Add(&A, follow(Values, &A, Source::Element).Lost
-                  ? UsedLate | UsedAfterRuby
-                  : UsedLate);
-  }
-}
-
-/// The source of a value that is from \p A on some paths and \p B on others.
-static Source merge(Source A, Source B) {
-  auto [Low, High] = std::minmax(A, B);
-  bool InArena = High == Source::Fresh || High == Source::Rooted;
-  return InArena && (Low == Source::Stable || Low == Source::Slot)
-             ? Source::Unknown
-             : High;
-}
-
-/// What keeps the value of \p Origin alive once the function has returned it.
-static Source sourceForCaller(const Flow &Values, Value *Origin) {
-  Source From = Values.origins().lookup(Origin);
-  if (From == Source::Local || isa<Argument>(Origin))
-    return Source::Slot;
-  if (From <= Source::Stable)
-    return From;
-  Fate Outcome = follow(Values, Origin, From);
-  if (Outcome.ReturnedLoose)
-    return Source::Removed;
-  if (Outcome.IsStored)
-    return Source::Slot;
-  if (From == Source::Removed)
-    return Source::Rooted;
-  return From == Source::Fresh && !Values.isPrivate(Origin) ? Source::Rooted
-                                                            : From;
-}
-
-static void summariseResult(const Flow &Values, Effects &E) {
-  SmallVector<ReturnInst *, 2> Returns = returnsOf(Values.function());
-  for (ReturnInst *Return : Returns) {
-    if (!Return->getNumOperands())
-      return;
-    Value *Returned = Return->getReturnValue();
-    if (Returns.size() == 1 && Values.saveBit(Returned)) {
-      E.Result = Source::ArenaIndex;
-      return;
-    }
-    Value *Holder = Values.holderUsedBy(Return->getOperandUse(0));
-    if (!Holder)
-      continue;
-    E.Interior |= Values.isInterior(Returned);
-    if (auto *A = dyn_cast<Argument>(Holder); A && Returns.size() == 1) {
-      E.Result = Source::Argument;
-      E.Arguments[A->getArgNo()] |= Subject;
-      return;
-    }
-    for (Value *Origin : Values.originsOf(Holder)) {
-      // A pointer parameter need not be an object at all.
-      if (isa<Argument>(Origin) && Returned->getType()->isPointerTy() &&
-          !Values.layout().carriesValue(Origin))
-        E.Interior = true;
-      Source From = sourceForCaller(Values, Origin);
-      E.Result = merge(E.Result, From);
-      if (From == Source::Element && !E.find(Subject))
-        if (auto *A = dyn_cast_or_null<Argument>(
-                Values.containerOf(*cast<Instruction>(Origin))))
-          E.Arguments[A->getArgNo()] |= Subject;
-    }
-  }
-}
-
-static void summariseOutputs(const Flow &Values, Effects &E) {
-  for (Instruction &I : instructions(Values.function())) {
-    auto *Store = dyn_cast<StoreInst>(&I);
-    if (!Store || !Values.layout().carriesValue(Store))
-      continue;
-    auto *Output =
-        dyn_cast<Argument>(Store->getPointerOperand()->stripPointerCasts());
-    if (!Output)
-      continue;
-    E.Arguments[Output->getArgNo()] |= SetUnrooted;
-    for (Value *Origin : Values.originsOf(Store->getValueOperand())) {
-      Source From = Values.origins().lookup(Origin);
-      if (From > Source::Stable && From != Source::Local &&
-          follow(Values, Origin, From).LooseOutputs.contains(Output))
-        E.Arguments[Output->getArgNo()] |= SetRemoved;
-    }
-  }
-}
-
-Effects summarise(const Flow &Values) {
-  Effects E;
-  E.Arguments.resize(Values.function().arg_size());
-  E.Grows = growthOf(Values);
-  summariseCalls(Values, E);
-  summariseParameters(Values, E);
-  summariseResult(Values, E);
-  summariseOutputs(Values, E);
-  return E;
-}
-
-//===-- The module --------------------------------------------------------===//
-
-Summaries::Summaries(Module &M, const Layout &L, FunctionAnalysisManager &FAM)
+Summaries::Summaries(Module &M, const ValueLocator &L,
+                     FunctionAnalysisManager &FAM)
     : L(L) {
   for (Function &F : M) {
     if (std::string Name = sourceName(F); isAPI(Name, L))
@@ -226,7 +54,7 @@ Summaries::Summaries(Module &M, const Layout &L, FunctionAnalysisManager &FAM)
     for (unsigned Round = 0; Round < MostRounds && Changed; ++Round) {
       Changed = false;
       for (Function *F : Functions) {
-        Effects Summary = summarise(Flow(*F, *this));
+        Effects Summary = summarise(FunctionValues(*F, *this));
         // One rare leak in a tree walker would show in all of its loops.
         if (Group.hasCycle() && Summary.Grows == Growth::Sometimes)
           Summary.Grows = Growth::None;
@@ -349,7 +177,7 @@ Effects Summaries::effectsOf(const CallBase &Call) const {
 
 PreservedAnalyses EffectsPrinterPass::run(Module &M,
                                           ModuleAnalysisManager &AM) {
-  Layout L(M);
+  ValueLocator L(M);
   if (Error Unsupported = L.verify()) {
     M.getContext().emitError(toString(std::move(Unsupported)));
     return PreservedAnalyses::all();
@@ -361,7 +189,7 @@ PreservedAnalyses EffectsPrinterPass::run(Module &M,
     if (F.isDeclaration() || L.isHelper(F))
       continue;
     OS << sourceName(F) << ": ";
-    summarise(Flow(F, Callees)).print(OS);
+    summarise(FunctionValues(F, Callees)).print(OS);
     if (StringRef Name = Callees.apiName(&F); !Name.empty()) {
       OS << "; table: ";
       effectsOfAPI(Name, F.getFunctionType()->params(), L).print(OS);

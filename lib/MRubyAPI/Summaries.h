@@ -8,7 +8,7 @@
 #ifndef HOLDFAST_MRUBYAPI_SUMMARIES_H
 #define HOLDFAST_MRUBYAPI_SUMMARIES_H
 
-#include "MRubyAPI/Flow.h"
+#include "MRubyAPI/FunctionValues.h"
 
 namespace llvm {
 class TargetLibraryInfo;
@@ -19,10 +19,10 @@ namespace holdfast::mrubyapi {
 class Summaries {
 public:
   /// \p M must have been prepared by \p L.
-  Summaries(llvm::Module &M, const Layout &L,
+  Summaries(llvm::Module &M, const ValueLocator &L,
             llvm::FunctionAnalysisManager &FAM);
 
-  const Layout &layout() const { return L; }
+  const ValueLocator &locator() const { return L; }
   Effects effectsOf(const llvm::CallBase &Call) const;
 
   /// Whether \p F is run for each entry of a table, which alone keeps the
@@ -43,15 +43,12 @@ private:
   bool isHiddenName(const llvm::Value *Symbol) const;
   const llvm::Function *protectedBody(const llvm::CallBase &Call) const;
 
-  const Layout &L;
+  const ValueLocator &L;
   const llvm::TargetLibraryInfo *Library = nullptr;
   llvm::DenseMap<const llvm::Function *, std::string> APINames;
   llvm::DenseMap<const llvm::Function *, Effects> Defined;
   llvm::DenseSet<uint64_t> HiddenSymbols;
 };
-
-/// What the body of a function shows a call of it to do.
-Effects summarise(const Flow &Values);
 
 /// Prints the table's row, if any, and the summary of each defined function.
 class EffectsPrinterPass : public llvm::PassInfoMixin<EffectsPrinterPass> {

@@ -1,14 +1,16 @@
-//===- Layout.h - Find mruby's values in Clang's IR -------------*- C++ -*-===//
+//===- ValueLocator.h - Find mruby's values in Clang's IR -------*- C++ -*-===//
 //
 // Only the IR that Clang has just emitted says which words are mrb_values.
-// Layout notes them, and then puts each function in SSA form. It follows a
-// value by its first word, which under every boxing holds the object's address.
+// ValueLocator notes them, and then puts each function in SSA form. It follows
+// a value by its first word, which under every boxing holds the object's
+// address.
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef HOLDFAST_MRUBYAPI_LAYOUT_H
-#define HOLDFAST_MRUBYAPI_LAYOUT_H
+#ifndef HOLDFAST_MRUBYAPI_VALUELOCATOR_H
+#define HOLDFAST_MRUBYAPI_VALUELOCATOR_H
 
+#include "MRubyAPI/Shapes.h"
 #include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/StringMap.h"
 #include "llvm/IR/Instructions.h"
@@ -16,27 +18,10 @@
 
 namespace holdfast::mrubyapi {
 
-/// The unqualified name that \p F has in its source.
-std::string sourceName(const llvm::Function &F);
-
-/// Whether \p Callee is a function in the namespace std.
-bool isOfStandardLibrary(const llvm::Value &Callee);
-
-/// The tag of the C struct that \p Address is a field of, or "".
-llvm::StringRef structOfField(const llvm::Value *Address);
-
-/// Whether \p Address is in the buffer of a \p Tag, such as "RArray". With
-/// \p ThroughCallers, a parameter is if any call in the module passes one.
-bool isInBufferOf(llvm::StringRef Tag, const llvm::Value *Address,
-                  bool ThroughCallers = false);
-
-/// Whether \p A and \p B are computed alike from the same variables.
-bool isEquivalent(const llvm::Value *A, const llvm::Value *B);
-
-class Layout {
+class ValueLocator {
 public:
   /// Reads the probes that runtime/mruby-roots compiled into \p M.
-  explicit Layout(llvm::Module &M);
+  explicit ValueLocator(llvm::Module &M);
 
   /// False if the module was not compiled with mruby.h and the probes.
   explicit operator bool() const { return helper("probe_value"); }
@@ -108,4 +93,4 @@ private:
 
 } // namespace holdfast::mrubyapi
 
-#endif // HOLDFAST_MRUBYAPI_LAYOUT_H
+#endif // HOLDFAST_MRUBYAPI_VALUELOCATOR_H

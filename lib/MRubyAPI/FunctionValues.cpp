@@ -1,6 +1,6 @@
-//===- Flow.cpp - The values of one function and their liveness -----------===//
+//===- FunctionValues.cpp - Holders and their liveness --------------------===//
 
-#include "MRubyAPI/Flow.h"
+#include "MRubyAPI/FunctionValues.h"
 #include "MRubyAPI/Summaries.h"
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/Analysis/ValueTracking.h"
@@ -13,8 +13,8 @@ using namespace llvm::PatternMatch;
 
 namespace holdfast::mrubyapi {
 
-Flow::Flow(Function &F, const Summaries &Callees)
-    : F(F), L(Callees.layout()), DT(F) {
+FunctionValues::FunctionValues(Function &F, const Summaries &Callees)
+    : F(F), L(Callees.locator()), DT(F) {
   for (Instruction &I : instructions(F))
     if (auto *Call = dyn_cast<CallBase>(&I))
       Calls[Call] = Callees.effectsOf(*Call);
@@ -59,7 +59,7 @@ Flow::Flow(Function &F, const Summaries &Callees)
 //===-- Holders -----------------------------------------------------------===//
 
 /// Whether \p Address is among the arguments on the VM's stack.
-bool Flow::isMethodArgument(const Value *Address) const {
+bool FunctionValues::isMethodArgument(const Value *Address) const {
   SmallVector<const Value *> Bases;
   getUnderlyingObjects(Address, Bases);
   return all_of(Bases, [&](const Value *Base) {
@@ -79,7 +79,7 @@ bool Flow::isMethodArgument(const Value *Address) const {
   });
 }
 
-Source Flow::sourceOfLoad(LoadInst &Load) const {
+Source FunctionValues::sourceOfLoad(LoadInst &Load) const {
   Value *Address = Load.getPointerOperand();
   if (L.isArenaIndex(Address))
     return Source::ArenaIndex;
@@ -94,7 +94,7 @@ Source Flow::sourceOfLoad(LoadInst &Load) const {
   return isMethodArgument(Address) ? Source::Stable : Source::Slot;
 }
 
-Source Flow::sourceOf(Instruction &I) const {
+Source FunctionValues::sourceOf(Instruction &I) const {
   if (auto *Load = dyn_cast<LoadInst>(&I))
     return sourceOfLoad(*Load);
   if (isa<ExtractValueInst>(I) && L.carriesValue(&I))
@@ -109,7 +109,7 @@ Source Flow::sourceOf(Instruction &I) const {
   return Result;
 }
 
-Value *Flow::derivedFrom(const Value *V) const {
+Value *FunctionValues::derivedFrom(const Value *V) const {
   const auto *I = dyn_cast<Instruction>(V);
   if (!I)
     return nullptr;
@@ -151,7 +151,7 @@ Value *Flow::derivedFrom(const Value *V) const {
 }
 
 /// Recomputes the holder of \p I, and returns whether it changed.
-bool Flow::updateHolder(Instruction &I) {
+bool FunctionValues::updateHolder(Instruction &I) {
   Value *Holder = nullptr;
   if (isa<PHINode, SelectInst>(I)) {
     if (holderOf(&I) == &I)
@@ -179,7 +179,7 @@ bool Flow::updateHolder(Instruction &I) {
   return std::exchange(Entry->second, Holder) != Holder || IsNew;
 }
 
-bool Flow::isInterior(const Value *V) const {
+bool FunctionValues::isInterior(const Value *V) const {
   SmallVector<const Value *> Work = {V};
   SmallPtrSet<const Value *, 8> Seen;
   while (!Work.empty()) {
@@ -199,7 +199,7 @@ bool Flow::isInterior(const Value *V) const {
   return false;
 }
 
-SmallVector<Value *, 4> Flow::originsOf(const Value *V) const {
+SmallVector<Value *, 4> FunctionValues::originsOf(const Value *V) const {
   SmallVector<Value *, 4> Found;
   SmallVector<const Value *> Work = {V};
   SmallPtrSet<const Value *, 8> Seen;
@@ -217,7 +217,7 @@ SmallVector<Value *, 4> Flow::originsOf(const Value *V) const {
 
 //===-- Containers --------------------------------------------------------===//
 
-Value *Flow::containerOf(const Instruction &I) const {
+Value *FunctionValues::containerOf(const Instruction &I) const {
   const Value *Container = getLoadStorePointerOperand(&I);
   if (const auto *Call = dyn_cast<CallBase>(&I))
     if (std::optional<unsigned> Index = effects(*Call).find(Subject))
@@ -225,7 +225,7 @@ Value *Flow::containerOf(const Instruction &I) const {
   return Container ? objectBehind(Container) : nullptr;
 }
 
-Value *Flow::objectBehind(const Value *V) const {
+Value *FunctionValues::objectBehind(const Value *V) const {
   Value *Holder = holderOf(V);
   if (!Holder)
     return const_cast<Value *>(V);
@@ -239,14 +239,14 @@ Value *Flow::objectBehind(const Value *V) const {
   return Holder;
 }
 
-bool Flow::hasRole(const Value *Holder, unsigned Roles) const {
+bool FunctionValues::hasRole(const Value *Holder, unsigned Roles) const {
   return any_of(usesOf(Holder), [&](const Use *U) {
     const auto *Call = dyn_cast<CallBase>(U->getUser());
     return Call && (effects(*Call).roles(U->getOperandNo()) & Roles);
   });
 }
 
-bool Flow::isPrivate(const Value *Container) const {
+bool FunctionValues::isPrivate(const Value *Container) const {
   return Origins.lookup(const_cast<Value *>(Container)) == Source::Fresh &&
          !hasRole(Container, Published) &&
          none_of(usesOf(Container), [](const Use *U) {
@@ -256,7 +256,7 @@ bool Flow::isPrivate(const Value *Container) const {
 
 //===-- Liveness ----------------------------------------------------------===//
 
-Value *Flow::holderUsedBy(const Use &U) const {
+Value *FunctionValues::holderUsedBy(const Use &U) const {
   Value *Holder = holderOf(U.get());
   if (!Holder)
     return nullptr;
@@ -280,13 +280,13 @@ Value *Flow::holderUsedBy(const Use &U) const {
   return Needs ? Holder : nullptr;
 }
 
-ArrayRef<Use *> Flow::usesOf(const Value *Holder) const {
+ArrayRef<Use *> FunctionValues::usesOf(const Value *Holder) const {
   auto Found = Uses.find(Holder);
   return Found == Uses.end() ? ArrayRef<Use *>() : Found->second;
 }
 
 const SmallPtrSetImpl<BasicBlock *> &
-Flow::liveBlocks(const Value *Holder) const {
+FunctionValues::liveBlocks(const Value *Holder) const {
   auto [Entry, IsNew] = LiveIn.try_emplace(Holder);
   auto &Blocks = Entry->second;
   if (!IsNew)
@@ -308,11 +308,12 @@ Flow::liveBlocks(const Value *Holder) const {
   return Blocks;
 }
 
-bool Flow::isLiveIn(const Value *Holder, const BasicBlock *BB) const {
+bool FunctionValues::isLiveIn(const Value *Holder, const BasicBlock *BB) const {
   return liveBlocks(Holder).contains(BB);
 }
 
-bool Flow::isLiveAfter(const Value *Holder, const Instruction *I) const {
+bool FunctionValues::isLiveAfter(const Value *Holder,
+                                 const Instruction *I) const {
   const BasicBlock *BB = I->getParent();
   if (!DT.dominates(Holder, I))
     return false;
@@ -327,7 +328,7 @@ bool Flow::isLiveAfter(const Value *Holder, const Instruction *I) const {
                 [&](const BasicBlock *To) { return isLiveIn(Holder, To); });
 }
 
-SmallVector<CallBase *> Flow::callsDuring(Value *Holder) const {
+SmallVector<CallBase *> FunctionValues::callsDuring(Value *Holder) const {
   SmallVector<BasicBlock *> Blocks(liveBlocks(Holder).begin(),
                                    liveBlocks(Holder).end());
   if (auto *Definition = dyn_cast<Instruction>(Holder))
@@ -345,12 +346,12 @@ SmallVector<CallBase *> Flow::callsDuring(Value *Holder) const {
 
 //===-- The arena ---------------------------------------------------------===//
 
-uint64_t Flow::saveBit(const Value *Index) const {
+uint64_t FunctionValues::saveBit(const Value *Index) const {
   const auto *Found = find(Saves, Index);
   return Found == Saves.end() ? 0 : uint64_t(1) << (Found - Saves.begin()) % 64;
 }
 
-Value *Flow::restoredIndex(const Instruction &I) const {
+Value *FunctionValues::restoredIndex(const Instruction &I) const {
   if (const auto *Store = dyn_cast<StoreInst>(&I))
     return L.isArenaIndex(Store->getPointerOperand()) ? Store->getOperand(0)
                                                       : nullptr;
@@ -366,7 +367,7 @@ Value *Flow::restoredIndex(const Instruction &I) const {
 static constexpr uint64_t LastImmediateType = 6;
 
 /// The holder whose mrb_vtype \p Type is, or null.
-const Value *Flow::holderOfType(const Value *Type) const {
+const Value *FunctionValues::holderOfType(const Value *Type) const {
   constexpr uint64_t TypeField = 0xff;
   const Value *X;
   if (match(Type, m_And(m_Load(m_Value(X)), m_SpecificInt(TypeField))) ||
@@ -380,7 +381,8 @@ const Value *Flow::holderOfType(const Value *Type) const {
 }
 
 /// Decodes mruby's type tests: mrb_nil_p, mrb_test, mrb_immediate_p, and so on.
-const Value *Flow::noObjectIf(const Value *Condition, bool Holds) const {
+const Value *FunctionValues::noObjectIf(const Value *Condition,
+                                        bool Holds) const {
   constexpr uint64_t TagBits = 7;
   const Value *X;
   if (match(Condition, m_Not(m_Value(X))))
@@ -421,7 +423,8 @@ static const Value *resolve(const Value *V, const BasicBlock *BB,
              : V;
 }
 
-SmallVector<Edge, 2> Flow::edges(BasicBlock *BB, const BasicBlock *From) const {
+SmallVector<Edge, 2> FunctionValues::edges(BasicBlock *BB,
+                                           const BasicBlock *From) const {
   Instruction *Exit = BB->getTerminator();
   if (auto *Branch = dyn_cast<BranchInst>(Exit);
       Branch && Branch->isConditional()) {

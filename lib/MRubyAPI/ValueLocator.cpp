@@ -1,8 +1,7 @@
-//===- Layout.cpp - Find mruby's values in Clang's IR ---------------------===//
+//===- ValueLocator.cpp - Find mruby's values in Clang's IR ---------------===//
 
-#include "MRubyAPI/Layout.h"
+#include "MRubyAPI/ValueLocator.h"
 #include "llvm/Analysis/ValueTracking.h"
-#include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -17,91 +16,7 @@ namespace holdfast::mrubyapi {
 
 static constexpr StringLiteral HelperPrefix = "holdfast_mrb_";
 
-std::string sourceName(const Function &F) {
-  std::string Name = F.getName().str();
-  ItaniumPartialDemangler Demangler;
-  if (Demangler.partialDemangle(Name.c_str()) || !Demangler.isFunction())
-    return Name;
-  std::unique_ptr<char, decltype(&free)> Base(
-      Demangler.getFunctionBaseName(nullptr, nullptr), free);
-  return Base.get();
-}
-
-bool isOfStandardLibrary(const Value &Callee) {
-  StringRef Name = Callee.getName();
-  return Name.starts_with("_ZSt") || Name.starts_with("_ZNS") ||
-         Name.starts_with("_ZNKS");
-}
-
-StringRef structOfField(const Value *Address) {
-  // An anonymous struct or union belongs to the struct around it.
-  while (const auto *GEP = dyn_cast<GEPOperator>(Address)) {
-    auto *Struct = dyn_cast<StructType>(GEP->getSourceElementType());
-    if (Struct && Struct->hasName() && GEP->getNumIndices() > 1) {
-      StringRef Tag = Struct->getName().split('.').second.split('.').first;
-      if (Tag != "anon" && !Tag.starts_with("mrb_value"))
-        return Tag;
-    }
-    Address = GEP->getPointerOperand();
-  }
-  return "";
-}
-
-bool isInBufferOf(StringRef Tag, const Value *Address, bool ThroughCallers) {
-  SmallVector<const Value *> Work = {Address};
-  SmallPtrSet<const Value *, 8> Seen;
-  while (!Work.empty()) {
-    const Value *V = Work.pop_back_val();
-    if (!Seen.insert(V).second)
-      continue;
-    const auto *Load = dyn_cast<LoadInst>(V);
-    if (structOfField(Load ? Load->getPointerOperand() : V) == Tag)
-      return true;
-    if (const auto *GEP = dyn_cast<GEPOperator>(V)) {
-      Work.push_back(GEP->getPointerOperand());
-    } else if (isa<PHINode, SelectInst>(V)) {
-      append_range(Work, cast<User>(V)->operand_values());
-    } else if (const auto *A = dyn_cast<Argument>(V); A && ThroughCallers) {
-      for (const User *U : A->getParent()->users())
-        if (const auto *Call = dyn_cast<CallBase>(U))
-          if (Call->getCalledFunction() == A->getParent())
-            Work.push_back(Call->getArgOperand(A->getArgNo()));
-    }
-  }
-  return false;
-}
-
-static bool isEquivalent(const Value *A, const Value *B, unsigned Depth) {
-  A = A->stripPointerCasts();
-  B = B->stripPointerCasts();
-  if (A == B)
-    return true;
-  const auto *X = dyn_cast<Instruction>(A), *Y = dyn_cast<Instruction>(B);
-  if (!X || !Y || Depth == 0 || isa<AllocaInst>(X))
-    return false;
-  // An unboxed value is read now as a word and now as a pointer.
-  if (!(isa<LoadInst>(X) && isa<LoadInst>(Y)) && !X->isSameOperationAs(Y))
-    return false;
-  if (const auto *Call = dyn_cast<CallBase>(X)) {
-    // Macros repeat these calls, and each gives the same result every time.
-    const Function *Callee = Call->getCalledFunction();
-    if (!Callee || !(Callee->getName().contains("mrb_val_union") ||
-                     Callee->getName().contains("mrb_intern") ||
-                     Callee->getName().contains("mrb_symbol_value") ||
-                     Callee->getName().contains("mrb_fixnum_value")))
-      return false;
-  }
-  return all_of(zip(X->operand_values(), Y->operand_values()), [&](auto Pair) {
-    return isEquivalent(std::get<0>(Pair), std::get<1>(Pair), Depth - 1);
-  });
-}
-
-bool isEquivalent(const Value *A, const Value *B) {
-  constexpr unsigned DeepestMacro = 12;
-  return isEquivalent(A, B, DeepestMacro);
-}
-
-Layout::Field Layout::Field::readBy(const Function *Probe) {
+ValueLocator::Field ValueLocator::Field::readBy(const Function *Probe) {
   Field Result;
   for (const Instruction &I : instructions(Probe)) {
     if (const auto *GEP = dyn_cast<GetElementPtrInst>(&I))
@@ -114,13 +29,13 @@ Layout::Field Layout::Field::readBy(const Function *Probe) {
   return Result;
 }
 
-bool Layout::Field::matches(const Value *Address) const {
+bool ValueLocator::Field::matches(const Value *Address) const {
   const auto *GEP = dyn_cast<GEPOperator>(Address);
   return GEP && GEP->getSourceElementType() == Struct &&
          GEP->getNumIndices() == 2 && GEP->getOperand(2) == Index;
 }
 
-Layout::Layout(Module &M)
+ValueLocator::ValueLocator(Module &M)
     : M(M), MarkKind(M.getContext().getMDKindID("holdfast.mrb_value")) {
   for (Function &F : M)
     if (isHelper(F))
@@ -138,7 +53,7 @@ Layout::Layout(Module &M)
   Exception = Field::readBy(helper("probe_exception"));
 }
 
-Error Layout::verify() const {
+Error ValueLocator::verify() const {
   if (ValueType && !Words.empty() && Words[0]->isIntegerTy(64) &&
       (Words.size() == 1 || Words[1]->isIntegerTy()) &&
       M.getDataLayout().getPointerSizeInBits() == 64)
@@ -148,7 +63,7 @@ Error Layout::verify() const {
                            M.getTargetTriple().str());
 }
 
-bool Layout::isMethod(const Function &F) const {
+bool ValueLocator::isMethod(const Function &F) const {
   if (F.arg_size() != 1 + Words.size() || !carriesValue(F.getArg(1)) ||
       F.getReturnType()->isVoidTy())
     return false;
@@ -156,21 +71,21 @@ bool Layout::isMethod(const Function &F) const {
   return F.hasAddressTaken() || F.getArg(1)->getName().starts_with("self.");
 }
 
-Function *Layout::helper(const Twine &Name) const {
+Function *ValueLocator::helper(const Twine &Name) const {
   return Helpers.lookup((HelperPrefix + Name).str());
 }
 
-bool Layout::isHelper(const Function &F) const {
+bool ValueLocator::isHelper(const Function &F) const {
   return F.hasLocalLinkage() && F.getName().contains(HelperPrefix);
 }
 
-bool Layout::carriesValue(const Value *V) const {
+bool ValueLocator::carriesValue(const Value *V) const {
   if (const auto *I = dyn_cast<Instruction>(V))
     return I->hasMetadata(MarkKind);
   return ValueParameters.contains(V);
 }
 
-bool Layout::mayPassValue(const Use &Word) const {
+bool ValueLocator::mayPassValue(const Use &Word) const {
   if (Words.size() == 1 || Word->getType()->isPointerTy())
     return true;
   const auto *Call = cast<CallBase>(Word.getUser());
@@ -180,7 +95,7 @@ bool Layout::mayPassValue(const Use &Word) const {
 }
 
 /// Whether the types on the way to \p Address show a value to start there.
-bool Layout::isValueAddress(const Value *Address) const {
+bool ValueLocator::isValueAddress(const Value *Address) const {
   auto StartsWithValue = [&](Type *T) {
     while (T != ValueType && T->isArrayTy())
       T = T->getArrayElementType();
@@ -201,7 +116,7 @@ bool Layout::isValueAddress(const Value *Address) const {
 
 /// Whether a value starts at \p Address, by the type of the local that it is
 /// in.
-bool Layout::isValueMember(const Value *Address) const {
+bool ValueLocator::isValueMember(const Value *Address) const {
   const DataLayout &DL = M.getDataLayout();
   APInt Offset(DL.getIndexTypeSizeInBits(Address->getType()), 0);
   const auto *Local = dyn_cast<AllocaInst>(
@@ -213,12 +128,12 @@ bool Layout::isValueMember(const Value *Address) const {
   return Member && Offset.isZero();
 }
 
-void Layout::mark(Instruction *I) {
+void ValueLocator::mark(Instruction *I) {
   I->setMetadata(MarkKind, MDNode::get(M.getContext(), {}));
 }
 
 /// Replaces the copy of a value with a load and a store of each of its words.
-void Layout::splitCopy(CallInst &Call) {
+void ValueLocator::splitCopy(CallInst &Call) {
   auto &Copy = cast<MemCpyInst>(Call);
   IRBuilder<> B(&Copy);
   uint64_t Offset = 0;
@@ -249,7 +164,7 @@ static StringRef aliasTypeOf(const StoreInst &Store) {
   return Name ? Name->getString() : "";
 }
 
-void Layout::markValues(Function &F) {
+void ValueLocator::markValues(Function &F) {
   const DataLayout &DL = M.getDataLayout();
   auto IsWord = [&](Type *T) { return T == Words[0] || T->isPointerTy(); };
   for (Instruction &I : make_early_inc_range(instructions(F))) {
@@ -290,7 +205,7 @@ void Layout::markValues(Function &F) {
 
 /// SROA turns a memcpy of an Array's elements into loads of those that are
 /// used.
-void Layout::markCopiedElements(Function &F) {
+void ValueLocator::markCopiedElements(Function &F) {
   const DataLayout &DL = M.getDataLayout();
   for (Instruction &I : instructions(F)) {
     if (!isa<LoadInst>(I) || I.getType() != Words[0])
@@ -326,7 +241,7 @@ static void makeCallsDirect(Function &F) {
   }
 }
 
-void Layout::prepare(FunctionAnalysisManager &FAM) {
+void ValueLocator::prepare(FunctionAnalysisManager &FAM) {
   for (Function &F : M) {
     if (F.isDeclaration() || isHelper(F))
       continue;
@@ -340,7 +255,7 @@ void Layout::prepare(FunctionAnalysisManager &FAM) {
   }
 }
 
-void Layout::inlineArenaGuards() {
+void ValueLocator::inlineArenaGuards() {
   constexpr unsigned LargestGuard = 40;
   auto IsGuard = [&](const Function &F) {
     if (F.getInstructionCount() > LargestGuard || isHelper(F) ||

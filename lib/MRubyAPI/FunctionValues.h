@@ -1,4 +1,4 @@
-//===- Flow.h - The values of one function and their liveness ---*- C++ -*-===//
+//===- FunctionValues.h - Holders and their liveness ------------*- C++ -*-===//
 //
 // A *holder* is an SSA value that stands for an object: a parameter, a load, a
 // call's result, a phi or select that merges different holders, or a local
@@ -7,11 +7,11 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef HOLDFAST_MRUBYAPI_FLOW_H
-#define HOLDFAST_MRUBYAPI_FLOW_H
+#ifndef HOLDFAST_MRUBYAPI_FUNCTIONVALUES_H
+#define HOLDFAST_MRUBYAPI_FUNCTIONVALUES_H
 
 #include "MRubyAPI/Effects.h"
-#include "MRubyAPI/Layout.h"
+#include "MRubyAPI/ValueLocator.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/IR/Dominators.h"
 
@@ -26,12 +26,12 @@ struct Edge {
   const llvm::Value *NoObject;
 };
 
-class Flow {
+class FunctionValues {
 public:
-  Flow(llvm::Function &F, const Summaries &Callees);
+  FunctionValues(llvm::Function &F, const Summaries &Callees);
 
   llvm::Function &function() const { return F; }
-  const Layout &layout() const { return L; }
+  const ValueLocator &locator() const { return L; }
   const llvm::DominatorTree &dominators() const { return DT; }
   const Effects &effects(const llvm::CallBase &Call) const {
     return Calls.find(&Call)->second;
@@ -95,7 +95,7 @@ private:
   liveBlocks(const llvm::Value *Holder) const;
 
   llvm::Function &F;
-  const Layout &L;
+  const ValueLocator &L;
   llvm::DominatorTree DT;
   llvm::DenseMap<const llvm::CallBase *, Effects> Calls;
   llvm::MapVector<llvm::Value *, Source> Origins;
@@ -109,4 +109,4 @@ private:
 
 } // namespace holdfast::mrubyapi
 
-#endif // HOLDFAST_MRUBYAPI_FLOW_H
+#endif // HOLDFAST_MRUBYAPI_FUNCTIONVALUES_H

@@ -1,0 +1,29 @@
+//===- Shapes.h - Recognise names and addresses in IR -----------*- C++ -*-===//
+
+#ifndef HOLDFAST_MRUBYAPI_SHAPES_H
+#define HOLDFAST_MRUBYAPI_SHAPES_H
+
+#include "llvm/IR/Instructions.h"
+
+namespace holdfast::mrubyapi {
+
+/// The unqualified name that \p F has in its source.
+std::string sourceName(const llvm::Function &F);
+
+/// Whether \p Callee is a function in the namespace std.
+bool isOfStandardLibrary(const llvm::Value &Callee);
+
+/// The tag of the C struct that \p Address is a field of, or "".
+llvm::StringRef structOfField(const llvm::Value *Address);
+
+/// Whether \p Address is in the buffer of a \p Tag, such as "RArray". With
+/// \p ThroughCallers, a parameter is if any call in the module passes one.
+bool isInBufferOf(llvm::StringRef Tag, const llvm::Value *Address,
+                  bool ThroughCallers = false);
+
+/// Whether \p A and \p B are computed alike from the same variables.
+bool isEquivalent(const llvm::Value *A, const llvm::Value *B);
+
+} // namespace holdfast::mrubyapi
+
+#endif // HOLDFAST_MRUBYAPI_SHAPES_H
