@@ -1,5 +1,9 @@
 add_holdfast_library(HoldfastMRubyAPI
+  Accessors.cpp
+  Audit.cpp
+  Barriers.cpp
   Check.cpp
+  DebugTypes.cpp
   Deposits.cpp
   Effects.cpp
   Escapes.cpp
@@ -7,16 +11,29 @@ add_holdfast_library(HoldfastMRubyAPI
   Finding.cpp
   FunctionValues.cpp
   Growth.cpp
+  Handoffs.cpp
   Handover.cpp
+  Libraries.cpp
   Links.cpp
+  LiveRange.cpp
+  Loans.cpp
   Materialise.cpp
+  Numbers.cpp
+  Owners.cpp
+  Program.cpp
   Protect.cpp
   Protector.cpp
+  Remarks.cpp
   Remedy.cpp
   Retention.cpp
+  RootChecks.cpp
   RootPlan.cpp
   Shadows.cpp
   Shapes.cpp
+  Spoilers.cpp
+  StaleChecks.cpp
+  StaleLengths.cpp
+  StalePointers.cpp
   States.cpp
   Summaries.cpp
   Summarise.cpp

@@ -69,7 +69,7 @@ static void addWithCallers(const Function &F,
 }
 
 DepositFinder::DepositFinder(Module &M, const Summaries &Callees) {
-  const ValueLocator &L = Callees.locator();
+  const ValueLocator &L = Callees.locator(M);
   for (Function &F : M) {
     if (F.isDeclaration() || F.isInterposable() || L.isHelper(F))
       continue;

@@ -4,6 +4,7 @@
 #include "MRubyAPI/ValueLocator.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"
+#include "llvm/ADT/StringSwitch.h"
 #include "llvm/IR/Type.h"
 #include "llvm/Support/raw_ostream.h"
 
@@ -32,6 +33,7 @@ static constexpr Row Rows[] = {
    NAMES},
 #define API(P, H, R, G, NAMES) ROW(false, P, H, R, #R, G, NAMES)
 #define API_BEFORE_3(P, H, R, G, NAMES) ROW(true, P, H, R, #R, G, NAMES)
+#define EXCEPT(OMISSION, NAMES)
 #include "MRubyAPI/Effects.def"
 };
 
@@ -48,43 +50,30 @@ static const Row *findRow(StringRef Name, bool Before3) {
   return Name.consume_front("mrb_") ? ByName[Before3].lookup(Name) : nullptr;
 }
 
-static unsigned rolesOfLetter(char Letter) {
-  switch (Letter) {
-  case 'm':
-    return State;
-  case 'g':
-    return State | Subject;
-  case 'G':
-    return State | Subject | Unlinked;
-  case 'n':
-    return 0;
-  case 'r':
-    return Kept | Published;
-  case 'a':
-    return Published;
-  case 'c':
-    return Subject | UsedLate;
-  case 'u':
-    return Subject | UsedLate | Unlinked;
-  case 'k':
-    return Key;
-  case 'K':
-    return Key | Kept;
-  case 's':
-    return Stored | Published;
-  case 'S':
-    return Stored | Published | UsedLate;
-  case 'p':
-    return Protected;
-  case 'x':
-    return Unregistered;
-  case 'i':
-    return RestoredTo;
-  case 'o':
-    return SetRooted;
-  default:
-    return UsedLate;
-  }
+/// The roles of a parameter, such as "container+resized".
+static unsigned rolesOf(StringRef Parameter) {
+  unsigned Roles = 0;
+  for (StringRef Word : split(Parameter, '+'))
+    Roles |= StringSwitch<unsigned>(Word)
+                 .Cases({"-", "value"}, UsedLate)
+                 .Case("early", 0)
+                 .Case("mrb", State)
+                 .Case("globals", State | Subject)
+                 .Case("receiver", Kept | Published)
+                 .Case("argument", Published)
+                 .Case("container", Subject | UsedLate)
+                 .Case("key", Key)
+                 .Case("hash-key", Key | Kept)
+                 .Case("stored", Stored | Published)
+                 .Case("protected", Protected)
+                 .Case("unregistered", Unregistered)
+                 .Case("arena-index", RestoredTo)
+                 .Case("output", SetRooted)
+                 .Case("unlinked", Unlinked)
+                 .Case("resized", Resized)
+                 .Case("sliced", Sliced)
+                 .Case("barrier", Barrier);
+  return Roles;
 }
 
 bool isAPI(StringRef Name, const ValueLocator &L) {
@@ -100,15 +89,19 @@ Effects effectsOfAPI(StringRef Name, ArrayRef<Type *> Types,
   E.Result = R.Result;
   E.Interior = R.Interior;
   E.Closes = Name == "mrb_close";
+  E.MovesStack = Name == "mrb_stack_extend";
 
-  StringRef Letters = R.Parameters;
+  StringRef Rest = R.Parameters;
   for (size_t I = 0; I < Types.size(); ++I) {
-    char Letter = Letters.empty() ? '-' : Letters.front();
-    if (Letters.substr(1) != "+")
-      Letters = Letters.substr(1);
-    E.Arguments.push_back(rolesOfLetter(Letter));
+    auto [Parameter, After] = Rest.split(' ');
+    if (!Parameter.consume_back("..."))
+      Rest = After;
+    if (Parameter.empty())
+      Parameter = "-";
+    E.Arguments.push_back(rolesOf(Parameter));
     // An unboxed value is a word and then its type tag.
-    if (L.valueWords().size() == 2 && !StringRef("-ki").contains(Letter) &&
+    if (L.valueWords().size() == 2 &&
+        !is_contained({"-", "key", "arena-index"}, Parameter) &&
         Types.drop_front(I).take_front(2) == L.valueWords()) {
       E.Arguments.push_back(0);
       ++I;
@@ -127,23 +120,31 @@ std::optional<unsigned> Effects::find(Role R) const {
 bool Effects::operator==(const Effects &Other) const {
   auto Fields = [](const Effects &E) {
     return std::tie(E.Worst, E.Grows, E.Result, E.Interior, E.RestoresOuter,
-                    E.SavesOuter, E.Closes, E.Arguments);
+                    E.SavesOuter, E.Closes, E.MovesStack, E.MovesFrames,
+                    E.Arguments);
   };
   return Fields(*this) == Fields(Other);
 }
 
+StringRef nameOf(Hazard H) {
+  static const char *const Names[] = {"safe", "raises", "mallocs", "allocates",
+                                      "runs-ruby"};
+  return Names[static_cast<int>(H)];
+}
+
 void Effects::print(raw_ostream &OS) const {
-  static const char *const Hazards[] = {"safe", "raises", "mallocs",
-                                        "allocates", "runs-ruby"};
   static const char *const Sources[] = {
       "none",    "immediate", "stable",  "slot",     "fresh",       "rooted",
       "unknown", "element",   "removed", "argument", "arena-index", "local"};
   static const char *const Growths[] = {"no", "sometimes", "if-true", "yes"};
-  OS << Hazards[static_cast<int>(Worst)]
-     << " result=" << Sources[static_cast<int>(Result)]
+  OS << nameOf(Worst) << " result=" << Sources[static_cast<int>(Result)]
      << " grows=" << Growths[static_cast<int>(Grows)];
   if (find(Unlinked))
     OS << " unlinks";
+  if (find(Resized))
+    OS << " resizes";
+  if (MovesStack || MovesFrames)
+    OS << " moves-stack";
 }
 
 } // namespace holdfast::mrubyapi

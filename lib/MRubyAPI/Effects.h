@@ -30,6 +30,8 @@ enum class Hazard {
   RunsRuby,  ///< May also unlink any value from any shared container.
 };
 
+llvm::StringRef nameOf(Hazard H);
+
 /// Where a value comes from, which says what keeps it alive. From Immediate to
 /// Removed, a later source is the less safe.
 enum class Source {
@@ -72,6 +74,10 @@ enum Role : unsigned {
   SetRemoved = 1 << 12,   ///< ... or a value that nothing keeps.
   Published = 1 << 13,    ///< Ruby code may get hold of it.
   Unregistered = 1 << 14, ///< No longer kept by mrb_gc_register.
+  Resized = 1 << 15,      ///< An Array or String whose buffer may move.
+  Sliced = 1 << 16,       ///< ... or is read at offsets that are not checked.
+  Barrier = 1 << 17,      ///< An object that gets a write barrier.
+  SetInArena = 1 << 18,   ///< Points to a struct that may get a new object.
 };
 
 struct Effects {
@@ -86,6 +92,8 @@ struct Effects {
   bool SavesOuter = false;
   /// May free the mrb_state.
   bool Closes = false;
+  /// Even if it runs no Ruby code, it may move the VM's stack, or its frames.
+  bool MovesStack = false, MovesFrames = false;
   /// The roles of each argument in the IR.
   llvm::SmallVector<unsigned, 6> Arguments;
 

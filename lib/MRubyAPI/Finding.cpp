@@ -18,11 +18,13 @@ static constexpr struct {
     {"dropped-by-restore", "An arena restore drops a value that is still live"},
     {"arena-growth", "A loop fills the arena"},
     {"unregistered", "A C global or struct keeps an unregistered value"},
+    {"stale-buffer", "A pointer is used after its buffer may have moved"},
+    {"stale-length", "A length guards an access after it may have changed"},
+    {"stale-stack", "A pointer is used after the VM's stack may have moved"},
+    {"missing-barrier", "A reference is stored with no write barrier"},
 };
 
-static StringRef nameOf(Check Kind) {
-  return Checks[static_cast<int>(Kind)].Name;
-}
+StringRef nameOf(Check Kind) { return Checks[static_cast<int>(Kind)].Name; }
 
 /// A macro that repeats its argument would also repeat the remarks on it.
 static void addNew(std::vector<Remark> &Remarks, ArrayRef<Remark> More) {
@@ -36,8 +38,12 @@ Report::Report(std::vector<Finding> All) {
     return std::tie(F.Warning.File, F.Warning.Line, F.Warning.Column, F.Kind,
                     F.Warning.Text);
   };
-  sort(All, [&](auto &A, auto &B) { return Key(A) < Key(B); });
-  for (const Finding &F : All) {
+  // Of those in one place, the first that was found gives the notes.
+  auto Order = to_vector(make_pointer_range(All));
+  sort(Order, [&](Finding *A, Finding *B) {
+    return std::pair(Key(*A), A) < std::pair(Key(*B), B);
+  });
+  for (const Finding &F : make_pointee_range(Order)) {
     if (isSuppressed(F))
       continue;
     if (Findings.empty() || Key(Findings.back()) != Key(F)) {
@@ -47,6 +53,13 @@ Report::Report(std::vector<Finding> All) {
     // Several values may be lost in one place, and each needs its own fixes.
     addNew(Findings.back().Fixes, F.Fixes);
   }
+}
+
+void Report::drop(const BitVector &Unwanted) {
+  std::vector<Finding> All = std::exchange(Findings, {});
+  for (auto [Index, F] : enumerate(All))
+    if (!Unwanted[Index])
+      Findings.push_back(std::move(F));
 }
 
 StringRef Report::sourceLine(StringRef File, unsigned Line) {

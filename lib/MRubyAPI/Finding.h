@@ -4,6 +4,7 @@
 #define HOLDFAST_MRUBYAPI_FINDING_H
 
 #include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/BitVector.h"
 #include "llvm/ADT/StringMap.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include <string>
@@ -11,7 +12,19 @@
 
 namespace holdfast::mrubyapi {
 
-enum class Check { UnrootedUse, DroppedByRestore, ArenaGrowth, Unregistered };
+enum class Check {
+  UnrootedUse,
+  DroppedByRestore,
+  ArenaGrowth,
+  Unregistered,
+  StaleBuffer,
+  StaleLength,
+  StaleStack,
+  MissingBarrier
+};
+
+/// Such as "unrooted-use".
+llvm::StringRef nameOf(Check Kind);
 
 struct Remark {
   std::string File;
@@ -40,12 +53,16 @@ public:
   explicit Report(std::vector<Finding> All);
 
   size_t size() const { return Findings.size(); }
+  llvm::ArrayRef<Finding> findings() const { return Findings; }
+  /// Drops each finding whose place in findings() is set in \p Unwanted.
+  void drop(const llvm::BitVector &Unwanted);
+  llvm::StringRef sourceLine(llvm::StringRef File, unsigned Line);
+
   /// Writes them in the manner of Clang's diagnostics.
   void print(llvm::raw_ostream &OS);
   void writeSARIF(llvm::raw_ostream &OS) const;
 
 private:
-  llvm::StringRef sourceLine(llvm::StringRef File, unsigned Line);
   bool isSuppressed(const Finding &F);
   void print(llvm::raw_ostream &OS, const Remark &R, bool IsWarning,
              const llvm::Twine &Text);

@@ -14,7 +14,7 @@ using namespace llvm::PatternMatch;
 namespace holdfast::mrubyapi {
 
 FunctionValues::FunctionValues(Function &F, const Summaries &Callees)
-    : F(F), L(Callees.locator()), DT(F) {
+    : F(F), L(Callees.locator(*F.getParent())), DT(F) {
   for (Instruction &I : instructions(F))
     if (auto *Call = dyn_cast<CallBase>(&I))
       Calls[Call] = Callees.effectsOf(*Call);
@@ -285,52 +285,21 @@ ArrayRef<Use *> FunctionValues::usesOf(const Value *Holder) const {
   return Found == Uses.end() ? ArrayRef<Use *>() : Found->second;
 }
 
-const SmallPtrSetImpl<BasicBlock *> &
-FunctionValues::liveBlocks(const Value *Holder) const {
-  auto [Entry, IsNew] = LiveIn.try_emplace(Holder);
-  auto &Blocks = Entry->second;
-  if (!IsNew)
-    return Blocks;
-
-  const auto *Definition = dyn_cast<Instruction>(Holder);
-  SmallVector<BasicBlock *> Work;
-  for (Use *U : usesOf(Holder)) {
-    auto *User = cast<Instruction>(U->getUser());
-    auto *Phi = dyn_cast<PHINode>(User);
-    Work.push_back(Phi ? Phi->getIncomingBlock(*U) : User->getParent());
-  }
-  while (!Work.empty()) {
-    BasicBlock *BB = Work.pop_back_val();
-    if ((!Definition || Definition->getParent() != BB) &&
-        Blocks.insert(BB).second)
-      append_range(Work, predecessors(BB));
-  }
-  return Blocks;
+const LiveRange &FunctionValues::rangeOf(const Value *Holder) const {
+  return Ranges.try_emplace(Holder, Holder, usesOf(Holder)).first->second;
 }
 
 bool FunctionValues::isLiveIn(const Value *Holder, const BasicBlock *BB) const {
-  return liveBlocks(Holder).contains(BB);
+  return rangeOf(Holder).blocks().contains(BB);
 }
 
 bool FunctionValues::isLiveAfter(const Value *Holder,
                                  const Instruction *I) const {
-  const BasicBlock *BB = I->getParent();
-  if (!DT.dominates(Holder, I))
-    return false;
-  for (const Use *U : usesOf(Holder)) {
-    const auto *User = cast<Instruction>(U->getUser());
-    const auto *Phi = dyn_cast<PHINode>(User);
-    if (Phi ? Phi->getIncomingBlock(*U) == BB
-            : User->getParent() == BB && I->comesBefore(User))
-      return true;
-  }
-  return any_of(successors(BB),
-                [&](const BasicBlock *To) { return isLiveIn(Holder, To); });
+  return rangeOf(Holder).isLiveAfter(*I, DT);
 }
 
 SmallVector<CallBase *> FunctionValues::callsDuring(Value *Holder) const {
-  SmallVector<BasicBlock *> Blocks(liveBlocks(Holder).begin(),
-                                   liveBlocks(Holder).end());
+  SmallVector<BasicBlock *> Blocks = to_vector(rangeOf(Holder).blocks());
   if (auto *Definition = dyn_cast<Instruction>(Holder))
     Blocks.push_back(Definition->getParent());
   SmallVector<CallBase *> Found;

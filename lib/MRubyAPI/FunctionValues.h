@@ -11,6 +11,7 @@
 #define HOLDFAST_MRUBYAPI_FUNCTIONVALUES_H
 
 #include "MRubyAPI/Effects.h"
+#include "MRubyAPI/LiveRange.h"
 #include "MRubyAPI/ValueLocator.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/IR/Dominators.h"
@@ -91,8 +92,7 @@ private:
   bool updateHolder(llvm::Instruction &I);
   const llvm::Value *holderOfType(const llvm::Value *Type) const;
   const llvm::Value *noObjectIf(const llvm::Value *Condition, bool Holds) const;
-  const llvm::SmallPtrSetImpl<llvm::BasicBlock *> &
-  liveBlocks(const llvm::Value *Holder) const;
+  const LiveRange &rangeOf(const llvm::Value *Holder) const;
 
   llvm::Function &F;
   const ValueLocator &L;
@@ -102,9 +102,7 @@ private:
   llvm::DenseMap<const llvm::Value *, llvm::Value *> Holders;
   llvm::DenseMap<const llvm::Value *, llvm::SmallVector<llvm::Use *, 4>> Uses;
   llvm::SmallVector<llvm::Instruction *> Saves;
-  mutable llvm::DenseMap<const llvm::Value *,
-                         llvm::SmallPtrSet<llvm::BasicBlock *, 4>>
-      LiveIn;
+  mutable llvm::DenseMap<const llvm::Value *, LiveRange> Ranges;
 };
 
 } // namespace holdfast::mrubyapi

@@ -26,7 +26,8 @@ static bool isFollowed(const FunctionValues &Values, const Summaries &Callees,
 
 bool Handovers::canTake(Argument &Parameter) const {
   Function &F = *Parameter.getParent();
-  if (!F.hasExactDefinition() || !Callees.locator().carriesValue(&Parameter) ||
+  if (!F.hasExactDefinition() ||
+      !Callees.locator(*F.getParent()).carriesValue(&Parameter) ||
       F.callsFunctionThatReturnsTwice())
     return false;
   FunctionValues Values(F, Callees);

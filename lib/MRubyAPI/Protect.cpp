@@ -89,7 +89,8 @@ PreservedAnalyses ProtectPass::run(Module &M, ModuleAnalysisManager &AM) {
     for (Function &F : M)
       splitInvokeEdges(F);
     L.prepare(FAM);
-    Summaries Callees(M, L, FAM);
+    Program Whole(&L);
+    Summaries Callees(Whole);
     ModuleFacts Facts(M, Callees);
     for (Function *F : callersFirst(M))
       if (!F->isDeclaration() && !L.isHelper(*F))

@@ -24,15 +24,20 @@ bool isOfStandardLibrary(const Value &Callee) {
          Name.starts_with("_ZNKS");
 }
 
+StringRef tagOf(const Type *T) {
+  const auto *Struct = dyn_cast<StructType>(T);
+  return Struct && Struct->hasName()
+             ? Struct->getName().split('.').second.split('.').first
+             : "";
+}
+
 StringRef structOfField(const Value *Address) {
   // An anonymous struct or union belongs to the struct around it.
   while (const auto *GEP = dyn_cast<GEPOperator>(Address)) {
-    auto *Struct = dyn_cast<StructType>(GEP->getSourceElementType());
-    if (Struct && Struct->hasName() && GEP->getNumIndices() > 1) {
-      StringRef Tag = Struct->getName().split('.').second.split('.').first;
-      if (Tag != "anon" && !Tag.starts_with("mrb_value"))
-        return Tag;
-    }
+    StringRef Tag = tagOf(GEP->getSourceElementType());
+    if (GEP->getNumIndices() > 1 && !Tag.empty() && Tag != "anon" &&
+        !Tag.starts_with("mrb_value"))
+      return Tag;
     Address = GEP->getPointerOperand();
   }
   return "";

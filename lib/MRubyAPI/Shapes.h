@@ -13,6 +13,9 @@ std::string sourceName(const llvm::Function &F);
 /// Whether \p Callee is a function in the namespace std.
 bool isOfStandardLibrary(const llvm::Value &Callee);
 
+/// The tag of \p T if it is a C struct, or "".
+llvm::StringRef tagOf(const llvm::Type *T);
+
 /// The tag of the C struct that \p Address is a field of, or "".
 llvm::StringRef structOfField(const llvm::Value *Address);
 

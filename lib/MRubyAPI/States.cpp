@@ -42,7 +42,7 @@ void StatePlaces::add(Value *State) {
 }
 
 StatePlaces::StatePlaces(Module &M, const Summaries &Callees) {
-  const ValueLocator &L = Callees.locator();
+  const ValueLocator &L = Callees.locator(M);
   for (Function &F : M) {
     if (F.isDeclaration() || L.isHelper(F))
       continue;

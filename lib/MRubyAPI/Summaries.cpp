@@ -1,76 +1,42 @@
-//===- Summaries.cpp - The effects of every call in a module --------------===//
+//===- Summaries.cpp - The effects of every call in a program -------------===//
 
 #include "MRubyAPI/Summaries.h"
+#include "MRubyAPI/Numbers.h"
 #include "MRubyAPI/Summarise.h"
-#include "llvm/ADT/SCCIterator.h"
-#include "llvm/Analysis/CallGraph.h"
-#include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/Analysis/ValueTracking.h"
-#include "llvm/IR/DebugInfoMetadata.h"
-#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
-#include "llvm/IR/Module.h"
 
 using namespace llvm;
 
 namespace holdfast::mrubyapi {
 
-Summaries::Summaries(Module &M, const ValueLocator &L,
-                     FunctionAnalysisManager &FAM)
-    : L(L) {
-  for (Function &F : M) {
-    if (std::string Name = sourceName(F); isAPI(Name, L))
-      APINames[&F] = Name;
-    if (!Library && !F.isDeclaration())
-      Library = &FAM.getResult<TargetLibraryAnalysis>(F);
-  }
-
-  // Debug information has the names of the symbols that MRB_SYM stands for.
-  for (const DICompileUnit *Unit : M.debug_compile_units())
-    for (const DICompositeType *Enum : Unit->getEnumTypes())
-      for (const DINode *Element : Enum->getElements())
-        if (const auto *Symbol = dyn_cast<DIEnumerator>(Element))
-          if (Symbol->getName().starts_with("MRB_SYM__"))
-            HiddenSymbols.insert(Symbol->getValue().getZExtValue());
-
-  // Recursive functions start from no effects, and gain them round by round.
-  constexpr unsigned MostRounds = 8;
-  CallGraph Graph(M);
-  for (Function &F : M)
-    for (Instruction &I : instructions(F))
-      if (auto *Call = dyn_cast<CallBase>(&I))
-        if (const Function *Body = protectedBody(*Call))
-          Graph[&F]->addCalledFunction(nullptr, Graph[Body]);
-  for (auto Group = scc_begin(&Graph); !Group.isAtEnd(); ++Group) {
-    SmallVector<Function *> Functions;
-    for (CallGraphNode *Node : *Group)
-      if (Function *F = Node->getFunction())
-        if (!F->isDeclaration() && !F->isInterposable() && !L.isHelper(*F) &&
-            !APINames.contains(F)) {
-          Functions.push_back(F);
-          Defined[F] = Effects();
-        }
-    bool Changed = true;
-    for (unsigned Round = 0; Round < MostRounds && Changed; ++Round) {
-      Changed = false;
-      for (Function *F : Functions) {
-        Effects Summary = summarise(FunctionValues(*F, *this));
-        // One rare leak in a tree walker would show in all of its loops.
-        if (Group.hasCycle() && Summary.Grows == Growth::Sometimes)
-          Summary.Grows = Growth::None;
-        Changed |= Group.hasCycle() && !(Summary == Defined[F]);
-        Defined[F] = std::move(Summary);
-      }
-    }
-    if (Changed)
-      for (Function *F : Functions)
-        Defined.erase(F);
-  }
+Summaries::Summaries(const Program &Whole, const Libraries *Outside)
+    : Whole(Whole), Outside(Outside),
+      CLibrary(Whole.modules().front()->module().getTargetTriple()) {
+  for (const CallGroup &Group : Whole.calleesFirst())
+    summariseGroup(Group);
 }
 
-StringRef Summaries::apiName(const Function *F) const {
-  auto Found = APINames.find(F);
-  return Found == APINames.end() ? StringRef() : Found->second;
+/// Recursive functions start from no effects, and gain them round by round.
+void Summaries::summariseGroup(const CallGroup &Group) {
+  constexpr unsigned MostRounds = 8;
+  for (Function *F : Group.Functions)
+    Defined[F] = Effects();
+  bool Changed = true;
+  for (unsigned Round = 0; Round < MostRounds && Changed; ++Round) {
+    Changed = false;
+    for (Function *F : Group.Functions) {
+      Effects Summary = summarise(FunctionValues(*F, *this));
+      // One rare leak in a tree walker would show in all of its loops.
+      if (Group.IsRecursive && Summary.Grows == Growth::Sometimes)
+        Summary.Grows = Growth::None;
+      Changed |= Group.IsRecursive && !(Summary == Defined[F]);
+      Defined[F] = std::move(Summary);
+    }
+  }
+  if (Changed)
+    for (Function *F : Group.Functions)
+      Defined.erase(F);
 }
 
 /// Whether \p Call is of the C or C++ library, and does not call back. The C
@@ -86,24 +52,37 @@ bool Summaries::isLibraryCall(const CallBase &Call) const {
   LibFunc Known;
   return Callee && Callee->isDeclaration() &&
          none_of(Call.args(), IsaPred<Function>) &&
-         (Library->getLibFunc(*Callee, Known) ||
+         (TargetLibraryInfo(CLibrary).getLibFunc(*Callee, Known) ||
           is_contained(Blocking, Callee->getName()) ||
           isOfStandardLibrary(*Callee) ||
           Callee->getName().starts_with("__cxa_") ||
           (Callee->doesNotThrow() && !Callee->getName().starts_with("_Z")));
 }
 
+/// Whether \p Call is of the state's allocator or of an object's finaliser,
+/// which are taken to run no Ruby code and to make no objects.
+static bool isMemoryHook(const CallBase &Call, const ValueLocator &L) {
+  const auto *Pointer = dyn_cast<LoadInst>(Call.getCalledOperand());
+  Field Hook =
+      Pointer ? L.types().fieldAt(Pointer->getPointerOperand()) : Field();
+  return Hook.is("mrb_state", "allocf") || Hook.is("mrb_data_type", "dfree");
+}
+
 Effects Summaries::effectsOfUnknown(const CallBase &Call) const {
+  const ValueLocator &L = locator(*Call.getModule());
   Effects E;
   if (isa<MemIntrinsic>(Call))
     E.Arguments = {Unlinked};
   if (isa<IntrinsicInst>(Call) || Call.isInlineAsm() ||
       Call.hasFnAttr(Attribute::ReturnsTwice) || Call.onlyReadsMemory() ||
-      isLibraryCall(Call))
+      isLibraryCall(Call) || isMemoryHook(Call, L))
+    return E;
+  if (const Function *Callee = Call.getCalledFunction();
+      Callee && Outside && Outside->isSealed(*Callee))
     return E;
 
   E.Worst = Hazard::RunsRuby;
-  E.Arguments.assign(Call.arg_size(), UsedLate | Published);
+  E.Arguments.assign(Call.arg_size(), UsedLate | Published | SetInArena);
   for (const Use &U : Call.args())
     if (isa<AllocaInst>(U))
       E.Arguments[U.getOperandNo()] |= SetUnrooted;
@@ -117,7 +96,7 @@ Effects Summaries::effectsOfUnknown(const CallBase &Call) const {
 /// The function that \p Call runs under mrb_protect_error, or null.
 const Function *Summaries::protectedBody(const CallBase &Call) const {
   return apiName(Call.getCalledFunction()) == "mrb_protect_error"
-             ? dyn_cast<Function>(Call.getArgOperand(1))
+             ? Whole.bodyOf(Call.getArgOperand(1))
              : nullptr;
 }
 
@@ -133,15 +112,15 @@ Function *Summaries::growingCallback(const CallBase &Call) const {
   if (apiName(Call.getCalledFunction()).ends_with("_foreach"))
     for (const Use &U : Call.args())
       if (auto *Callback = dyn_cast<Function>(U))
-        if (Defined.lookup(Callback).Grows != Growth::None)
+        if (Defined.lookup(Whole.bodyOf(Callback)).Grows != Growth::None)
           return Callback;
   return nullptr;
 }
 
 /// Whether Ruby code cannot name the variable \p Symbol, since it has no '@'.
-bool Summaries::isHiddenName(const Value *Symbol) const {
+bool Summaries::isHiddenName(const Value *Symbol, const ValueLocator &L) const {
   if (const auto *Number = dyn_cast<ConstantInt>(Symbol))
-    return HiddenSymbols.contains(Number->getZExtValue());
+    return L.types().isPlainSymbol(Number->getZExtValue());
   const auto *Call = dyn_cast<CallBase>(Symbol);
   StringRef Name;
   return Call && apiName(Call->getCalledFunction()).starts_with("mrb_intern") &&
@@ -151,14 +130,19 @@ bool Summaries::isHiddenName(const Value *Symbol) const {
 
 Effects Summaries::effectsOfAPICall(const CallBase &Call) const {
   StringRef Name = apiName(Call.getCalledFunction());
+  const ValueLocator &L = locator(*Call.getModule());
   SmallVector<Type *> Types;
   for (const Use &U : Call.args())
     Types.push_back(U->getType());
   Effects E = effectsOfAPI(Name, Types, L);
 
   if (Name.ends_with("_iv_get") &&
-      isHiddenName(Call.getArgOperand(Call.arg_size() - 1)))
+      isHiddenName(Call.getArgOperand(Call.arg_size() - 1), L))
     E.Result = Source::Slot;
+  if (boxesNumber(Call, Name, L)) {
+    E.Result = Source::Fresh;
+    E.Grows = Growth::Always;
+  }
   if (auto Body = Defined.find(protectedBody(Call)); Body != Defined.end()) {
     E.Worst = std::max(Body->second.Worst, Hazard::Allocates);
     if (Body->second.Result <= Source::Immediate)
@@ -168,10 +152,9 @@ Effects Summaries::effectsOfAPICall(const CallBase &Call) const {
 }
 
 Effects Summaries::effectsOf(const CallBase &Call) const {
-  const Function *Callee = Call.getCalledFunction();
-  if (APINames.contains(Callee))
+  if (!apiName(Call.getCalledFunction()).empty())
     return effectsOfAPICall(Call);
-  auto Found = Defined.find(Callee);
+  auto Found = Defined.find(Whole.bodyCalledBy(Call));
   return Found != Defined.end() ? Found->second : effectsOfUnknown(Call);
 }
 
@@ -184,7 +167,8 @@ PreservedAnalyses EffectsPrinterPass::run(Module &M,
   }
   auto &FAM = AM.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager();
   L.prepare(FAM);
-  Summaries Callees(M, L, FAM);
+  Program Whole(&L);
+  Summaries Callees(Whole);
   for (Function &F : M) {
     if (F.isDeclaration() || L.isHelper(F))
       continue;

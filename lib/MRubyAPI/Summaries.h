@@ -1,6 +1,6 @@
-//===- Summaries.h - The effects of every call in a module ------*- C++ -*-===//
+//===- Summaries.h - The effects of every call in a program -----*- C++ -*-===//
 //
-// The table describes mruby's API. A function that the module defines is
+// The table describes mruby's API. A function that the program defines is
 // summarised from its body, callees first. Any other call may do anything.
 //
 //===----------------------------------------------------------------------===//
@@ -9,20 +9,20 @@
 #define HOLDFAST_MRUBYAPI_SUMMARIES_H
 
 #include "MRubyAPI/FunctionValues.h"
-
-namespace llvm {
-class TargetLibraryInfo;
-} // namespace llvm
+#include "MRubyAPI/Libraries.h"
+#include "llvm/Analysis/TargetLibraryInfo.h"
 
 namespace holdfast::mrubyapi {
 
 class Summaries {
 public:
-  /// \p M must have been prepared by \p L.
-  Summaries(llvm::Module &M, const ValueLocator &L,
-            llvm::FunctionAnalysisManager &FAM);
+  /// \p Outside is given only if \p Whole is all of a project.
+  explicit Summaries(const Program &Whole, const Libraries *Outside = nullptr);
 
-  const ValueLocator &locator() const { return L; }
+  const Program &program() const { return Whole; }
+  const ValueLocator &locator(const llvm::Module &M) const {
+    return Whole.locator(M);
+  }
   Effects effectsOf(const llvm::CallBase &Call) const;
 
   /// Whether \p F is run for each entry of a table, which alone keeps the
@@ -34,20 +34,22 @@ public:
   llvm::Function *growingCallback(const llvm::CallBase &Call) const;
 
   /// The name in the table of \p F, or "" if it is not part of mruby's API.
-  llvm::StringRef apiName(const llvm::Function *F) const;
+  llvm::StringRef apiName(const llvm::Function *F) const {
+    return Whole.apiName(F);
+  }
 
 private:
+  void summariseGroup(const CallGroup &Group);
   Effects effectsOfAPICall(const llvm::CallBase &Call) const;
   Effects effectsOfUnknown(const llvm::CallBase &Call) const;
   bool isLibraryCall(const llvm::CallBase &Call) const;
-  bool isHiddenName(const llvm::Value *Symbol) const;
+  bool isHiddenName(const llvm::Value *Symbol, const ValueLocator &L) const;
   const llvm::Function *protectedBody(const llvm::CallBase &Call) const;
 
-  const ValueLocator &L;
-  const llvm::TargetLibraryInfo *Library = nullptr;
-  llvm::DenseMap<const llvm::Function *, std::string> APINames;
+  const Program &Whole;
+  const Libraries *Outside;
+  llvm::TargetLibraryInfoImpl CLibrary;
   llvm::DenseMap<const llvm::Function *, Effects> Defined;
-  llvm::DenseSet<uint64_t> HiddenSymbols;
 };
 
 /// Prints the table's row, if any, and the summary of each defined function.

@@ -41,6 +41,8 @@ static void summariseCalls(const FunctionValues &Values, Effects &E) {
                                     ? Callee.Worst
                                     : std::min(Callee.Worst, Hazard::Raises));
     E.Closes |= Callee.Closes;
+    E.MovesStack |= Callee.MovesStack && Returning.contains(I.getParent());
+    E.MovesFrames |= Callee.MovesFrames && Returning.contains(I.getParent());
   }
   for (Instruction *Save : Values.saves())
     E.SavesOuter |= any_of(Save->users(), [&](User *U) {
@@ -58,12 +60,17 @@ static void summariseParameters(const FunctionValues &Values, Effects &E) {
     if (auto *Call = dyn_cast<CallBase>(&I)) {
       for (Use &U : Call->args()) {
         unsigned Roles = Values.effects(*Call).roles(U.getOperandNo());
-        Add(U, Roles & (Kept | Published | Unlinked));
+        Add(U, Roles & (Kept | Published | Unlinked | Resized | Barrier));
         if (isa<Argument>(U))
-          Add(U, Roles & (State | SetUnrooted | SetRemoved));
+          Add(U, Roles & (State | SetUnrooted | SetRemoved | SetInArena));
       }
     } else if (auto *Store = dyn_cast<StoreInst>(&I)) {
       Add(Store->getValueOperand(), Published);
+      Field To = Values.locator().types().fieldAt(Store->getPointerOperand());
+      if (To.is("RArray", "ptr") || To.is("RString", "ptr"))
+        Add(To.Base, Resized);
+      E.MovesStack |= To.is("mrb_context", "stbase");
+      E.MovesFrames |= To.is("mrb_context", "cibase");
       if (isInBufferOf("RArray", Store->getPointerOperand()) ||
           (Values.locator().carriesValue(Store) &&
            structOfField(Store->getPointerOperand()).empty()))
@@ -166,6 +173,24 @@ static void summariseOutputs(const FunctionValues &Values, Effects &E) {
   }
 }
 
+/// Notes the parameters that point to a struct in which a new object is left.
+static void summariseStructs(const FunctionValues &Values, Effects &E) {
+  for (Instruction &I : instructions(Values.function())) {
+    auto *Store = dyn_cast<StoreInst>(&I);
+    if (!Store || !Values.locator().carriesValue(Store))
+      continue;
+    auto *Struct = dyn_cast<Argument>(
+        Store->getPointerOperand()->stripInBoundsConstantOffsets());
+    if (Struct &&
+        any_of(Values.originsOf(Store->getValueOperand()), [&](Value *Origin) {
+          return is_contained({Source::Fresh, Source::Rooted, Source::Unknown},
+                              Values.origins().lookup(Origin)) &&
+                 !Values.hasRole(Origin, Stored);
+        }))
+      E.Arguments[Struct->getArgNo()] |= SetInArena;
+  }
+}
+
 Effects summarise(const FunctionValues &Values) {
   Effects E;
   E.Arguments.resize(Values.function().arg_size());
@@ -174,6 +199,7 @@ Effects summarise(const FunctionValues &Values) {
   summariseParameters(Values, E);
   summariseResult(Values, E);
   summariseOutputs(Values, E);
+  summariseStructs(Values, E);
   return E;
 }
 

@@ -2,6 +2,7 @@
 
 #include "MRubyAPI/ValueLocator.h"
 #include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/DebugInfo.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -16,8 +17,9 @@ namespace holdfast::mrubyapi {
 
 static constexpr StringLiteral HelperPrefix = "holdfast_mrb_";
 
-ValueLocator::Field ValueLocator::Field::readBy(const Function *Probe) {
-  Field Result;
+ValueLocator::ProbedField
+ValueLocator::ProbedField::readBy(const Function *Probe) {
+  ProbedField Result;
   for (const Instruction &I : instructions(Probe)) {
     if (const auto *GEP = dyn_cast<GetElementPtrInst>(&I))
       Result = {GEP->getSourceElementType(), *std::prev(GEP->idx_end())};
@@ -29,14 +31,15 @@ ValueLocator::Field ValueLocator::Field::readBy(const Function *Probe) {
   return Result;
 }
 
-bool ValueLocator::Field::matches(const Value *Address) const {
+bool ValueLocator::ProbedField::matches(const Value *Address) const {
   const auto *GEP = dyn_cast<GEPOperator>(Address);
   return GEP && GEP->getSourceElementType() == Struct &&
          GEP->getNumIndices() == 2 && GEP->getOperand(2) == Index;
 }
 
 ValueLocator::ValueLocator(Module &M)
-    : M(M), MarkKind(M.getContext().getMDKindID("holdfast.mrb_value")) {
+    : M(M), Types(M),
+      MarkKind(M.getContext().getMDKindID("holdfast.mrb_value")) {
   for (Function &F : M)
     if (isHelper(F))
       Helpers[sourceName(F)] = &F;
@@ -49,8 +52,8 @@ ValueLocator::ValueLocator(Module &M)
   if (const auto *Local = dyn_cast<AllocaInst>(&*inst_begin(Probe)))
     ValueType = dyn_cast<StructType>(Local->getAllocatedType());
   Before3 = helper("probe_before_3");
-  ArenaIndex = Field::readBy(helper("probe_arena"));
-  Exception = Field::readBy(helper("probe_exception"));
+  ArenaIndex = ProbedField::readBy(helper("probe_arena"));
+  Exception = ProbedField::readBy(helper("probe_exception"));
 }
 
 Error ValueLocator::verify() const {
@@ -68,7 +71,7 @@ bool ValueLocator::isMethod(const Function &F) const {
       F.getReturnType()->isVoidTy())
     return false;
   // Many a plain function has this type too.
-  return F.hasAddressTaken() || F.getArg(1)->getName().starts_with("self.");
+  return F.hasAddressTaken() || Selves.contains(F.getArg(1));
 }
 
 Function *ValueLocator::helper(const Twine &Name) const {
@@ -128,7 +131,7 @@ bool ValueLocator::isValueMember(const Value *Address) const {
   return Member && Offset.isZero();
 }
 
-void ValueLocator::mark(Instruction *I) {
+void ValueLocator::mark(Instruction *I) const {
   I->setMetadata(MarkKind, MDNode::get(M.getContext(), {}));
 }
 
@@ -164,6 +167,28 @@ static StringRef aliasTypeOf(const StoreInst &Store) {
   return Name ? Name->getString() : "";
 }
 
+/// Clang stores each parameter in the variable that debug information
+/// describes.
+void ValueLocator::noteParameters(Function &F) {
+  for (Argument &A : F.args())
+    for (User *U : A.users()) {
+      auto *Store = dyn_cast<StoreInst>(U);
+      if (!Store)
+        continue;
+      Value *Variable = getUnderlyingObject(Store->getPointerOperand());
+      // `cc` compiles with the user's flags, which may ask for no such thing.
+      TinyPtrVector<DbgVariableRecord *> Records = findDVRDeclares(Variable);
+      const DILocalVariable *Declared =
+          Records.empty() ? nullptr : Records.front()->getVariable();
+      if (Declared ? isStatePointer(Declared->getType())
+                   : aliasTypeOf(*Store) == "p1 _ZTS9mrb_state" ||
+                         A.getName() == "mrb")
+        StateParameters.insert(&A);
+      if (Declared && Declared->getName() == "self")
+        Selves.insert(&A);
+    }
+}
+
 void ValueLocator::markValues(Function &F) {
   const DataLayout &DL = M.getDataLayout();
   auto IsWord = [&](Type *T) { return T == Words[0] || T->isPointerTy(); };
@@ -179,8 +204,6 @@ void ValueLocator::markValues(Function &F) {
         mark(Load);
     } else if (auto *Store = dyn_cast<StoreInst>(&I)) {
       Value *Word = Store->getValueOperand();
-      if (isa<Argument>(Word) && aliasTypeOf(*Store) == "p1 _ZTS9mrb_state")
-        StateParameters.insert(Word);
       // A small struct is returned as its words.
       if (Words.size() == 1 && Word->getType() == Words[0] &&
           isa<ExtractValueInst>(Word) &&
@@ -246,6 +269,7 @@ void ValueLocator::prepare(FunctionAnalysisManager &FAM) {
     if (F.isDeclaration() || isHelper(F))
       continue;
     removeUnreachableBlocks(F);
+    noteParameters(F);
     markValues(F);
     FAM.invalidate(F, PreservedAnalyses::none());
     SROAPass(SROAOptions::PreserveCFG).run(F, FAM);

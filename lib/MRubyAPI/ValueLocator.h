@@ -10,6 +10,7 @@
 #ifndef HOLDFAST_MRUBYAPI_VALUELOCATOR_H
 #define HOLDFAST_MRUBYAPI_VALUELOCATOR_H
 
+#include "MRubyAPI/DebugTypes.h"
 #include "MRubyAPI/Shapes.h"
 #include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/StringMap.h"
@@ -40,11 +41,15 @@ public:
   /// a C++ guard's constructor and destructor. Call it before prepare.
   void inlineArenaGuards();
 
+  llvm::Module &module() const { return M; }
+  const DebugTypes &types() const { return Types; }
   bool isBefore3() const { return Before3; }
   llvm::StructType *valueType() const { return ValueType; }
   /// The types of the words in which a value is passed.
   llvm::ArrayRef<llvm::Type *> valueWords() const { return Words; }
 
+  /// Notes that \p I carries a value.
+  void mark(llvm::Instruction *I) const;
   /// Whether \p V loads, stores, returns or is a parameter that holds a value.
   bool carriesValue(const llvm::Value *V) const;
   /// Whether \p Word is a call's argument that may start a value.
@@ -56,7 +61,7 @@ public:
 
   /// Whether \p A is declared `mrb_state *`, as far as the IR still tells.
   bool isDeclaredState(const llvm::Argument &A) const {
-    return StateParameters.contains(&A) || A.getName() == "mrb";
+    return StateParameters.contains(&A);
   }
 
   bool isArenaIndex(const llvm::Value *Address) const {
@@ -67,26 +72,27 @@ public:
   }
 
 private:
-  struct Field {
+  struct ProbedField {
     llvm::Type *Struct = nullptr;
     const llvm::Value *Index = nullptr;
-    static Field readBy(const llvm::Function *Probe);
+    static ProbedField readBy(const llvm::Function *Probe);
     bool matches(const llvm::Value *Address) const;
   };
 
   bool isValueAddress(const llvm::Value *Address) const;
   bool isValueMember(const llvm::Value *Address) const;
+  void noteParameters(llvm::Function &F);
   void markValues(llvm::Function &F);
   void markCopiedElements(llvm::Function &F);
   void splitCopy(llvm::CallInst &Copy);
-  void mark(llvm::Instruction *I);
 
   llvm::Module &M;
+  DebugTypes Types;
   llvm::StringMap<llvm::Function *> Helpers;
   llvm::StructType *ValueType = nullptr;
   llvm::SmallVector<llvm::Type *, 2> Words;
-  Field ArenaIndex, Exception;
-  llvm::DenseSet<const llvm::Value *> ValueParameters, StateParameters;
+  ProbedField ArenaIndex, Exception;
+  llvm::DenseSet<const llvm::Value *> ValueParameters, StateParameters, Selves;
   unsigned MarkKind;
   bool Before3 = false;
 };

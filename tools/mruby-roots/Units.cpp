@@ -1,15 +1,12 @@
 //===- Units.cpp - The translation units to check -------------------------===//
 
 #include "Units.h"
-#include "llvm/Bitcode/BitcodeReader.h"
+#include "Files.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FileSystem.h"
-#include "llvm/Support/FileUtilities.h"
-#include "llvm/Support/JSON.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Program.h"
-#include "llvm/Support/Signals.h"
 #include "llvm/Support/StringSaver.h"
 
 using namespace llvm;
@@ -40,17 +37,25 @@ static std::string resolve(StringRef Directory, StringRef File) {
   return Path.str().str();
 }
 
-static bool isCxxFile(StringRef File) {
+bool isCxxFile(StringRef File) {
   return is_contained({".cc", ".cpp", ".cxx", ".c++", ".C", ".hpp"},
                       sys::path::extension(File));
 }
 
-static Unit unitOf(Command C) {
+static bool isSourceFile(StringRef File) {
+  return isCxxFile(File) || sys::path::extension(File) == ".c";
+}
+
+static std::vector<std::string> wordsOf(StringRef Line) {
   BumpPtrAllocator Memory;
   StringSaver Saver(Memory);
   SmallVector<const char *> Words;
-  cl::TokenizeGNUCommandLine(C.Line, Saver, Words);
-  append_range(C.Arguments, Words);
+  cl::TokenizeGNUCommandLine(Line, Saver, Words);
+  return {Words.begin(), Words.end()};
+}
+
+static Unit unitOf(Command C) {
+  append_range(C.Arguments, wordsOf(C.Line));
 
   // The compiler, and any launcher such as ccache, come before the flags.
   Unit U = {resolve(C.Directory, C.File), C.Directory, {}};
@@ -71,103 +76,103 @@ Expected<std::vector<Unit>> readCompileCommands(StringRef Path,
   SmallString<128> Database = Path;
   if (sys::fs::is_directory(Path))
     sys::path::append(Database, "compile_commands.json");
-  auto Text = MemoryBuffer::getFile(Database);
-  if (!Text)
-    return createFileError(Database, Text.getError());
-  auto Commands = json::parse<std::vector<Command>>((*Text)->getBuffer());
-  if (!Commands)
-    return createFileError(Database, Commands.takeError());
+  Expected<json::Value> Document = readJSON(Database);
+  if (!Document)
+    return Document.takeError();
+  std::vector<Command> Commands;
+  if (json::Path::Root Root; !fromJSON(*Document, Commands, Root))
+    return createFileError(Database, Root.getError());
 
-  std::vector<Unit> All, Chosen;
-  for (Command &C : *Commands)
-    if (isCxxFile(C.File) || sys::path::extension(C.File) == ".c")
-      All.push_back(unitOf(std::move(C)));
-  if (All.empty())
+  std::vector<Unit> Units;
+  for (Command &C : Commands)
+    if (isSourceFile(C.File)) {
+      Units.push_back(unitOf(std::move(C)));
+      Units.back().IsReported = Files.empty();
+    }
+  if (Units.empty())
     return createFileError(Database, createStringError("no C or C++ files"));
-  if (Files.empty())
-    return All;
   for (const std::string &File : Files) {
-    size_t Before = Chosen.size();
-    copy_if(All, std::back_inserter(Chosen),
-            [&](const Unit &U) { return sys::fs::equivalent(U.File, File); });
-    if (Chosen.size() == Before)
+    bool IsListed = false;
+    for (Unit &U : Units)
+      if (sys::fs::equivalent(U.File, File))
+        U.IsReported = IsListed = true;
+    if (!IsListed)
       return createFileError(File,
                              createStringError("not listed in " + Database));
   }
-  return Chosen;
+  return Units;
 }
 
-/// Adds the flags of \p U, less those that write files or change the IR's form.
-static void addFlags(const Unit &U, SmallVectorImpl<StringRef> &Arguments,
-                     StringRef &Language) {
-  for (size_t I = 0; I < U.Flags.size(); ++I) {
-    StringRef Flag = U.Flags[I];
-    if (Flag.starts_with("-x") && (Flag != "-x" || I + 1 < U.Flags.size()))
-      Language = Flag == "-x" ? StringRef(U.Flags[++I]) : Flag.substr(2);
-    else if (is_contained({"-o", "-MF", "-MT", "-MQ", "-MJ"}, Flag))
-      ++I;
-    else if (!is_contained({"-E", "-S", "-fsyntax-only"}, Flag) &&
-             none_of(
-                 ArrayRef<StringRef>{
-                     "-M", "-Wp,-M", "-g", "-flto", "-fsanitize", "-fprofile",
-                     "--coverage", "-ftest-coverage", "-fpass-plugin",
-                     "-save-temps", "-ffile-prefix-map", "-fdebug-prefix-map"},
-                 [&](StringRef Start) { return Flag.starts_with(Start); }))
-      Arguments.push_back(Flag);
-  }
+/// The words that `mruby-config --cflags` prints.
+static Expected<std::vector<std::string>> flagsFrom(StringRef Config) {
+  ErrorOr<std::string> Program = sys::findProgramByName(Config);
+  if (!Program)
+    return createFileError(Config, Program.getError());
+  TemporaryFile Output;
+  if (Error Failure = Output.create("txt"))
+    return Failure;
+  std::string Cause = "it failed when run with --cflags";
+  if (sys::ExecuteAndWait(*Program, {*Program, "--cflags"}, std::nullopt,
+                          {"", Output.path(), std::nullopt}, 0, 0, &Cause))
+    return createFileError(Config, createStringError(Cause));
+  auto Text = MemoryBuffer::getFile(Output.path());
+  if (!Text)
+    return createFileError(Output.path(), Text.getError());
+  return wordsOf((*Text)->getBuffer());
 }
 
-Expected<std::unique_ptr<Module>> compileToIR(const Unit &U, StringRef Clang,
-                                              StringRef Probes,
-                                              LLVMContext &Context) {
-  if (auto Source = MemoryBuffer::getFile(U.File); !Source)
-    return createFileError(U.File, Source.getError());
-  SmallString<128> Output;
-  if (std::error_code Failure =
-          sys::fs::createTemporaryFile("mruby-roots", "bc", Output))
-    return createStringError(Failure, "cannot make a temporary file: " +
-                                          Failure.message());
-  FileRemover Remover(Output);
-  sys::RemoveFileOnSignal(Output);
+/// Adds the C and C++ files in and below \p Folder, if it exists.
+static Error addSources(const Twine &Folder,
+                        std::vector<std::string> &Sources) {
+  if (!sys::fs::is_directory(Folder))
+    return Error::success();
+  std::error_code Failure;
+  for (sys::fs::recursive_directory_iterator
+           Entry(Folder, Failure, /*follow_symlinks=*/false),
+       End;
+       !Failure && Entry != End; Entry.increment(Failure))
+    if (isSourceFile(Entry->path()) &&
+        sys::path::extension(Entry->path()) != ".hpp" &&
+        !sys::path::filename(Entry->path()).starts_with("."))
+      Sources.push_back(Entry->path());
+  return Failure ? createFileError(Folder, Failure) : Error::success();
+}
 
-  StringRef Language = U.IsCxxDriver || isCxxFile(U.File) ? "c++" : "c";
-  SmallVector<StringRef> Arguments = {Clang};
-  if (!U.Directory.empty())
-    Arguments.append({"-working-directory", U.Directory});
-  addFlags(U, Arguments, Language);
-  // Code that an older or another compiler accepts is still worth checking.
-  Arguments.append({"-w", "-Wno-implicit-function-declaration",
-                    "-Wno-int-conversion", "-Wno-incompatible-pointer-types",
-                    "-Wno-incompatible-function-pointer-types"});
+Expected<std::vector<Unit>> findGemUnits(StringRef Config,
+                                         ArrayRef<std::string> Paths) {
+  std::vector<std::string> Flags;
+  if (Error Failure = flagsFrom(Config).moveInto(Flags))
+    return Failure;
 
-  std::string Failure;
-  auto Run = [&](ArrayRef<StringRef> More, std::optional<StringRef> Errors) {
-    return sys::ExecuteAndWait(
-               Clang, to_vector(concat<const StringRef>(Arguments, More)),
-               std::nullopt, {std::nullopt, std::nullopt, Errors}, 0, 0,
-               &Failure) == 0;
-  };
-  if (Language == "c")
-    Arguments.push_back("-femit-all-decls");
-  if (!Run({"-O0", "-g", "-fno-discard-value-names", "-Xclang",
-            "-disable-llvm-passes", "-c", "-emit-llvm", "-o", Output,
-            "-include", U.File, "-x", Language, Probes},
-           /*Errors=*/"")) {
-    if (!Failure.empty())
-      return createFileError(U.File, createStringError(Failure));
-    // Clang names the place of the error best when it has the file alone.
-    bool Compiles =
-        Run({"-fsyntax-only", "-Wfatal-errors", "-x", Language, U.File},
-            std::nullopt);
-    return createFileError(
-        U.File,
-        createStringError(Compiles ? "its mruby.h is not one that we can read"
-                                   : "does not compile"));
+  std::vector<Unit> Units;
+  for (const std::string &Path : Paths) {
+    std::vector<std::string> Sources, OwnFlags = Flags;
+    if (sys::fs::is_directory(Path)) {
+      std::string Gem = StringRef(Path).rtrim('/').str();
+      for (StringRef Folder : {"/src", "/core", "/tools"})
+        if (Error Failure = addSources(Gem + Folder, Sources))
+          return Failure;
+      if (Sources.empty())
+        return createFileError(
+            Path, createStringError(
+                      "no C or C++ files in its src, core or tools folder"));
+      OwnFlags.insert(OwnFlags.end(),
+                      {"-I" + Gem + "/include", "-I" + Gem + "/src"});
+    } else {
+      Sources.push_back(Path);
+    }
+    sort(Sources);
+    for (const std::string &File : Sources) {
+      Unit &U = Units.emplace_back(Unit{File, "", OwnFlags});
+      U.HasOwnSymbols = true;
+      // The flags are those of mruby's C compiler.
+      if (isCxxFile(File))
+        erase_if(U.Flags, [](StringRef Flag) {
+          return Flag.starts_with("-std=") && !Flag.contains("++");
+        });
+    }
   }
-  auto Bitcode = MemoryBuffer::getFile(Output);
-  if (!Bitcode)
-    return createFileError(Output, Bitcode.getError());
-  return parseBitcodeFile(**Bitcode, Context);
+  return Units;
 }
 
 } // namespace holdfast::mrubyapi

@@ -4,7 +4,6 @@
 #define HOLDFAST_TOOLS_MRUBY_ROOTS_UNITS_H
 
 #include "llvm/ADT/ArrayRef.h"
-#include "llvm/IR/Module.h"
 #include "llvm/Support/Error.h"
 #include <string>
 #include <vector>
@@ -19,17 +18,23 @@ struct Unit {
   std::vector<std::string> Flags;
   /// The compiler is a C++ driver, which takes a .c file as C++.
   bool IsCxxDriver = false;
+  /// Its findings are wanted, and not only what its functions do.
+  bool IsReported = true;
+  /// It is likely to name symbols that mruby's build has not numbered.
+  bool HasOwnSymbols = false;
 };
 
-/// The C and C++ units of the compile_commands.json at or in \p Path: those of
-/// \p Files, or all if that is empty.
+bool isCxxFile(llvm::StringRef File);
+
+/// The C and C++ units of the compile_commands.json at or in \p Path. Those of
+/// \p Files are reported, or all if that is empty.
 llvm::Expected<std::vector<Unit>>
 readCompileCommands(llvm::StringRef Path, llvm::ArrayRef<std::string> Files);
 
-/// Has \p Clang compile \p U and then the header \p Probes, as `check` needs.
-llvm::Expected<std::unique_ptr<llvm::Module>>
-compileToIR(const Unit &U, llvm::StringRef Clang, llvm::StringRef Probes,
-            llvm::LLVMContext &Context);
+/// The units of the gems' folders and the files in \p Paths, with the flags
+/// that the mruby-config at \p Config gives.
+llvm::Expected<std::vector<Unit>>
+findGemUnits(llvm::StringRef Config, llvm::ArrayRef<std::string> Paths);
 
 } // namespace holdfast::mrubyapi
 

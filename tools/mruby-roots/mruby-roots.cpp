@@ -1,8 +1,9 @@
 //===- mruby-roots.cpp - Check and protect code that uses mruby's API -----===//
 
+#include "Baseline.h"
+#include "Compile.h"
 #include "Config.h"
 #include "MRubyAPI/Check.h"
-#include "Units.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/InitLLVM.h"
@@ -18,33 +19,53 @@ using namespace holdfast::mrubyapi;
 enum ExitCode { Clean, HasFindings, Failed };
 
 static cl::OptionCategory Options("mruby-roots options");
-static cl::SubCommand CheckCommand("check",
-                                   "Report lost roots and arena leaks");
+static cl::SubCommand CheckCommand(
+    "check",
+    "Report lost roots, stale pointers, missing barriers and arena leaks");
+static cl::SubCommand
+    AuditCommand("audit",
+                 "Compare the table of mruby's API with mruby's source");
 static cl::SubCommand
     CCommand("cc", "Compile C as Clang does, and add the missing roots");
 static cl::SubCommand CxxCommand("c++", "The same for C++");
 
 static cl::list<std::string> Files(cl::Positional,
                                    cl::desc("FILE... [-- COMPILER FLAGS]"),
-                                   cl::sub(CheckCommand), cl::cat(Options));
+                                   cl::sub(CheckCommand), cl::sub(AuditCommand),
+                                   cl::cat(Options));
 static cl::opt<std::string>
     BuildDirectory("p", cl::value_desc("BUILD_DIR"),
                    cl::desc("Take files and flags from compile_commands.json"),
-                   cl::sub(CheckCommand), cl::cat(Options));
+                   cl::sub(CheckCommand), cl::sub(AuditCommand),
+                   cl::cat(Options));
+static cl::opt<std::string> MRubyConfig(
+    "mruby-config", cl::value_desc("PATH"),
+    cl::desc(
+        "Take flags from this mruby-config, and accept the folders of gems"),
+    cl::sub(CheckCommand), cl::sub(AuditCommand), cl::cat(Options));
+static cl::opt<std::string>
+    BaselineFile("baseline", cl::value_desc("FILE"),
+                 cl::desc("Report only the findings that this baseline lacks"),
+                 cl::sub(CheckCommand), cl::cat(Options));
+static cl::opt<std::string> NewBaselineFile(
+    "write-baseline", cl::value_desc("FILE"),
+    cl::desc("Accept every finding, and record them in this baseline"),
+    cl::sub(CheckCommand), cl::cat(Options));
 static cl::opt<std::string>
     SARIFFile("sarif", cl::value_desc("FILE"),
               cl::desc("Also write SARIF; '-' is standard output"),
               cl::sub(CheckCommand), cl::cat(Options));
 static cl::opt<unsigned>
     Jobs("j", cl::value_desc("N"), cl::Prefix,
-         cl::desc("Check N files at once (default: one a core)"),
-         cl::sub(CheckCommand), cl::cat(Options));
+         cl::desc("Compile N files at once (default: one a core)"),
+         cl::sub(CheckCommand), cl::sub(AuditCommand), cl::cat(Options));
 
 static constexpr char Overview[] =
     R"(Checks and protects C and C++ that calls mruby's API
 
   mruby-roots check FILE... [-- COMPILER FLAGS]
   mruby-roots check -p BUILD_DIR [FILE...]
+  mruby-roots check --mruby-config PATH GEM_FOLDER... [-- COMPILER FLAGS]
   mruby-roots cc|c++ [--no-keep-removed] [--no-read-roots]
                      [--keep-overwritten] COMPILER ARGUMENTS...
 )";
@@ -91,54 +112,101 @@ static ExitCode compile(bool IsCxx, ArrayRef<const char *> Given) {
 static Expected<std::vector<Unit>> unitsToCheck(ArrayRef<const char *> Flags) {
   std::vector<Unit> Units;
   if (!BuildDirectory.empty()) {
+    if (!MRubyConfig.empty())
+      return createStringError(
+          "-p and --mruby-config each give the flags; use one");
     if (Error Failure =
             readCompileCommands(BuildDirectory, Files).moveInto(Units))
       return Failure;
   } else if (Files.empty()) {
     return createStringError("nothing to check: name files, or use -p");
+  } else if (!MRubyConfig.empty()) {
+    if (Error Failure = findGemUnits(MRubyConfig, Files).moveInto(Units))
+      return Failure;
   } else {
-    for (const std::string &File : Files)
+    for (const std::string &File : Files) {
+      if (sys::fs::exists(File + "/mrbgem.rake"))
+        return createFileError(
+            File,
+            createStringError("to check a gem's folder, give --mruby-config"));
       Units.push_back({File, "", {}});
+    }
   }
   for (Unit &U : Units)
     append_range(U.Flags, Flags);
   return Units;
 }
 
-static Expected<std::vector<Finding>> checkUnit(const Unit &U) {
-  LLVMContext Context;
-  auto M = compileToIR(U, HOLDFAST_CLANG, libraryPath("mruby-roots/probes.h"),
-                       Context);
+static Expected<std::unique_ptr<CheckedFile>> prepare(const Unit &U) {
+  auto Context = std::make_unique<LLVMContext>();
+  auto M = compileToIR(U, HOLDFAST_CLANG, libraryPath("mruby-roots"), *Context);
   if (!M)
     return M.takeError();
-  return check(**M);
+  return CheckedFile::prepare(std::move(Context), std::move(*M));
 }
 
-static ExitCode checkAll(ArrayRef<const char *> Flags) {
-  auto Units = unitsToCheck(Flags);
-  if (!Units)
-    return fail(Units.takeError());
-
-  // One file that does not compile hides nothing in the others.
-  ExitCode Status = Clean;
-  std::vector<Finding> Findings;
+/// One file that does not compile hides nothing in the others. It sets \p
+/// Status.
+static std::vector<std::unique_ptr<CheckedFile>>
+prepareAll(ArrayRef<Unit> Units, ExitCode &Status) {
+  std::vector<std::unique_ptr<CheckedFile>> Prepared(Units.size());
   std::mutex Lock;
   DefaultThreadPool Pool(hardware_concurrency(Jobs));
-  for (const Unit &U : *Units)
-    Pool.async([&] {
-      auto Found = checkUnit(U);
+  for (size_t Index = 0; Index != Units.size(); ++Index)
+    Pool.async([&, Index] {
+      Error Failure = prepare(Units[Index]).moveInto(Prepared[Index]);
       std::scoped_lock Guard(Lock);
-      if (Found)
-        append_range(Findings, *Found);
+      if (!Failure)
+        Prepared[Index]->IsReported = Units[Index].IsReported;
+      else if (Units[Index].IsReported)
+        Status = fail(std::move(Failure));
       else
-        Status = fail(Found.takeError());
+        consumeError(std::move(Failure));
     });
   Pool.wait();
+  erase(Prepared, nullptr);
+  return Prepared;
+}
 
-  Report All(std::move(Findings));
-  All.print(errs());
-  if (All.size()) {
-    errs() << All.size() << (All.size() == 1 ? " finding.\n" : " findings.\n");
+static std::string countOf(size_t Findings, StringRef Kind = "") {
+  return (Twine(Findings) + " " + Kind +
+          (Findings == 1 ? "finding" : "findings"))
+      .str();
+}
+
+static ExitCode writeBaseline(Report &All, ExitCode Status) {
+  if (Status == Failed)
+    return fail(createFileError(
+        NewBaselineFile,
+        createStringError("not written, since a file could not be checked")));
+  if (Error Failure = Baseline::write(NewBaselineFile, All))
+    return fail(std::move(Failure));
+  errs() << countOf(All.size()) << " accepted.\n";
+  return Clean;
+}
+
+static ExitCode checkAll(ArrayRef<Unit> Units) {
+  std::optional<Baseline> Accepted;
+  if (!BaselineFile.empty()) {
+    if (!NewBaselineFile.empty())
+      return fail(
+          createStringError("use either --baseline or --write-baseline"));
+    if (Error Failure = Baseline::read(BaselineFile).moveInto(Accepted))
+      return fail(std::move(Failure));
+  }
+
+  ExitCode Status = Clean;
+  bool IsWholeProject =
+      !BuildDirectory.empty() ||
+      any_of(Files, [](StringRef Path) { return sys::fs::is_directory(Path); });
+  Report All(check(prepareAll(Units, Status), IsWholeProject));
+  if (Accepted)
+    Accepted->subtractFrom(All);
+  if (!NewBaselineFile.empty()) {
+    Status = writeBaseline(All, Status);
+  } else if (All.size()) {
+    All.print(errs());
+    errs() << countOf(All.size(), Accepted ? "new " : "") << ".\n";
     Status = std::max(Status, HasFindings);
   }
   if (!SARIFFile.empty())
@@ -148,6 +216,12 @@ static ExitCode checkAll(ArrayRef<const char *> Flags) {
         }))
       return fail(std::move(Failure));
   return Status;
+}
+
+static ExitCode auditAll(ArrayRef<Unit> Units) {
+  ExitCode Status = Clean;
+  unsigned Omissions = auditTable(prepareAll(Units, Status), outs());
+  return std::max(Status, Omissions ? HasFindings : Clean);
 }
 
 int main(int Count, const char **Words) {
@@ -163,11 +237,15 @@ int main(int Count, const char **Words) {
       [](raw_ostream &OS) { OS << "mruby-roots " HOLDFAST_VERSION "\n"; });
   cl::HideUnrelatedOptions(Options);
   cl::HideUnrelatedOptions(Options, CheckCommand);
+  cl::HideUnrelatedOptions(Options, AuditCommand);
   if (!cl::ParseCommandLineOptions(Own.size(), Own.data(), Overview, &errs()))
     return Failed;
-  if (!CheckCommand)
+  if (!CheckCommand && !AuditCommand)
     return fail(
         createStringError("expected 'check', 'cc' or 'c++'; see --help"));
-  return checkAll(
+  auto Units = unitsToCheck(
       Arguments.drop_front(std::min(Own.size() + 1, Arguments.size())));
+  if (!Units)
+    return fail(Units.takeError());
+  return CheckCommand ? checkAll(*Units) : auditAll(*Units);
 }

@@ -1,0 +1,110 @@
+//===- Accessors.cpp - Lay bare how buffers are reached -------------------===//
+
+#include "MRubyAPI/Accessors.h"
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/Transforms/Scalar/SROA.h"
+#include "llvm/Transforms/Utils/Cloning.h"
+#include "llvm/Transforms/Utils/Local.h"
+
+using namespace llvm;
+
+namespace holdfast::mrubyapi {
+
+static constexpr StringLiteral SpecifierKind = "holdfast.specifier";
+
+StringRef specifierOf(const LoadInst &Read) {
+  const MDNode *Note = Read.getMetadata(SpecifierKind);
+  return Note ? cast<MDString>(Note->getOperand(0))->getString() : "";
+}
+
+/// Has \p Output point to a new variable, which is copied to the old one after
+/// the call.
+static void readOnce(Use &Output, StringRef Specifier, const ValueLocator &L) {
+  auto *Call = cast<CallBase>(Output.getUser());
+  auto *Variable = dyn_cast<AllocaInst>(Output);
+  std::optional<BasicBlock::iterator> After = Call->getInsertionPointAfterDef();
+  if (!Variable || !After)
+    return;
+  bool IsValue = Variable->getAllocatedType() == L.valueType();
+  if (!IsValue && !Variable->getAllocatedType()->isPointerTy())
+    return;
+
+  IRBuilder<> B(Variable);
+  Output = B.CreateAlloca(Variable->getAllocatedType());
+  B.SetInsertPoint(*After);
+  B.SetCurrentDebugLocation(Call->getDebugLoc());
+  LoadInst *Read =
+      B.CreateLoad(IsValue ? L.valueWords().front() : B.getPtrTy(), Output);
+  Read->setMetadata(
+      SpecifierKind,
+      MDNode::get(B.getContext(), MDString::get(B.getContext(), Specifier)));
+  if (IsValue)
+    L.mark(Read);
+  B.CreateStore(Read, Variable);
+}
+
+static void readArgumentsOnce(CallBase &Call, const ValueLocator &L) {
+  StringRef Format;
+  if (!getConstantStringInfo(Call.getArgOperand(1), Format))
+    return;
+  for (unsigned Next = 2; !Format.empty() && Next < Call.arg_size();) {
+    StringRef Specifier = Format.take_front(Format.find_first_not_of("!+", 1));
+    Format = Format.drop_front(Specifier.size());
+    if (Specifier.front() == '|')
+      continue;
+    if (Specifier.front() != ':')
+      readOnce(Call.getArgOperandUse(Next), Specifier, L);
+    // These take a length or a type as well.
+    Next += StringRef("sa*dI").contains(Specifier.front()) ? 2 : 1;
+  }
+}
+
+static bool isAccessor(CallBase &Call, const Summaries &Callees) {
+  constexpr unsigned LargestAccessor = 80;
+  Function *Callee = Call.getCalledFunction();
+  if (!Callee || Callee->isDeclaration() || Callee->isInterposable() ||
+      Callee->isVarArg() || Callee == Call.getFunction() ||
+      !Callees.apiName(Callee).empty() || Callee->doesNotReturn() ||
+      Callee->getInstructionCount() > LargestAccessor)
+    return false;
+  Effects E = Callees.effectsOf(Call);
+  return E.Worst <= Hazard::Raises && !E.find(Resized) && !E.MovesStack &&
+         !E.MovesFrames;
+}
+
+static void exposeAccesses(Function &F, const Summaries &Callees,
+                           FunctionAnalysisManager &FAM) {
+  SmallVector<CallBase *> Calls;
+  for (Instruction &I : instructions(F))
+    if (auto *Call = dyn_cast<CallBase>(&I))
+      Calls.push_back(Call);
+  bool Changed = false;
+  for (CallBase *Call : Calls) {
+    if (Callees.apiName(Call->getCalledFunction()) == "mrb_get_args") {
+      readArgumentsOnce(*Call, Callees.locator(*F.getParent()));
+      Changed = true;
+    } else if (isAccessor(*Call, Callees)) {
+      InlineFunctionInfo Info;
+      Changed |= InlineFunction(*Call, Info, /*MergeAttributes=*/false, nullptr,
+                                /*InsertLifetime=*/false)
+                     .isSuccess();
+    }
+  }
+  if (!Changed)
+    return;
+  removeUnreachableBlocks(F);
+  FAM.invalidate(F, PreservedAnalyses::none());
+  SROAPass(SROAOptions::PreserveCFG).run(F, FAM);
+}
+
+void exposeAccesses(Module &M, const Summaries &Callees,
+                    FunctionAnalysisManager &FAM) {
+  Callees.program().visitCalleesFirst([&](Function &F, bool IsFinal) {
+    if (IsFinal && F.getParent() == &M)
+      exposeAccesses(F, Callees, FAM);
+  });
+}
+
+} // namespace holdfast::mrubyapi

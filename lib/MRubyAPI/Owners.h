@@ -1,0 +1,46 @@
+//===- Owners.h - Who else can get at an object -----------------*- C++ -*-===//
+
+#ifndef HOLDFAST_MRUBYAPI_OWNERS_H
+#define HOLDFAST_MRUBYAPI_OWNERS_H
+
+#include "MRubyAPI/Summaries.h"
+
+namespace holdfast::mrubyapi {
+
+/// Gives the FunctionValues of any function, and keeps them.
+class ValueCache {
+public:
+  explicit ValueCache(const Summaries &Callees) : Callees(Callees) {}
+
+  const Summaries &callees() const { return Callees; }
+  const FunctionValues &of(llvm::Function &F);
+
+private:
+  const Summaries &Callees;
+  llvm::DenseMap<const llvm::Function *, std::unique_ptr<FunctionValues>> All;
+};
+
+/// Whether Ruby code can change an object or a C struct.
+enum class Reach {
+  Private, ///< It was made here, or is hidden, and has not been handed out.
+  Perhaps, ///< It comes from a caller that we cannot see.
+  Shared,  ///< It comes from Ruby code, or has been given to it.
+};
+
+/// How \p Owner stands when \p At runs. For a parameter of a static function,
+/// that is the worst of what its callers pass.
+Reach reachOf(llvm::Value *Owner, llvm::Instruction &At, ValueCache &Cache);
+
+/// The object, or the C struct, that \p Address is in or belongs to.
+llvm::Value *ownerBehind(const llvm::Value *Address,
+                         const FunctionValues &Values);
+
+/// Whether two results of ownerBehind are certainly the same.
+bool isSameOwner(const llvm::Value *A, const llvm::Value *B);
+
+/// Whether all the callers of \p F are in view.
+bool hasOnlyKnownCallers(const llvm::Function &F);
+
+} // namespace holdfast::mrubyapi
+
+#endif // HOLDFAST_MRUBYAPI_OWNERS_H

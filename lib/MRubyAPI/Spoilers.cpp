@@ -1,0 +1,154 @@
+//===- Spoilers.cpp - The calls that make a loan stale --------------------===//
+
+#include "MRubyAPI/Spoilers.h"
+#include "MRubyAPI/Links.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/PatternMatch.h"
+
+using namespace llvm;
+
+namespace holdfast::mrubyapi {
+
+Spoilers::Spoilers(const Loans &Held, const LoanSummaries &Bodies,
+                   ValueCache &Cache)
+    : Held(Held), Values(Held.values()), Bodies(Bodies), Cache(Cache) {
+  for (Instruction &I : instructions(Values.function()))
+    if (auto *Call = dyn_cast<CallBase>(&I)) {
+      const Effects &E = Values.effects(*Call);
+      if (E.Worst == Hazard::RunsRuby || E.find(Resized) || E.MovesStack ||
+          E.MovesFrames)
+        Calls.push_back(Call);
+    }
+}
+
+const LoanSummary *Spoilers::summaryOf(const CallBase &Call) const {
+  const Program &Whole = Cache.callees().program();
+  if (!Whole.apiName(Call.getCalledFunction()).empty())
+    return nullptr;
+  auto Found = Bodies.find(Whole.bodyCalledBy(Call));
+  return Found == Bodies.end() ? nullptr : &Found->second;
+}
+
+Lent Spoilers::byRuby(CallBase &Call) const {
+  const Effects &E = Values.effects(Call);
+  if (E.Worst != Hazard::RunsRuby || Call.doesNotReturn())
+    return Lent::Nothing;
+  if (const LoanSummary *Body = summaryOf(Call))
+    return Body->SpoiltByRuby;
+  if (hazardOf(Values, Call) == Hazard::RunsRuby)
+    return Lent::Everything;
+  // The key is a plain one, but a Hash that is not ours may have a default
+  // proc.
+  bool MayRunDefault =
+      E.Result == Source::Element && E.Grows != Growth::None &&
+      reachOf(Values.containerOf(Call), Call, Cache) != Reach::Private;
+  return MayRunDefault ? Lent::Everything : Lent::Nothing;
+}
+
+/// Ruby code may pass one object twice, as in `s.insert(0, s)`.
+bool Spoilers::mayBeSame(const Loan &L, Value *Other, CallBase &Call) const {
+  if (reachOf(L.Owner, Call, Cache) != Reach::Shared ||
+      reachOf(Other, Call, Cache) != Reach::Shared ||
+      Values.origins().lookup(Other) == Source::Fresh ||
+      Values.origins().lookup(L.Owner) == Source::Fresh)
+    return false;
+  // A function that compares the two has thought of that.
+  auto IsOf = [&](const Value *V, const Value *Owner) {
+    return isSameOwner(ownerBehind(V, Values), Owner);
+  };
+  return none_of(instructions(Values.function()), [&](Instruction &I) {
+    auto *Test = dyn_cast<CallBase>(&I);
+    if (Test ? !Test->getCalledOperand()->getName().starts_with("mrb_obj_eq")
+             : !isa<ICmpInst>(I))
+      return false;
+    return any_of(I.operands(), [&](Value *V) { return IsOf(V, L.Owner); }) &&
+           any_of(I.operands(), [&](Value *V) { return IsOf(V, Other); });
+  });
+}
+
+/// The kinds of buffer that the API function \p Name may move.
+static Lent buffersMovedBy(StringRef Name) {
+  if (Name.contains("_ary_"))
+    return Lent::ArrayBuffer;
+  return Name.contains("_str") ? Lent::StringBuffer
+                               : Lent::ArrayBuffer | Lent::StringBuffer;
+}
+
+bool Spoilers::moves(const Loan &L, CallBase &Call) const {
+  const Effects &E = Values.effects(Call);
+  if (L.What == Lent::Stack || L.What == Lent::Frames)
+    return L.What == Lent::Stack ? E.MovesStack : E.MovesFrames;
+  if (!L.Owner ||
+      !overlap(L.What, buffersMovedBy(Call.getCalledOperand()->getName())))
+    return false;
+  return any_of(Call.args(), [&](Use &U) {
+    if (!(E.roles(U.getOperandNo()) & Resized))
+      return false;
+    Value *Changed = ownerBehind(U, Values);
+    return isSameOwner(Changed, L.Owner) || mayBeSame(L, Changed, Call);
+  });
+}
+
+bool Spoilers::isExposed(const Loan &L, CallBase &Call) const {
+  return !L.Owner || reachOf(L.Owner, Call, Cache) != Reach::Private;
+}
+
+Lent Spoilers::of(const Loan &L, CallBase &Call) const {
+  Lent Spoilt = L.What & byRuby(Call);
+  if (Spoilt != Lent::Nothing && !isExposed(L, Call))
+    Spoilt = Lent::Nothing;
+  if (L.What != Lent::Everything)
+    return moves(L, Call) ? L.What : Spoilt;
+  if (Values.effects(Call).MovesStack)
+    Spoilt |= Lent::Stack;
+  if (Values.effects(Call).MovesFrames)
+    Spoilt |= Lent::Frames;
+  return Spoilt;
+}
+
+/// The comparison that \p Condition is the outcome of, or null. \p Holds is
+/// changed to say how that came out.
+static const ICmpInst *comparisonOf(const Value *Condition, bool &Holds) {
+  using namespace PatternMatch;
+  const Value *Inner;
+  if (match(Condition, m_Not(m_Value(Inner))) ||
+      match(Condition,
+            m_SpecificICmp(CmpInst::ICMP_EQ, m_Value(Inner), m_Zero())))
+    return comparisonOf(Inner, Holds = !Holds);
+  if (match(Condition, m_ZExtOrSExt(m_Value(Inner))) ||
+      match(Condition, m_Intrinsic<Intrinsic::expect>(m_Value(Inner))) ||
+      match(Condition,
+            m_SpecificICmp(CmpInst::ICMP_NE, m_Value(Inner), m_Zero())))
+    return comparisonOf(Inner, Holds);
+  // The last test of a chain of && or ||.
+  if (const auto *Chain = dyn_cast<PHINode>(Condition))
+    if (Chain->getType()->isIntegerTy(1))
+      return comparisonOf(*std::prev(Chain->incoming_values().end()), Holds);
+  return dyn_cast<ICmpInst>(Condition);
+}
+
+Lent Spoilers::confirmedOn(BasicBlock *From, BasicBlock *To,
+                           const Value *Owner) const {
+  auto *Branch = dyn_cast<BranchInst>(From->getTerminator());
+  if (!Branch || !Branch->isConditional())
+    return Lent::Nothing;
+  bool Holds = To == Branch->getSuccessor(0);
+  const ICmpInst *Test = comparisonOf(Branch->getCondition(), Holds);
+  if (!Test || !Test->isEquality() ||
+      any_of(Test->operands(), IsaPred<Constant>) ||
+      Holds != (Test->getPredicate() == CmpInst::ICMP_EQ))
+    return Lent::Nothing;
+
+  for (const Value *Operand : Test->operand_values()) {
+    while (isa<CastInst>(Operand))
+      Operand = cast<CastInst>(Operand)->getOperand(0);
+    // A reading is new if it is made for this test alone.
+    const Loan *Read = Held.readBy(Operand);
+    if (Read && Operand->hasOneUse() &&
+        (!Owner || isSameOwner(Read->Owner, Owner)))
+      return Read->What;
+  }
+  return Lent::Nothing;
+}
+
+} // namespace holdfast::mrubyapi

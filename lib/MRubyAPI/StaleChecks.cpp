@@ -1,0 +1,207 @@
+//===- StaleChecks.cpp - Report what is used after it moved ---------------===//
+
+#include "MRubyAPI/StaleChecks.h"
+#include "MRubyAPI/Remarks.h"
+#include "MRubyAPI/StaleLengths.h"
+#include "MRubyAPI/StalePointers.h"
+
+using namespace llvm;
+
+namespace holdfast::mrubyapi {
+namespace {
+
+/// How to speak of one kind of loan.
+struct Wording {
+  Lent What;
+  Check Kind;
+  StringLiteral Thing, Change, Fix;
+};
+
+class LoanChecker {
+public:
+  explicit LoanChecker(ValueCache &Cache) : Cache(Cache) {}
+
+  /// Summarises \p F, and returns what is stale in it whoever calls it.
+  std::vector<Finding> analyse(Function &F);
+
+private:
+  Loan loanOfCall(CallBase &Call, const FunctionValues &Values) const;
+
+  ValueCache &Cache;
+  DenseMap<Module *, StringSet<>> Tables;
+  LoanSummaries Bodies;
+};
+
+} // namespace
+
+static constexpr StringLiteral RereadBuffer =
+    "after this call, read the pointer and the length again, and check the "
+    "index against that length";
+static constexpr StringLiteral RereadLength =
+    "after this call, read the length again, and check each index and size "
+    "against it";
+
+static constexpr Wording Wordings[] = {
+    {Lent::ArrayBuffer, Check::StaleBuffer, "an Array's buffer",
+     "resizes the Array", RereadBuffer},
+    {Lent::StringBuffer, Check::StaleBuffer, "a String's buffer",
+     "changes the String", RereadBuffer},
+    {Lent::HashEntries, Check::StaleBuffer, "a Hash's entries",
+     "changes the Hash",
+     "after this call, raise an error if the Hash's entries or their number "
+     "have changed"},
+    {Lent::Table, Check::StaleBuffer, "memory that this file reallocates",
+     "reallocates it", RereadBuffer},
+    {Lent::Stack, Check::StaleStack, "the VM's stack", "grows the stack",
+     "copy the values that are needed before this call, or compute the address "
+     "again after it, in a statement of its own"},
+    {Lent::Frames, Check::StaleStack, "the VM's frames", "needs more frames",
+     "read the frame again after this call, in a statement of its own"},
+    {Lent::ArrayLength, Check::StaleLength, "an Array's length",
+     "shortens the Array", RereadLength},
+    {Lent::StringLength, Check::StaleLength, "a String's length",
+     "shortens the String", RereadLength},
+};
+
+static Finding describe(const StaleUse &Stale, const Loans &Held,
+                        const Spoilers &Calls) {
+  Function &F = Held.values().function();
+  const Loan &L = Stale.Spoilt;
+  const Wording &Words =
+      *find_if(Wordings, [&](const Wording &W) { return W.What == L.What; });
+  bool IsLength = Words.Kind == Check::StaleLength;
+  std::string Name = variableName(
+      F,
+      [&](Value *V) {
+        if (IsLength && isa<CastInst>(V))
+          V = cast<CastInst>(V)->getOperand(0);
+        return V == Stale.Carrier || Held.carrierOf(V) == Stale.Carrier;
+      },
+      IsLength ? "a length" : "a pointer");
+
+  // In the VM's loop, the use may be in any other instruction's code.
+  Finding Found = findingIn(
+      F, Words.Kind,
+      Words.Kind == Check::StaleStack
+          ? remarkAt(Stale.Call,
+                     Name + " is used after " + calleeOf(*Stale.Call) +
+                         " may have moved " + Words.Thing + " in " + quoted(F))
+          : remarkAt(
+                Stale.Use,
+                Name +
+                    (IsLength
+                         ? " guards an access after it may have changed in "
+                         : " is used after its buffer may have moved in ") +
+                    quoted(F)));
+  Found.Notes.push_back(
+      remarkAt(L.Origin, (IsLength ? "it is " : "it points into ") +
+                             Words.Thing + ", as read here"));
+
+  CallBase &Call = *Stale.innermostCall();
+  bool IsDirect = !Stale.InnerCall && Calls.moves(L, Call);
+  if (Stale.InnerCall)
+    Found.Notes.push_back(
+        remarkAt(Stale.Call, "it is passed to " + calleeOf(*Stale.Call)));
+  Found.Notes.push_back(
+      remarkAt(&Call, calleeOf(Call) +
+                          (IsDirect ? " may move " + Words.Thing
+                                    : " may run code that " + Words.Change)));
+  Found.Notes.push_back(
+      remarkAt(Stale.innermostUse(),
+               IsLength ? "this access relies on it" : "it is used here"));
+
+  if (Words.Kind == Check::StaleStack || !Stale.InnerCall ||
+      lengthOf(L.What) == Lent::Nothing)
+    Found.Fixes.push_back(remarkAt(&Call, Words.Fix));
+  else
+    Found.Fixes.push_back(remarkAt(
+        Stale.Call, Twine("pass the buffer of a copy, made with ") +
+                        (L.What == Lent::ArrayBuffer ? "mrb_ary_new_from_values"
+                                                     : "mrb_str_new") +
+                        ", that Ruby code cannot reach"));
+  return Found;
+}
+
+Loan LoanChecker::loanOfCall(CallBase &Call,
+                             const FunctionValues &Values) const {
+  Loan Result =
+      Bodies.lookup(Cache.callees().program().bodyCalledBy(Call)).Result;
+  Result.Origin = &Call;
+  if (Result.Owner)
+    Result.Owner = ownerBehind(
+        Call.getArgOperand(cast<Argument>(Result.Owner)->getArgNo()), Values);
+  return Result;
+}
+
+/// The loan that a function returns, if it is of the VM or of a parameter.
+static Loan resultOf(const Loans &Held) {
+  for (BasicBlock &BB : Held.values().function()) {
+    auto *Return = dyn_cast<ReturnInst>(BB.getTerminator());
+    if (!Return || !Return->getReturnValue())
+      continue;
+    const Loan *Length = Held.readBy(Return->getReturnValue());
+    for (const Loan &L :
+         Length ? ArrayRef(*Length) : Held.loansOf(Return->getReturnValue()))
+      if (L.What != Lent::Everything && (!L.Owner || isa<Argument>(L.Owner)))
+        return L;
+  }
+  return {};
+}
+
+/// Keeps one use of each parameter for each kind of loan.
+static void addLateUse(LoanSummary &Summary, StaleUse Late) {
+  for (const StaleUse &Known : Summary.LateUses)
+    if (Known.Spoilt.Origin == Late.Spoilt.Origin &&
+        Known.Spoilt.Owner == Late.Spoilt.Owner)
+      Late.Spoilt.What &= ~Known.Spoilt.What;
+  if (Late.Spoilt.What != Lent::Nothing)
+    Summary.LateUses.push_back(Late);
+}
+
+std::vector<Finding> LoanChecker::analyse(Function &F) {
+  auto [OfModule, IsNew] = Tables.try_emplace(F.getParent());
+  if (IsNew)
+    OfModule->second = findTables(*F.getParent(), Cache.callees());
+  const FunctionValues &Values = Cache.of(F);
+  Loans Held(Values, Cache.callees(), OfModule->second,
+             [&](CallBase &Call) { return loanOfCall(Call, Values); });
+  Spoilers Calls(Held, Bodies, Cache);
+
+  LoanSummary Summary = {spoiltOnReturn(Calls), {}, resultOf(Held)};
+  SmallVector<StaleUse, 0> Uses = findStalePointers(Held, Calls);
+  append_range(Uses, findStaleLengths(Held, Calls));
+
+  // The fix for a buffer covers its length, and its other calls and uses. Each
+  // call that moves the VM's storage needs a fix of its own.
+  std::vector<Finding> Findings;
+  SmallVector<Loan> Reported;
+  for (const StaleUse &Stale : Uses) {
+    const Loan &L = Stale.Spoilt;
+    if (isa<Argument>(L.Origin)) {
+      addLateUse(Summary, Stale);
+    } else if (!L.Owner || none_of(Reported, [&](const Loan &Other) {
+                 return Other.Origin == L.Origin ||
+                        (lengthOf(Other.What) == L.What &&
+                         isSameOwner(Other.Owner, L.Owner));
+               })) {
+      Reported.push_back(L);
+      if (F.getSubprogram())
+        Findings.push_back(describe(Stale, Held, Calls));
+    }
+  }
+  Bodies[&F] = std::move(Summary);
+  return Findings;
+}
+
+void checkLoans(ValueCache &Cache,
+                function_ref<bool(const Function &)> IsReported,
+                std::vector<Finding> &Findings) {
+  LoanChecker Checker(Cache);
+  Cache.callees().program().visitCalleesFirst([&](Function &F, bool IsFinal) {
+    std::vector<Finding> Found = Checker.analyse(F);
+    if (IsFinal && IsReported(F))
+      append_range(Findings, Found);
+  });
+}
+
+} // namespace holdfast::mrubyapi
