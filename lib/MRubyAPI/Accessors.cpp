@@ -12,7 +12,8 @@ using namespace llvm;
 
 namespace holdfast::mrubyapi {
 
-static constexpr StringLiteral SpecifierKind = "holdfast.specifier";
+static constexpr StringLiteral SpecifierKind = "holdfast.specifier",
+                               StructKind = "holdfast.struct";
 
 StringRef specifierOf(const LoadInst &Read) {
   const MDNode *Note = Read.getMetadata(SpecifierKind);
@@ -61,6 +62,33 @@ static void readArgumentsOnce(CallBase &Call, const ValueLocator &L) {
   }
 }
 
+/// The inliner folds away the address of a struct's first field, and with it
+/// the struct's type. So each load of one is given a note of that type.
+static void noteFirstFields(Function &F) {
+  for (Instruction &I : instructions(F))
+    if (auto *Address = isa<LoadInst>(I)
+                            ? dyn_cast<GetElementPtrInst>(I.getOperand(0))
+                            : nullptr;
+        Address && Address->hasAllZeroIndices() &&
+        Address->getSourceElementType()->isStructTy())
+      I.setMetadata(
+          StructKind,
+          MDNode::get(F.getContext(), ConstantAsMetadata::get(PoisonValue::get(
+                                          Address->getSourceElementType()))));
+}
+
+static void restoreFirstFields(Function &F) {
+  for (Instruction &I : instructions(F))
+    if (const MDNode *Note = I.getMetadata(StructKind)) {
+      Type *Struct = mdconst::extract<Constant>(Note->getOperand(0))->getType();
+      auto *Address = dyn_cast<GetElementPtrInst>(I.getOperand(0));
+      if (!Address || Address->getSourceElementType() != Struct)
+        I.setOperand(
+            0, IRBuilder<>(&I).CreateStructGEP(Struct, I.getOperand(0), 0));
+      I.setMetadata(StructKind, nullptr);
+    }
+}
+
 static bool isAccessor(CallBase &Call, const Summaries &Callees) {
   constexpr unsigned LargestAccessor = 80;
   Function *Callee = Call.getCalledFunction();
@@ -70,8 +98,7 @@ static bool isAccessor(CallBase &Call, const Summaries &Callees) {
       Callee->getInstructionCount() > LargestAccessor)
     return false;
   Effects E = Callees.effectsOf(Call);
-  return E.Worst <= Hazard::Raises && !E.find(Resized) && !E.MovesStack &&
-         !E.MovesFrames;
+  return E.Worst <= Hazard::Raises && !E.movesStorage();
 }
 
 static void exposeAccesses(Function &F, const Summaries &Callees,
@@ -86,6 +113,7 @@ static void exposeAccesses(Function &F, const Summaries &Callees,
       readArgumentsOnce(*Call, Callees.locator(*F.getParent()));
       Changed = true;
     } else if (isAccessor(*Call, Callees)) {
+      noteFirstFields(*Call->getCalledFunction());
       InlineFunctionInfo Info;
       Changed |= InlineFunction(*Call, Info, /*MergeAttributes=*/false, nullptr,
                                 /*InsertLifetime=*/false)
@@ -94,6 +122,7 @@ static void exposeAccesses(Function &F, const Summaries &Callees,
   }
   if (!Changed)
     return;
+  restoreFirstFields(F);
   removeUnreachableBlocks(F);
   FAM.invalidate(F, PreservedAnalyses::none());
   SROAPass(SROAOptions::PreserveCFG).run(F, FAM);

@@ -67,7 +67,8 @@ static SmallVector<std::string> omissionsOf(Function &F,
       (Body.MovesFrames && !Row.MovesFrames))
     Omitted.push_back("moves-stack");
   for (unsigned Index = 0; Index != F.arg_size(); ++Index)
-    if (Body.roles(Index) & ~Row.roles(Index) & Resized)
+    if ((Body.roles(Index) & (Resized | Refitted)) &&
+        !(Row.roles(Index) & (Resized | Refitted)))
       Omitted.push_back("resizes-" + utostr(Index + 1));
   return Omitted;
 }

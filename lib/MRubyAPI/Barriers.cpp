@@ -3,6 +3,7 @@
 #include "MRubyAPI/Barriers.h"
 #include "MRubyAPI/Escapes.h"
 #include "MRubyAPI/Remarks.h"
+#include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -46,6 +47,7 @@ public:
 private:
   enum class Before { Covered, Entry, Collection };
 
+  Value *objectAt(Value *Address) const;
   Target targetOf(Value *Address, unsigned Depth = 0) const;
   SmallVector<Write, 1> writesBy(Instruction &I) const;
   SmallVector<Value *, 2> sourcesOf(const Write &W) const;
@@ -62,6 +64,25 @@ private:
 
 } // namespace
 
+/// The object that \p Address is in, by the name that best tells its age.
+Value *BarrierChecker::objectAt(Value *Address) const {
+  Value *Object = ownerBehind(Address, Values);
+  // One that is read back from where it has just been put.
+  if (auto *Load = dyn_cast<LoadInst>(Object))
+    for (Instruction *I = Load; I; I = I->getPrevNode())
+      if (auto *Store = dyn_cast<StoreInst>(I);
+          Store &&
+          isEquivalent(Store->getPointerOperand(), Load->getPointerOperand()))
+        return ownerBehind(Store->getValueOperand(), Values);
+  // A parameter, or else a new object that stands in for it.
+  SmallVector<Value *, 4> Origins = Values.originsOf(Object);
+  erase_if(Origins, [&](Value *Origin) {
+    return Values.origins().lookup(Origin) == Source::Fresh;
+  });
+  return Origins.size() == 1 && isa<Argument>(Origins.front()) ? Origins.front()
+                                                               : Object;
+}
+
 Target BarrierChecker::targetOf(Value *Address, unsigned Depth) const {
   constexpr unsigned LongestChain = 12;
   const DebugTypes &Types = Values.locator().types();
@@ -74,7 +95,7 @@ Target BarrierChecker::targetOf(Value *Address, unsigned Depth) const {
       return isScannedStruct(Tag) && !Tag.starts_with("mrb_range")
                  ? Target()
                  : targetOf(Offset->getPointerOperand(), Depth + 1);
-    Value *Object = ownerBehind(Offset->getPointerOperand(), Values);
+    Value *Object = objectAt(Offset->getPointerOperand());
     // The collector does not look into an object's C data at all.
     if (isa<AllocaInst>(Object) || Types.fieldAt(Offset).is("RData", "data") ||
         Tag == "RIStruct")
@@ -122,10 +143,9 @@ SmallVector<Write, 1> BarrierChecker::writesBy(Instruction &I) const {
   SmallVector<Write, 1> Writes;
   for (const Write &Debt : Found->second) {
     Value *To = Given(Debt.To.Owner);
-    Writes.push_back({&I,
-                      Debt.To.IsObject ? Target{ownerBehind(To, Values), true}
-                                       : targetOf(To),
-                      Given(Debt.From), Debt.Store, Debt.CollectsFirst});
+    Writes.push_back(
+        {&I, Debt.To.IsObject ? Target{objectAt(To), true} : targetOf(To),
+         Given(Debt.From), Debt.Store, Debt.CollectsFirst});
   }
   return Writes;
 }
@@ -209,6 +229,14 @@ bool BarrierChecker::returnsWithoutBarrier(const Write &W) const {
              return isa<LoadInst>(Origin) || is_contained(Stored, Origin);
            });
   };
+  // A later loop of barriers is taken to turn once for each value stored.
+  LoopInfo Loops(Values.dominators());
+  SmallPtrSet<BasicBlock *, 2> Covered;
+  for (Instruction &I : instructions(F))
+    if (Loop *L = Loops.getLoopFor(I.getParent());
+        L && isBarrier(I, W) && !L->contains(W.At))
+      Covered.insert(L->getHeader());
+
   DenseSet<std::pair<BasicBlock *, BasicBlock *>> Seen;
   SmallVector<std::pair<BasicBlock::iterator, BasicBlock *>> Work = {
       {W.At->getIterator(), nullptr}};
@@ -221,7 +249,8 @@ bool BarrierChecker::returnsWithoutBarrier(const Write &W) const {
     if (isa<ReturnInst>(BB->getTerminator()))
       return true;
     for (const Edge &E : Values.edges(BB, From))
-      if (!IsStored(E.NoObject) && Seen.insert({BB, E.To}).second)
+      if (!IsStored(E.NoObject) && !Covered.contains(E.To) &&
+          Seen.insert({BB, E.To}).second)
         Work.push_back({E.To->begin(), BB});
   }
   return false;

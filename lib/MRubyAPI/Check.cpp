@@ -7,10 +7,27 @@
 #include "MRubyAPI/RootChecks.h"
 #include "MRubyAPI/StaleChecks.h"
 #include "llvm/Passes/PassBuilder.h"
+#include "llvm/Transforms/Utils/Local.h"
 
 using namespace llvm;
 
 namespace holdfast::mrubyapi {
+
+/// A function that always raises is seldom declared so.
+static void markThoseThatNeverReturn(Module &M) {
+  for (bool Changed = true; std::exchange(Changed, false);)
+    for (Function &F : M) {
+      if (F.isDeclaration() || F.isInterposable() || F.doesNotReturn())
+        continue;
+      removeUnreachableBlocks(F);
+      if (none_of(F, [](BasicBlock &BB) {
+            return isa<ReturnInst>(BB.getTerminator());
+          })) {
+        F.setDoesNotReturn();
+        Changed = true;
+      }
+    }
+}
 
 Expected<std::unique_ptr<CheckedFile>>
 CheckedFile::prepare(std::unique_ptr<LLVMContext> Context,
@@ -27,6 +44,7 @@ CheckedFile::prepare(std::unique_ptr<LLVMContext> Context,
   if (Error Unsupported = L.verify())
     return Unsupported;
   PassBuilder().registerFunctionAnalyses(File->Analyses);
+  markThoseThatNeverReturn(*File->M);
   L.inlineArenaGuards();
   L.prepare(File->Analyses);
   return File;

@@ -71,6 +71,7 @@ static unsigned rolesOf(StringRef Parameter) {
                  .Case("output", SetRooted)
                  .Case("unlinked", Unlinked)
                  .Case("resized", Resized)
+                 .Case("refitted", Refitted)
                  .Case("sliced", Sliced)
                  .Case("barrier", Barrier);
   return Roles;
@@ -141,7 +142,7 @@ void Effects::print(raw_ostream &OS) const {
      << " grows=" << Growths[static_cast<int>(Grows)];
   if (find(Unlinked))
     OS << " unlinks";
-  if (find(Resized))
+  if (find(Resized) || find(Refitted))
     OS << " resizes";
   if (MovesStack || MovesFrames)
     OS << " moves-stack";

@@ -75,9 +75,10 @@ enum Role : unsigned {
   Published = 1 << 13,    ///< Ruby code may get hold of it.
   Unregistered = 1 << 14, ///< No longer kept by mrb_gc_register.
   Resized = 1 << 15,      ///< An Array or String whose buffer may move.
-  Sliced = 1 << 16,       ///< ... or is read at offsets that are not checked.
-  Barrier = 1 << 17,      ///< An object that gets a write barrier.
-  SetInArena = 1 << 18,   ///< Points to a struct that may get a new object.
+  Refitted = 1 << 16,     ///< ... but only as it is shared or terminated.
+  Sliced = 1 << 17,       ///< ... or is read at offsets that are not checked.
+  Barrier = 1 << 18,      ///< An object that gets a write barrier.
+  SetInArena = 1 << 19,   ///< Points to a struct that may get a new object.
 };
 
 struct Effects {
@@ -102,6 +103,10 @@ struct Effects {
   }
   /// The first argument that has role \p R.
   std::optional<unsigned> find(Role R) const;
+  /// Whether it may move a buffer or the VM's storage by itself.
+  bool movesStorage() const {
+    return find(Resized) || find(Refitted) || MovesStack || MovesFrames;
+  }
   bool operator==(const Effects &Other) const;
   void print(llvm::raw_ostream &OS) const;
 };

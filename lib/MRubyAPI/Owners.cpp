@@ -17,7 +17,17 @@ const FunctionValues &ValueCache::of(Function &F) {
 }
 
 bool hasOnlyKnownCallers(const Function &F) {
-  return F.hasLocalLinkage() && !F.hasAddressTaken();
+  // A call of `(small ? f : g)` has become a test and two direct calls.
+  auto IsOnlyCompared = [](const User *U) {
+    return isa<ICmpInst>(U) || (isa<PHINode, SelectInst>(U) &&
+                                all_of(U->users(), IsaPred<ICmpInst>));
+  };
+  return F.hasLocalLinkage() && all_of(F.uses(), [&](const Use &U) {
+           const auto *Call = dyn_cast<CallBase>(U.getUser());
+           return Call ? Call->isCallee(&U) &&
+                             Call->getFunctionType() == F.getFunctionType()
+                       : IsOnlyCompared(U.getUser());
+         });
 }
 
 Value *ownerBehind(const Value *Address, const FunctionValues &Values) {
@@ -45,6 +55,7 @@ public:
   Reach of(Value *Owner, Instruction &At);
 
 private:
+  Reach ofOrigin(Value *Owner, Instruction &At, const FunctionValues &Values);
   Reach ofParameter(Argument &Parameter);
   Reach ofLoad(LoadInst &Load, Instruction &At, const FunctionValues &Values);
 
@@ -76,7 +87,7 @@ static bool isPublishedBy(Instruction &At, Value *Holder,
 Reach ReachSearch::ofParameter(Argument &Parameter) {
   Function &F = *Parameter.getParent();
   if (Cache.of(F).locator().isMethod(F))
-    return Reach::Shared;
+    return Reach::Passed;
   if (!hasOnlyKnownCallers(F) || F.use_empty())
     return Reach::Perhaps;
   Reach Worst = Reach::Private;
@@ -93,7 +104,7 @@ Reach ReachSearch::ofLoad(LoadInst &Load, Instruction &At,
                           const FunctionValues &Values) {
   Value *Address = Load.getPointerOperand();
   if (!specifierOf(Load).empty())
-    return Reach::Shared;
+    return Reach::Passed;
   if (AllocaInst *Local = Values.localOf(Address)) {
     Reach Worst = Reach::Private;
     for (Use *U : Values.usesOf(Local)) {
@@ -117,11 +128,20 @@ Reach ReachSearch::of(Value *Owner, Instruction &At) {
   if (isa<Constant, AllocaInst>(Owner) || !Seen.insert({Owner, &At}).second)
     return Reach::Private;
   const FunctionValues &Values = Cache.of(*At.getFunction());
-  bool IsObject = Values.locator().carriesValue(Owner) ||
+  Reach Original = ofOrigin(Owner, At, Values);
+  bool IsObject = Values.locator().carriesValue(Owner) || isa<PHINode>(Owner) ||
                   Values.origins().lookup(Owner) == Source::Fresh;
-  if ((IsObject || isa<PHINode>(Owner)) && isPublishedBy(At, Owner, Values))
-    return Reach::Shared;
+  return Original < Reach::Shared && IsObject &&
+                 isPublishedBy(At, Owner, Values)
+             ? Reach::Shared
+             : Original;
+}
 
+Reach ReachSearch::ofOrigin(Value *Owner, Instruction &At,
+                            const FunctionValues &Values) {
+  Source From = Values.origins().lookup(Owner);
+  if (From == Source::Stable && isa<Instruction>(Owner))
+    return Reach::Passed;
   if (auto *Parameter = dyn_cast<Argument>(Owner))
     return ofParameter(*Parameter);
   if (auto *Load = dyn_cast<LoadInst>(Owner))
@@ -137,7 +157,7 @@ Reach ReachSearch::of(Value *Owner, Instruction &At) {
   // memory that C code has allocated.
   return is_contained(
              {Source::None, Source::Immediate, Source::Fresh, Source::Slot},
-             Values.origins().lookup(Owner))
+             From)
              ? Reach::Private
              : Reach::Shared;
 }

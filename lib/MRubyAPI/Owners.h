@@ -25,6 +25,7 @@ enum class Reach {
   Private, ///< It was made here, or is hidden, and has not been handed out.
   Perhaps, ///< It comes from a caller that we cannot see.
   Shared,  ///< It comes from Ruby code, or has been given to it.
+  Passed,  ///< It is the receiver or an argument of a method.
 };
 
 /// How \p Owner stands when \p At runs. For a parameter of a static function,

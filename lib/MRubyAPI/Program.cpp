@@ -78,11 +78,9 @@ void Program::orderBodies() {
       auto *Call = dyn_cast<CallBase>(&I);
       if (!Call)
         continue;
-      // The effects of mrb_protect_error are those of the function it is given.
-      Value *Callee = apiName(Call->getCalledFunction()) == "mrb_protect_error"
-                          ? Call->getArgOperand(1)
-                          : Call->getCalledOperand();
-      if (auto *Found = Nodes.find(bodyOf(Callee)); Found != Nodes.end())
+      Function *Callback = callbackOf(*Call);
+      if (auto *Found = Nodes.find(Callback ? Callback : bodyCalledBy(*Call));
+          Found != Nodes.end())
         Node.Callees.push_back(&Found->second);
     }
   }
@@ -115,6 +113,15 @@ Function *Program::bodyOf(const Value *Callee) const {
     return nullptr;
   return F->isDeclaration() ? Exports.lookup(F->getName())
                             : const_cast<Function *>(F);
+}
+
+Function *Program::callbackOf(const CallBase &Call) const {
+  StringRef Name = apiName(Call.getCalledFunction());
+  if (Name == "mrb_protect_error")
+    return bodyOf(Call.getArgOperand(1));
+  return Name.ends_with("_foreach")
+             ? bodyOf(Call.getArgOperand(Call.arg_size() - 2))
+             : nullptr;
 }
 
 Function *Program::bodyCalledBy(const CallBase &Call) const {

@@ -35,6 +35,9 @@ public:
   llvm::Function *bodyOf(const llvm::Value *Callee) const;
   /// The same, if \p Call also agrees with the body on its parameters.
   llvm::Function *bodyCalledBy(const llvm::CallBase &Call) const;
+  /// The body that \p Call, of mrb_protect_error or an iterator, is given to
+  /// run.
+  llvm::Function *callbackOf(const llvm::CallBase &Call) const;
 
   /// The bodies that the table does not describe, each after those it calls.
   llvm::ArrayRef<CallGroup> calleesFirst() const { return Groups; }

@@ -15,8 +15,7 @@ Spoilers::Spoilers(const Loans &Held, const LoanSummaries &Bodies,
   for (Instruction &I : instructions(Values.function()))
     if (auto *Call = dyn_cast<CallBase>(&I)) {
       const Effects &E = Values.effects(*Call);
-      if (E.Worst == Hazard::RunsRuby || E.find(Resized) || E.MovesStack ||
-          E.MovesFrames)
+      if (E.Worst == Hazard::RunsRuby || E.movesStorage())
         Calls.push_back(Call);
     }
 }
@@ -33,6 +32,13 @@ Lent Spoilers::byRuby(CallBase &Call) const {
   const Effects &E = Values.effects(Call);
   if (E.Worst != Hazard::RunsRuby || Call.doesNotReturn())
     return Lent::Nothing;
+  // A debugger's hook is called between any two of the VM's instructions.
+  if (auto *Pointer = dyn_cast<LoadInst>(Call.getCalledOperand()))
+    if (Field Hook =
+            Values.locator().types().fieldAt(Pointer->getPointerOperand());
+        Hook.is("mrb_state", "code_fetch_hook") ||
+        Hook.is("mrb_state", "debug_op_hook"))
+      return Lent::Nothing;
   if (const LoanSummary *Body = summaryOf(Call))
     return Body->SpoiltByRuby;
   if (hazardOf(Values, Call) == Hazard::RunsRuby)
@@ -47,10 +53,8 @@ Lent Spoilers::byRuby(CallBase &Call) const {
 
 /// Ruby code may pass one object twice, as in `s.insert(0, s)`.
 bool Spoilers::mayBeSame(const Loan &L, Value *Other, CallBase &Call) const {
-  if (reachOf(L.Owner, Call, Cache) != Reach::Shared ||
-      reachOf(Other, Call, Cache) != Reach::Shared ||
-      Values.origins().lookup(Other) == Source::Fresh ||
-      Values.origins().lookup(L.Owner) == Source::Fresh)
+  if (reachOf(L.Owner, Call, Cache) != Reach::Passed ||
+      reachOf(Other, Call, Cache) != Reach::Passed)
     return false;
   // A function that compares the two has thought of that.
   auto IsOf = [&](const Value *V, const Value *Owner) {
@@ -82,10 +86,12 @@ bool Spoilers::moves(const Loan &L, CallBase &Call) const {
       !overlap(L.What, buffersMovedBy(Call.getCalledOperand()->getName())))
     return false;
   return any_of(Call.args(), [&](Use &U) {
-    if (!(E.roles(U.getOperandNo()) & Resized))
+    unsigned Roles = E.roles(U.getOperandNo());
+    if (!(Roles & (Resized | Refitted)))
       return false;
     Value *Changed = ownerBehind(U, Values);
-    return isSameOwner(Changed, L.Owner) || mayBeSame(L, Changed, Call);
+    return isSameOwner(Changed, L.Owner) ||
+           ((Roles & Resized) && mayBeSame(L, Changed, Call));
   });
 }
 

@@ -111,9 +111,10 @@ bool Walk::isReading(const Value *V) const {
 }
 
 bool Walk::isKnownAt(const CallBase &Call) const {
-  return any_of(Results, [&](Value *V) {
+  auto IsKnown = [&](Value *V) {
     return Held.values().dominators().dominates(V, &Call);
-  });
+  };
+  return IsKnown(Length.Owner) && any_of(Results, IsKnown);
 }
 
 /// The variables that decide which part of the buffer \p I touches, if it does.
@@ -167,18 +168,19 @@ bool Walk::reliesOnLength(const Numbers &Extent, bool IsReread) const {
 Instruction *Walk::accessAfter(CallBase &Call) const {
   if (!isKnownAt(Call) || Calls.of(Length, Call) == Lent::Nothing)
     return nullptr;
-  // A path is its next instruction, and whether a length has been read on it.
-  using Path = PointerIntPair<Instruction *, 1, bool>;
+  // A path is its next instruction, the block before, and whether a length has
+  // been read on it.
+  using Path = std::tuple<Instruction *, BasicBlock *, unsigned>;
   SmallSetVector<Path, 16> Paths;
   auto *Invoke = dyn_cast<InvokeInst>(&Call);
-  Paths.insert(
-      {Invoke ? &Invoke->getNormalDest()->front() : Call.getNextNode(), false});
+  Paths.insert({Invoke ? &Invoke->getNormalDest()->front() : Call.getNextNode(),
+                nullptr, false});
   for (size_t Next = 0; Next != Paths.size(); ++Next) {
-    Instruction *I = Paths[Next].getPointer();
-    bool IsReread = Paths[Next].getInt();
+    auto [I, From, IsReread] = Paths[Next];
     BasicBlock *BB = I->getParent();
     for (; I; I = I->getNextNode()) {
-      if (I == Length.Origin || (isReading(I) && isTested(resultsOf(I))))
+      if (I == Length.Origin || I == Length.Owner ||
+          (isReading(I) && isTested(resultsOf(I))))
         break;
       IsReread |= isReading(I);
       if (std::optional<Numbers> Extent = extentOf(*I);
@@ -186,8 +188,9 @@ Instruction *Walk::accessAfter(CallBase &Call) const {
         return I;
     }
     if (!I)
-      for (BasicBlock *To : successors(BB))
-        Paths.insert({&To->front(), IsReread});
+      for (const Edge &E : Held.values().edges(BB, From))
+        Paths.insert(
+            {&E.To->front(), E.To->phis().empty() ? nullptr : BB, IsReread});
   }
   return nullptr;
 }

@@ -93,13 +93,6 @@ Effects Summaries::effectsOfUnknown(const CallBase &Call) const {
   return E;
 }
 
-/// The function that \p Call runs under mrb_protect_error, or null.
-const Function *Summaries::protectedBody(const CallBase &Call) const {
-  return apiName(Call.getCalledFunction()) == "mrb_protect_error"
-             ? Whole.bodyOf(Call.getArgOperand(1))
-             : nullptr;
-}
-
 bool Summaries::isRunForEach(const Function &F) const {
   return any_of(F.users(), [&](const User *U) {
     const auto *Call = dyn_cast<CallBase>(U);
@@ -109,12 +102,11 @@ bool Summaries::isRunForEach(const Function &F) const {
 }
 
 Function *Summaries::growingCallback(const CallBase &Call) const {
-  if (apiName(Call.getCalledFunction()).ends_with("_foreach"))
-    for (const Use &U : Call.args())
-      if (auto *Callback = dyn_cast<Function>(U))
-        if (Defined.lookup(Whole.bodyOf(Callback)).Grows != Growth::None)
-          return Callback;
-  return nullptr;
+  Function *Callback = Whole.callbackOf(Call);
+  return apiName(Call.getCalledFunction()).ends_with("_foreach") &&
+                 Defined.lookup(Callback).Grows != Growth::None
+             ? Callback
+             : nullptr;
 }
 
 /// Whether Ruby code cannot name the variable \p Symbol, since it has no '@'.
@@ -126,6 +118,15 @@ bool Summaries::isHiddenName(const Value *Symbol, const ValueLocator &L) const {
   return Call && apiName(Call->getCalledFunction()).starts_with("mrb_intern") &&
          getConstantStringInfo(Call->getArgOperand(1), Name) &&
          !Name.starts_with("@");
+}
+
+/// Whether mrb_format, given \p Format, calls no `to_s` and no `inspect`.
+static bool formatsNoValue(const Value *Format) {
+  StringRef Text;
+  return getConstantStringInfo(Format, Text) &&
+         all_of(drop_begin(split(Text, '%')), [](StringRef Rest) {
+           return !Rest.empty() && StringRef("cdfilns").contains(Rest.front());
+         });
 }
 
 Effects Summaries::effectsOfAPICall(const CallBase &Call) const {
@@ -143,7 +144,10 @@ Effects Summaries::effectsOfAPICall(const CallBase &Call) const {
     E.Result = Source::Fresh;
     E.Grows = Growth::Always;
   }
-  if (auto Body = Defined.find(protectedBody(Call)); Body != Defined.end()) {
+  if ((Name == "mrb_format" || Name == "mrb_warn") &&
+      formatsNoValue(Call.getArgOperand(1)))
+    E.Worst = Hazard::Allocates;
+  if (auto Body = Defined.find(Whole.callbackOf(Call)); Body != Defined.end()) {
     E.Worst = std::max(Body->second.Worst, Hazard::Allocates);
     if (Body->second.Result <= Source::Immediate)
       E.Grows = Growth::None;

@@ -44,7 +44,6 @@ private:
   Effects effectsOfUnknown(const llvm::CallBase &Call) const;
   bool isLibraryCall(const llvm::CallBase &Call) const;
   bool isHiddenName(const llvm::Value *Symbol, const ValueLocator &L) const;
-  const llvm::Function *protectedBody(const llvm::CallBase &Call) const;
 
   const Program &Whole;
   const Libraries *Outside;

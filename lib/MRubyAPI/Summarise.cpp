@@ -60,7 +60,8 @@ static void summariseParameters(const FunctionValues &Values, Effects &E) {
     if (auto *Call = dyn_cast<CallBase>(&I)) {
       for (Use &U : Call->args()) {
         unsigned Roles = Values.effects(*Call).roles(U.getOperandNo());
-        Add(U, Roles & (Kept | Published | Unlinked | Resized | Barrier));
+        Add(U, Roles & (Kept | Published | Unlinked | Resized | Refitted |
+                        Barrier));
         if (isa<Argument>(U))
           Add(U, Roles & (State | SetUnrooted | SetRemoved | SetInArena));
       }
