@@ -50,6 +50,9 @@ static SmallVector<std::string> omissionsOf(Function &F,
   Effects Row = effectsOfAPI(Callees.apiName(&F), F.getFunctionType()->params(),
                              Values.locator());
 
+  if (Body.find(Called))
+    Body.Worst = Hazard::RunsRuby;
+
   SmallVector<std::string> Omitted;
   if (Body.Worst > Row.Worst)
     Omitted.push_back(

@@ -96,6 +96,12 @@ Target BarrierChecker::targetOf(Value *Address, unsigned Depth) const {
                  ? Target()
                  : targetOf(Offset->getPointerOperand(), Depth + 1);
     Value *Object = objectAt(Offset->getPointerOperand());
+    // A pointer in a C struct, such as an iterator, tells nothing of its
+    // object.
+    if (auto *Load = dyn_cast<LoadInst>(Object);
+        Load && !Values.locator().carriesValue(Load) &&
+        !isScannedStruct(structOfField(Load->getPointerOperand())))
+      return {};
     // The collector does not look into an object's C data at all.
     if (isa<AllocaInst>(Object) || Types.fieldAt(Offset).is("RData", "data") ||
         Tag == "RIStruct")

@@ -144,6 +144,8 @@ void Effects::print(raw_ostream &OS) const {
     OS << " unlinks";
   if (find(Resized) || find(Refitted))
     OS << " resizes";
+  if (find(Called))
+    OS << " calls-back";
   if (MovesStack || MovesFrames)
     OS << " moves-stack";
 }

@@ -79,6 +79,7 @@ enum Role : unsigned {
   Sliced = 1 << 17,       ///< ... or is read at offsets that are not checked.
   Barrier = 1 << 18,      ///< An object that gets a write barrier.
   SetInArena = 1 << 19,   ///< Points to a struct that may get a new object.
+  Called = 1 << 20,       ///< A function whose hazard adds to the callee's own.
 };
 
 struct Effects {

@@ -4,6 +4,7 @@
 #include "MRubyAPI/Summaries.h"
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/ConstantFold.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/PatternMatch.h"
@@ -384,12 +385,21 @@ const Value *FunctionValues::noObjectIf(const Value *Condition,
 }
 
 /// The value of \p V in \p BB after entering it from \p From.
-static const Value *resolve(const Value *V, const BasicBlock *BB,
+static const Value *resolve(Value *V, const BasicBlock *BB,
                             const BasicBlock *From) {
   const auto *Phi = dyn_cast<PHINode>(V);
-  return Phi && From && Phi->getParent() == BB
-             ? Phi->getIncomingValueForBlock(From)
-             : V;
+  if (Phi && From && Phi->getParent() == BB)
+    return Phi->getIncomingValueForBlock(From);
+  // A macro may wrap a block in a loop whose step sets what is tested here.
+  if (auto *Test = dyn_cast<ICmpInst>(V);
+      Test && From && isa<Constant>(Test->getOperand(1)))
+    if (const auto *Known =
+            dyn_cast<ConstantData>(resolve(Test->getOperand(0), BB, From)))
+      if (Constant *Outcome = ConstantFoldCompareInstruction(
+              Test->getPredicate(), const_cast<ConstantData *>(Known),
+              cast<Constant>(Test->getOperand(1))))
+        return Outcome;
+  return V;
 }
 
 SmallVector<Edge, 2> FunctionValues::edges(BasicBlock *BB,

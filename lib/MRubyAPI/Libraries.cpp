@@ -25,6 +25,13 @@ static StringRef prefixOf(StringRef Name) {
   return Name.take_front(End);
 }
 
+/// Whether \p Name says that a function is done with its callback on return.
+static bool isIterator(StringRef Name) {
+  return any_of(
+      ArrayRef<StringRef>{"each", "iterate", "sort", "walk"},
+      [&](StringRef Word) { return Name.contains_insensitive(Word); });
+}
+
 bool Libraries::usesMRuby(const Function &F,
                           SmallPtrSetImpl<const Value *> &Seen) const {
   if (F.getName().starts_with("mrb_") && F.isDeclaration())
@@ -99,7 +106,7 @@ Libraries::Libraries(const Program &Whole, ArrayRef<Outline> Others)
           !isOpen(F.getName()) && any_of(F.users(), [&](const User *U) {
             return isa<CallBase>(U) && givesMeans(*cast<CallBase>(U));
           }))
-        OpenPrefixes.insert(prefixOf(F.getName()));
+        open(F.getName());
     }
 
   // Whatever one function of a file can reach, its others may.
@@ -109,6 +116,13 @@ Libraries::Libraries(const Program &Whole, ArrayRef<Outline> Others)
       if (any_of(File.Imports, IsOpen) || any_of(File.Exports, IsOpen))
         for (const std::string &Name : File.Exports)
           Changed |= OpenNames.insert(Name).second;
+}
+
+void Libraries::open(StringRef Name) {
+  if (isIterator(Name))
+    OpenNames.insert(Name);
+  else
+    OpenPrefixes.insert(prefixOf(Name));
 }
 
 bool Libraries::isOpen(StringRef Name) const {

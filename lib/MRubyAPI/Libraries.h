@@ -34,6 +34,7 @@ public:
   bool isSealed(const llvm::Function &Callee) const;
 
 private:
+  void open(llvm::StringRef Name);
   bool isOpen(llvm::StringRef Name) const;
   bool usesMRuby(const llvm::Function &F,
                  llvm::SmallPtrSetImpl<const llvm::Value *> &Seen) const;

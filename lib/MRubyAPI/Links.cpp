@@ -104,6 +104,9 @@ Hazard hazardOf(const FunctionValues &Values, CallBase &Call) {
   std::optional<unsigned> Index = E.find(Key);
   if (E.Worst != Hazard::RunsRuby || !Index)
     return E.Worst;
+  // Setting a constant runs a hook, and reading one does only if it is missing.
+  if (!(E.roles(*Index) & Kept))
+    return E.find(Stored) ? E.Worst : Hazard::Mallocs;
   // A Hash compares symbols, numbers and strings without calling their
   // methods. It copies a string that it stores as a key.
   Value *HashKey = Values.holderOf(Call.getArgOperand(*Index));

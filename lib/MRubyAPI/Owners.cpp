@@ -4,6 +4,7 @@
 #include "MRubyAPI/Accessors.h"
 #include "llvm/Analysis/CFG.h"
 #include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/InstIterator.h"
 
 using namespace llvm;
 
@@ -14,6 +15,19 @@ const FunctionValues &ValueCache::of(Function &F) {
   if (!Values)
     Values = std::make_unique<FunctionValues>(F, Callees);
   return *Values;
+}
+
+ArrayRef<StoreInst *> ValueCache::storesTo(const Field &To, Module &M) {
+  auto [Entry, IsNew] = Stores.try_emplace(&M);
+  if (IsNew)
+    for (Function &F : M)
+      for (Instruction &I : instructions(F))
+        if (auto *Store = dyn_cast<StoreInst>(&I))
+          if (Field Set = Callees.locator(M).types().fieldAt(
+                  Store->getPointerOperand()))
+            Entry->second[{Set.Struct, Set.Name}].push_back(Store);
+  auto Found = Entry->second.find({To.Struct, To.Name});
+  return Found == Entry->second.end() ? ArrayRef<StoreInst *>() : Found->second;
 }
 
 bool hasOnlyKnownCallers(const Function &F) {
@@ -88,7 +102,10 @@ Reach ReachSearch::ofParameter(Argument &Parameter) {
   Function &F = *Parameter.getParent();
   if (Cache.of(F).locator().isMethod(F))
     return Reach::Passed;
-  if (!hasOnlyKnownCallers(F) || F.use_empty())
+  // A macro such as KHASH_DEFINE exports functions that only its file calls.
+  bool IsTable = !Cache.of(F).locator().carriesValue(&Parameter) &&
+                 !F.getName().starts_with("mrb_") && !F.hasAddressTaken();
+  if (F.use_empty() || !(hasOnlyKnownCallers(F) || IsTable))
     return Reach::Perhaps;
   Reach Worst = Reach::Private;
   for (User *U : F.users())
@@ -118,13 +135,29 @@ Reach ReachSearch::ofLoad(LoadInst &Load, Instruction &At,
     }
     return Worst;
   }
-  // What a struct holds is within reach if the struct is.
-  if (Field From = Values.locator().types().fieldAt(Address))
+  Field From = Values.locator().types().fieldAt(Address);
+  if (!From)
+    return Reach::Shared;
+  // Memory that a struct has allocated is within reach if the struct is.
+  bool IsValue = Values.locator().carriesValue(&Load);
+  ArrayRef<StoreInst *> Stores = Cache.storesTo(From, *Load.getModule());
+  auto StoresLocal = [](StoreInst *Store) {
+    return isa<AllocaInst>(Store->getValueOperand());
+  };
+  if (!IsValue && none_of(Stores, StoresLocal))
     return of(ownerBehind(From.Base, Values), At);
-  return Reach::Shared;
+
+  Reach Worst = Stores.empty() ? Reach::Perhaps : Reach::Private;
+  for (StoreInst *Store : Stores)
+    Worst = std::max(Worst, of(ownerBehind(Store->getValueOperand(),
+                                           Cache.of(*Store->getFunction())),
+                               *Store));
+  return std::min(Worst, Reach::Shared);
 }
 
 Reach ReachSearch::of(Value *Owner, Instruction &At) {
+  if (isa<GlobalVariable>(Owner))
+    return Reach::Perhaps;
   if (isa<Constant, AllocaInst>(Owner) || !Seen.insert({Owner, &At}).second)
     return Reach::Private;
   const FunctionValues &Values = Cache.of(*At.getFunction());

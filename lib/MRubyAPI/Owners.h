@@ -7,17 +7,24 @@
 
 namespace holdfast::mrubyapi {
 
-/// Gives the FunctionValues of any function, and keeps them.
+/// Works out facts about any function or module on demand, and keeps them.
 class ValueCache {
 public:
   explicit ValueCache(const Summaries &Callees) : Callees(Callees) {}
 
   const Summaries &callees() const { return Callees; }
   const FunctionValues &of(llvm::Function &F);
+  /// The stores in \p M to the field \p To of any struct of its type.
+  llvm::ArrayRef<llvm::StoreInst *> storesTo(const Field &To, llvm::Module &M);
 
 private:
   const Summaries &Callees;
   llvm::DenseMap<const llvm::Function *, std::unique_ptr<FunctionValues>> All;
+  using FieldName = std::pair<llvm::StringRef, llvm::StringRef>;
+  llvm::DenseMap<
+      const llvm::Module *,
+      llvm::DenseMap<FieldName, llvm::SmallVector<llvm::StoreInst *, 2>>>
+      Stores;
 };
 
 /// Whether Ruby code can change an object or a C struct.

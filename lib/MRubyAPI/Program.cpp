@@ -78,10 +78,12 @@ void Program::orderBodies() {
       auto *Call = dyn_cast<CallBase>(&I);
       if (!Call)
         continue;
-      Function *Callback = callbackOf(*Call);
-      if (auto *Found = Nodes.find(Callback ? Callback : bodyCalledBy(*Call));
-          Found != Nodes.end())
-        Node.Callees.push_back(&Found->second);
+      // Besides the callee, a function that is passed may be called.
+      for (Value *Operand : Call->operand_values())
+        if (Operand == Call->getCalledOperand() || bodyCalledBy(*Call) ||
+            callbackOf(*Call))
+          if (auto *Found = Nodes.find(bodyOf(Operand)); Found != Nodes.end())
+            Node.Callees.push_back(&Found->second);
     }
   }
   for (auto Group = scc_begin(&Root); (*Group).front() != &Root; ++Group) {

@@ -57,17 +57,40 @@ private:
 
 //===-- The stretch -------------------------------------------------------===//
 
+/// A line and a column, outside any inlined guard.
+static std::pair<unsigned, unsigned> positionOf(const DILocation *At) {
+  while (At && At->getInlinedAt())
+    At = At->getInlinedAt();
+  return At ? std::pair(At->getLine(), At->getColumn()) : std::pair(0U, 0U);
+}
+
+/// Whether \p BB may start the step of a `for` or the test of a `do`, going by
+/// where its code stands in the text.
+static bool startsStep(const BasicBlock &BB, const Loop &L) {
+  auto Located = find_if(BB, [](const Instruction &I) {
+    return positionOf(I.getDebugLoc()).first;
+  });
+  if (Located == BB.end())
+    return false;
+  auto Here = positionOf(Located->getDebugLoc());
+  // A `do` jumps back from the end of its body, and a macro has one position.
+  if (const BasicBlock *Latch = L.getLoopLatch())
+    if (L.isLoopExiting(Latch)
+            ? Here > positionOf(Latch->getTerminator()->getDebugLoc())
+            : &BB == Latch && Here == positionOf(L.getStartLoc()))
+      return true;
+  return any_of(predecessors(&BB), [&](const BasicBlock *Body) {
+    return Body->getSingleSuccessor() &&
+           positionOf(Body->getTerminator()->getDebugLoc()) > Here;
+  });
+}
+
 bool Trace::isInLoopText(const DebugLoc &Place) const {
   Loop::LocRange Text = Turn->getLocRange();
   if (!Place || !Text)
     return false;
-  auto Position = [](const DILocation *At) {
-    while (At->getInlinedAt())
-      At = At->getInlinedAt();
-    return std::pair(At->getLine(), At->getColumn());
-  };
-  return Position(Text.getStart()) <= Position(Place) &&
-         Position(Place) <= Position(Text.getEnd());
+  return positionOf(Text.getStart()) <= positionOf(Place) &&
+         positionOf(Place) <= positionOf(Text.getEnd());
 }
 
 bool Trace::isInStretch(const Value *V) const {
@@ -108,8 +131,7 @@ bool Trace::crossesEndOfTurn(const Use &U) const {
   }
   // The step of a `for` and the test of a `do` run after the body has ended.
   return any_of(Turn->blocks(), [&](BasicBlock *End) {
-    bool IsStep = (End->getName().starts_with("for.inc") ||
-                   End->getName().starts_with("do.cond")) &&
+    bool IsStep = startsStep(*End, *Turn) &&
                   none_of(Turn->getSubLoops(),
                           [&](Loop *Inner) { return Inner->contains(End); });
     if (End != Turn->getHeader() && !IsStep)

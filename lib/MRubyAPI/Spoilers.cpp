@@ -2,6 +2,7 @@
 
 #include "MRubyAPI/Spoilers.h"
 #include "MRubyAPI/Links.h"
+#include "llvm/Analysis/CFG.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/PatternMatch.h"
 
@@ -48,7 +49,8 @@ Lent Spoilers::byRuby(CallBase &Call) const {
   bool MayRunDefault =
       E.Result == Source::Element && E.Grows != Growth::None &&
       reachOf(Values.containerOf(Call), Call, Cache) != Reach::Private;
-  return MayRunDefault ? Lent::Everything : Lent::Nothing;
+  // Code that holds a frame is the VM's own, and cannot count on its operands.
+  return MayRunDefault ? Lent::Everything : Lent::Frames;
 }
 
 /// Ruby code may pass one object twice, as in `s.insert(0, s)`.
@@ -78,10 +80,23 @@ static Lent buffersMovedBy(StringRef Name) {
                                : Lent::ArrayBuffer | Lent::StringBuffer;
 }
 
+/// Whether the function switches to another fiber, which has a stack of its
+/// own, between the reading of \p L and \p Call.
+bool Spoilers::isInOtherFiber(const Loan &L, CallBase &Call) const {
+  const DominatorTree &DT = Values.dominators();
+  return any_of(Cache.storesTo({"mrb_state", "c"}, *Call.getModule()),
+                [&](StoreInst *Switch) {
+                  return Switch->getFunction() == Call.getFunction() &&
+                         DT.dominates(L.Origin, Switch) &&
+                         DT.dominates(Switch, &Call);
+                });
+}
+
 bool Spoilers::moves(const Loan &L, CallBase &Call) const {
   const Effects &E = Values.effects(Call);
   if (L.What == Lent::Stack || L.What == Lent::Frames)
-    return L.What == Lent::Stack ? E.MovesStack : E.MovesFrames;
+    return (L.What == Lent::Stack ? E.MovesStack : E.MovesFrames) &&
+           !isInOtherFiber(L, Call);
   if (!L.Owner ||
       !overlap(L.What, buffersMovedBy(Call.getCalledOperand()->getName())))
     return false;
@@ -105,10 +120,9 @@ Lent Spoilers::of(const Loan &L, CallBase &Call) const {
     Spoilt = Lent::Nothing;
   if (L.What != Lent::Everything)
     return moves(L, Call) ? L.What : Spoilt;
-  if (Values.effects(Call).MovesStack)
-    Spoilt |= Lent::Stack;
-  if (Values.effects(Call).MovesFrames)
-    Spoilt |= Lent::Frames;
+  for (Lent OfVM : {Lent::Stack, Lent::Frames})
+    if (moves({OfVM, L.Origin, nullptr}, Call))
+      Spoilt |= OfVM;
   return Spoilt;
 }
 
@@ -133,6 +147,21 @@ static const ICmpInst *comparisonOf(const Value *Condition, bool &Holds) {
   return dyn_cast<ICmpInst>(Condition);
 }
 
+/// Whether no call can come between the reading of \p L and \p Test.
+bool Spoilers::isCurrent(const Loan &L, const Instruction &Test) const {
+  auto *Reading = cast<Instruction>(L.Origin);
+  const DominatorTree &DT = Values.dominators();
+  SmallPtrSet<BasicBlock *, 1> Again = {Reading->getParent()};
+  return none_of(Calls, [&](CallBase *Call) {
+    if (!DT.dominates(Reading, Call))
+      return false;
+    if (Test.getParent() == Reading->getParent())
+      return Call->getParent() == Test.getParent() && Call->comesBefore(&Test);
+    return Call->getParent() == Reading->getParent() ||
+           isPotentiallyReachable(Call, &Test, &Again, &DT);
+  });
+}
+
 Lent Spoilers::confirmedOn(BasicBlock *From, BasicBlock *To,
                            const Value *Owner) const {
   auto *Branch = dyn_cast<BranchInst>(From->getTerminator());
@@ -148,10 +177,9 @@ Lent Spoilers::confirmedOn(BasicBlock *From, BasicBlock *To,
   for (const Value *Operand : Test->operand_values()) {
     while (isa<CastInst>(Operand))
       Operand = cast<CastInst>(Operand)->getOperand(0);
-    // A reading is new if it is made for this test alone.
     const Loan *Read = Held.readBy(Operand);
-    if (Read && Operand->hasOneUse() &&
-        (!Owner || isSameOwner(Read->Owner, Owner)))
+    if (Read && (!Owner || isSameOwner(Read->Owner, Owner)) &&
+        isCurrent(*Read, *Test))
       return Read->What;
   }
   return Lent::Nothing;

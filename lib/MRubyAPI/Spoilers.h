@@ -59,6 +59,8 @@ public:
                    const llvm::Value *Owner) const;
 
 private:
+  bool isInOtherFiber(const Loan &L, llvm::CallBase &Call) const;
+  bool isCurrent(const Loan &L, const llvm::Instruction &Test) const;
   bool mayBeSame(const Loan &L, llvm::Value *Other, llvm::CallBase &Call) const;
 
   const Loans &Held;

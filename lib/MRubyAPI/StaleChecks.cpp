@@ -158,6 +158,17 @@ static void addLateUse(LoanSummary &Summary, StaleUse Late) {
     Summary.LateUses.push_back(Late);
 }
 
+/// Whether \p Later belongs in the finding that \p First has started.
+static bool covers(const StaleUse &First, const StaleUse &Later) {
+  const Loan &A = First.Spoilt, &B = Later.Spoilt;
+  // The VM's loop has one variable for all of its instructions.
+  if (!B.Owner)
+    return !A.Owner && (First.Call == Later.Call || First.Use == Later.Use);
+  return A.Origin == B.Origin ||
+         (isSameOwner(A.Owner, B.Owner) &&
+          (First.Call == Later.Call || lengthOf(A.What) == B.What));
+}
+
 std::vector<Finding> LoanChecker::analyse(Function &F) {
   auto [OfModule, IsNew] = Tables.try_emplace(F.getParent());
   if (IsNew)
@@ -167,26 +178,26 @@ std::vector<Finding> LoanChecker::analyse(Function &F) {
              [&](CallBase &Call) { return loanOfCall(Call, Values); });
   Spoilers Calls(Held, Bodies, Cache);
 
-  LoanSummary Summary = {spoiltOnReturn(Calls), {}, resultOf(Held)};
+  LoanSummary Summary = {spoiltOnReturn(Values, Calls), {}, resultOf(Held)};
   SmallVector<StaleUse, 0> Uses = findStalePointers(Held, Calls);
   append_range(Uses, findStaleLengths(Held, Calls));
 
-  // The fix for a buffer covers its length, and its other calls and uses. Each
-  // call that moves the VM's storage needs a fix of its own.
   std::vector<Finding> Findings;
-  SmallVector<Loan> Reported;
+  SmallVector<const StaleUse *> Reported;
   for (const StaleUse &Stale : Uses) {
-    const Loan &L = Stale.Spoilt;
-    if (isa<Argument>(L.Origin)) {
+    if (isa<Argument>(Stale.Spoilt.Origin)) {
       addLateUse(Summary, Stale);
-    } else if (!L.Owner || none_of(Reported, [&](const Loan &Other) {
-                 return Other.Origin == L.Origin ||
-                        (lengthOf(Other.What) == L.What &&
-                         isSameOwner(Other.Owner, L.Owner));
-               })) {
-      Reported.push_back(L);
-      if (F.getSubprogram())
-        Findings.push_back(describe(Stale, Held, Calls));
+    } else if (F.getSubprogram()) {
+      Finding Found = describe(Stale, Held, Calls);
+      auto *First = find_if(Reported, [&](const StaleUse *Other) {
+        return covers(*Other, Stale);
+      });
+      if (First == Reported.end()) {
+        Reported.push_back(&Stale);
+        Findings.push_back(std::move(Found));
+      } else if ((*First)->Call != Stale.Call) {
+        append_range(Findings[First - Reported.begin()].Fixes, Found.Fixes);
+      }
     }
   }
   Bodies[&F] = std::move(Summary);

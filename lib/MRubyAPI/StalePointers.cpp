@@ -139,25 +139,29 @@ SmallVector<StaleUse, 0> findStalePointers(const Loans &Held,
   return Found;
 }
 
-Lent spoiltOnReturn(const Spoilers &Calls) {
-  DenseMap<BasicBlock *, Lent> AtEnd;
-  SmallVector<BasicBlock *> Work;
-  auto Add = [&](BasicBlock *BB, Lent Spoilt) {
-    if (!overlap(Spoilt, ~AtEnd[BB]))
+Lent spoiltOnReturn(const FunctionValues &Values, const Spoilers &Calls) {
+  // A place is the end of a block, and the block from which it was entered.
+  using Place = std::pair<BasicBlock *, BasicBlock *>;
+  DenseMap<Place, Lent> SpoiltAt;
+  SmallVector<Place> Work;
+  auto Add = [&](Place End, Lent Spoilt) {
+    if (!overlap(Spoilt, ~SpoiltAt[End]))
       return;
-    AtEnd[BB] |= Spoilt;
-    Work.push_back(BB);
+    SpoiltAt[End] |= Spoilt;
+    Work.push_back(End);
   };
   for (CallBase *Call : Calls.calls())
-    Add(Call->getParent(), Calls.byRuby(*Call));
+    Add({Call->getParent(), nullptr}, Calls.byRuby(*Call));
 
   Lent OnReturn = Lent::Nothing;
   while (!Work.empty()) {
-    BasicBlock *BB = Work.pop_back_val();
+    auto [BB, From] = Work.pop_back_val();
+    Lent Spoilt = SpoiltAt[{BB, From}];
     if (isa<ReturnInst>(BB->getTerminator()))
-      OnReturn |= AtEnd[BB];
-    for (BasicBlock *To : successors(BB))
-      Add(To, AtEnd[BB] & ~Calls.confirmedOn(BB, To, nullptr));
+      OnReturn |= Spoilt;
+    for (const Edge &E : Values.edges(BB, From))
+      Add({E.To, E.To->phis().empty() ? nullptr : BB},
+          Spoilt & ~Calls.confirmedOn(BB, E.To, nullptr));
   }
   return OnReturn;
 }

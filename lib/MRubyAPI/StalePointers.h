@@ -12,7 +12,7 @@ llvm::SmallVector<StaleUse, 0> findStalePointers(const Loans &Held,
                                                  const Spoilers &Calls);
 
 /// What Ruby code may have spoilt when the function returns.
-Lent spoiltOnReturn(const Spoilers &Calls);
+Lent spoiltOnReturn(const FunctionValues &Values, const Spoilers &Calls);
 
 } // namespace holdfast::mrubyapi
 

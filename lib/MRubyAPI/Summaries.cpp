@@ -113,6 +113,17 @@ Function *Summaries::growingCallback(const CallBase &Call) const {
 bool Summaries::isHiddenName(const Value *Symbol, const ValueLocator &L) const {
   if (const auto *Number = dyn_cast<ConstantInt>(Symbol))
     return L.types().isPlainSymbol(Number->getZExtValue());
+  // A gem often interns its names once, into static variables.
+  if (const auto *Load = dyn_cast<LoadInst>(Symbol)) {
+    const auto *Variable = dyn_cast<GlobalVariable>(Load->getPointerOperand());
+    return Variable && Variable->hasLocalLinkage() &&
+           all_of(Variable->users(), [&](const User *U) {
+             const auto *Store = dyn_cast<StoreInst>(U);
+             return Store ? !isa<LoadInst>(Store->getValueOperand()) &&
+                                isHiddenName(Store->getValueOperand(), L)
+                          : isa<LoadInst>(U);
+           });
+  }
   const auto *Call = dyn_cast<CallBase>(Symbol);
   StringRef Name;
   return Call && apiName(Call->getCalledFunction()).starts_with("mrb_intern") &&
@@ -159,7 +170,19 @@ Effects Summaries::effectsOf(const CallBase &Call) const {
   if (!apiName(Call.getCalledFunction()).empty())
     return effectsOfAPICall(Call);
   auto Found = Defined.find(Whole.bodyCalledBy(Call));
-  return Found != Defined.end() ? Found->second : effectsOfUnknown(Call);
+  if (Found == Defined.end())
+    return effectsOfUnknown(Call);
+  Effects E = Found->second;
+  for (const Use &U : Call.args())
+    if ((E.roles(U.getOperandNo()) & Called) && !isa<ConstantPointerNull>(U)) {
+      auto Callback = Defined.find(Whole.bodyOf(U));
+      bool IsPlain = Callback != Defined.end() &&
+                     !Callback->second.find(Called) &&
+                     !Callback->second.movesStorage();
+      E.Worst = std::max(E.Worst,
+                         IsPlain ? Callback->second.Worst : Hazard::RunsRuby);
+    }
+  return E;
 }
 
 PreservedAnalyses EffectsPrinterPass::run(Module &M,

@@ -1,6 +1,7 @@
 //===- Summarise.cpp - The effects of one body ----------------------------===//
 
 #include "MRubyAPI/Summarise.h"
+#include "MRubyAPI/Escapes.h"
 #include "MRubyAPI/Fate.h"
 #include "MRubyAPI/Growth.h"
 #include "llvm/ADT/DepthFirstIterator.h"
@@ -37,6 +38,10 @@ static void summariseCalls(const FunctionValues &Values, Effects &E) {
     if (!Call)
       continue;
     const Effects &Callee = Values.effects(*Call);
+    if (const auto *Callback = dyn_cast<Argument>(Call->getCalledOperand())) {
+      E.Arguments[Callback->getArgNo()] |= Called;
+      continue;
+    }
     E.Worst = std::max(E.Worst, Returning.contains(I.getParent())
                                     ? Callee.Worst
                                     : std::min(Callee.Worst, Hazard::Raises));
@@ -117,6 +122,13 @@ static Source sourceForCaller(const FunctionValues &Values, Value *Origin) {
     return Source::Slot;
   if (From == Source::Removed)
     return Source::Rooted;
+  // A container that a C struct has is the struct's to keep whole.
+  if (From == Source::Element)
+    if (auto *Read = dyn_cast_or_null<LoadInst>(
+            Values.containerOf(*cast<Instruction>(Origin)));
+        Read && !structOfField(Read->getPointerOperand()).empty() &&
+        !isScannedStruct(structOfField(Read->getPointerOperand())))
+      return Source::Slot;
   return From == Source::Fresh && !Values.isPrivate(Origin) ? Source::Rooted
                                                             : From;
 }
