@@ -53,6 +53,7 @@ private:
   SmallVector<Value *, 2> sourcesOf(const Write &W) const;
   bool isBarrier(const Instruction &I, const Write &W) const;
   Before lookBack(const Write &W) const;
+  SmallPtrSet<BasicBlock *, 4> guardsOfBarriers(const Write &W) const;
   bool returnsWithoutBarrier(const Write &W) const;
   Finding describe(const Write &W) const;
 
@@ -227,6 +228,29 @@ BarrierChecker::Before BarrierChecker::lookBack(const Write &W) const {
   return Worst;
 }
 
+/// The blocks whose tests skip a barrier for \p W only where none is needed.
+SmallPtrSet<BasicBlock *, 4>
+BarrierChecker::guardsOfBarriers(const Write &W) const {
+  SmallPtrSet<BasicBlock *, 4> Guards;
+  LoopInfo Loops(Values.dominators());
+  for (Instruction &I : instructions(F)) {
+    if (!isBarrier(I, W))
+      continue;
+    // A later loop of barriers is taken to turn once for each value stored.
+    if (Loop *L = Loops.getLoopFor(I.getParent()); L && !L->contains(W.At))
+      Guards.insert(L->getHeader());
+    // mrb_field_write_barrier_value is a macro that tests for an immediate.
+    for (DomTreeNode *Above =
+             Values.dominators().getNode(I.getParent())->getIDom();
+         Above &&
+         positionOf(Above->getBlock()->getTerminator()->getDebugLoc()) ==
+             positionOf(I.getDebugLoc());
+         Above = Above->getIDom())
+      Guards.insert(Above->getBlock());
+  }
+  return Guards;
+}
+
 bool BarrierChecker::returnsWithoutBarrier(const Write &W) const {
   SmallVector<Value *, 4> Stored = Values.originsOf(W.From);
   auto IsStored = [&](const Value *Tested) {
@@ -235,28 +259,21 @@ bool BarrierChecker::returnsWithoutBarrier(const Write &W) const {
              return isa<LoadInst>(Origin) || is_contained(Stored, Origin);
            });
   };
-  // A later loop of barriers is taken to turn once for each value stored.
-  LoopInfo Loops(Values.dominators());
-  SmallPtrSet<BasicBlock *, 2> Covered;
-  for (Instruction &I : instructions(F))
-    if (Loop *L = Loops.getLoopFor(I.getParent());
-        L && isBarrier(I, W) && !L->contains(W.At))
-      Covered.insert(L->getHeader());
-
+  SmallPtrSet<BasicBlock *, 4> Covered = guardsOfBarriers(W);
   DenseSet<std::pair<BasicBlock *, BasicBlock *>> Seen;
   SmallVector<std::pair<BasicBlock::iterator, BasicBlock *>> Work = {
       {W.At->getIterator(), nullptr}};
   while (!Work.empty()) {
     auto [First, From] = Work.pop_back_val();
     BasicBlock *BB = First->getParent();
-    if (any_of(make_range(First, BB->end()),
+    if (Covered.contains(BB) ||
+        any_of(make_range(First, BB->end()),
                [&](Instruction &I) { return isBarrier(I, W); }))
       continue;
     if (isa<ReturnInst>(BB->getTerminator()))
       return true;
     for (const Edge &E : Values.edges(BB, From))
-      if (!IsStored(E.NoObject) && !Covered.contains(E.To) &&
-          Seen.insert({BB, E.To}).second)
+      if (!IsStored(E.NoObject) && Seen.insert({BB, E.To}).second)
         Work.push_back({E.To->begin(), BB});
   }
   return false;

@@ -7,31 +7,32 @@ using namespace llvm;
 
 namespace holdfast::mrubyapi {
 
-bool isHandedBackInStruct(const FunctionValues &Values, Value &Origin) {
+CallBase *fillerOf(const FunctionValues &Values, Value &Origin) {
   auto *Read = dyn_cast<LoadInst>(&Origin);
   if (!Read || !Values.locator().carriesValue(Read))
-    return false;
+    return nullptr;
   StringRef Tag = structOfField(Read->getPointerOperand());
   if (Tag.empty() || isScannedStruct(Tag))
-    return false;
+    return nullptr;
 
   const DominatorTree &DT = Values.dominators();
   auto IsBetween = [&](Instruction *From, Instruction *I, Instruction *To) {
     return DT.dominates(From, I) && DT.dominates(I, To);
   };
   Value *Struct = Read->getPointerOperand()->stripInBoundsConstantOffsets();
-  return !isa<Constant>(Struct) && any_of(Struct->uses(), [&](Use &U) {
+  if (isa<Constant>(Struct))
+    return nullptr;
+  for (Use &U : Struct->uses()) {
     auto *Call = dyn_cast<CallBase>(U.getUser());
-    return Call &&
-           (Values.effects(*Call).roles(U.getOperandNo()) & SetInArena) &&
-           any_of(Values.saves(),
-                  [&](Instruction *Save) {
-                    return IsBetween(Save, Call, Read);
-                  }) &&
-           none_of(Values.saves(), [&](Instruction *Save) {
-             return IsBetween(Call, Save, Read);
-           });
-  });
+    if (Call && (Values.effects(*Call).roles(U.getOperandNo()) & SetInArena) &&
+        any_of(
+            Values.saves(),
+            [&](Instruction *Save) { return IsBetween(Save, Call, Read); }) &&
+        none_of(Values.saves(),
+                [&](Instruction *Save) { return IsBetween(Call, Save, Read); }))
+      return Call;
+  }
+  return nullptr;
 }
 
 bool isHandedOverToRoot(const FunctionValues &Values, Value &Origin) {

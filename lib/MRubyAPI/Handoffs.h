@@ -12,9 +12,9 @@
 
 namespace holdfast::mrubyapi {
 
-/// Whether \p Origin reads a field that a call has just set to a new object,
-/// after the arena was saved.
-bool isHandedBackInStruct(const FunctionValues &Values, llvm::Value &Origin);
+/// The call that has set the field which \p Origin reads to a new object, since
+/// the arena was saved. Otherwise null.
+llvm::CallBase *fillerOf(const FunctionValues &Values, llvm::Value &Origin);
 
 /// Whether \p Origin is the parameter of a function that can have no purpose
 /// but to root it, as mrb_gc_register has none.

@@ -91,6 +91,17 @@ static Instruction *wholeMacro(LoadInst &Load) {
   return &Load;
 }
 
+/// The pointer that \p V is at an offset from, or null.
+static Value *baseOf(const Value *V) {
+  const auto *Search = dyn_cast<CallBase>(V);
+  bool IsOffset = Search
+                      ? is_contained({"memchr", "memmem", "memrchr", "strchr",
+                                      "strpbrk", "strrchr", "strstr"},
+                                     Search->getCalledOperand()->getName())
+                      : isa<GetElementPtrInst>(V);
+  return IsOffset ? cast<User>(V)->getOperand(0) : nullptr;
+}
+
 Loan Loans::loanOfLoad(LoadInst &Load, const StringSet<> &Tables) const {
   if (Values.locator().carriesValue(&Load))
     return {};
@@ -173,7 +184,7 @@ void Loans::spread(const Loan &Pointer) {
   Reached.insert(Pointer.Origin);
   for (size_t Next = 0; Next != Reached.size(); ++Next) {
     Value *V = Reached[Next];
-    if (!isa<GetElementPtrInst>(V)) {
+    if (!baseOf(V)) {
       // The VM reads its frame in hundreds of places. One stands for them all.
       SmallVector<Loan, 1> &Had = Carriers[V];
       if (any_of(Had, [&](const Loan &Other) {
@@ -184,14 +195,14 @@ void Loans::spread(const Loan &Pointer) {
       Had.push_back(Pointer);
     }
     for (User *U : V->users())
-      if (isa<GetElementPtrInst, PHINode, SelectInst>(U))
+      if (isa<PHINode, SelectInst>(U) || baseOf(U) == V)
         Reached.insert(U);
   }
 }
 
 Value *Loans::carrierOf(const Value *Pointer) const {
-  while (const auto *Offset = dyn_cast<GetElementPtrInst>(Pointer))
-    Pointer = Offset->getPointerOperand();
+  while (const Value *Base = baseOf(Pointer))
+    Pointer = Base;
   auto *Base = const_cast<Value *>(Pointer);
   return Base->getType()->isPointerTy() && Carriers.contains(Base) ? Base
                                                                    : nullptr;

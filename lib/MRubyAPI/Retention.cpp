@@ -57,13 +57,6 @@ private:
 
 //===-- The stretch -------------------------------------------------------===//
 
-/// A line and a column, outside any inlined guard.
-static std::pair<unsigned, unsigned> positionOf(const DILocation *At) {
-  while (At && At->getInlinedAt())
-    At = At->getInlinedAt();
-  return At ? std::pair(At->getLine(), At->getColumn()) : std::pair(0U, 0U);
-}
-
 /// Whether \p BB may start the step of a `for` or the test of a `do`, going by
 /// where its code stands in the text.
 static bool startsStep(const BasicBlock &BB, const Loop &L) {

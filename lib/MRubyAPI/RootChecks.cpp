@@ -257,13 +257,17 @@ void Checker::checkValue(Value &Origin, Source From, Value *Variable) {
 }
 
 void Checker::checkValues() {
-  for (auto [Origin, From] : Values.origins())
-    if (isHandedBackInStruct(Values, *Origin))
+  for (auto [Origin, From] : Values.origins()) {
+    CallBase *Filler = fillerOf(Values, *Origin);
+    if (Filler && From == Source::Local)
+      checkValue(*Filler, Source::Unknown, getLoadStorePointerOperand(Origin));
+    else if (Filler)
       checkValue(*Origin, Source::Unknown);
     else if (isHandedOverToRoot(Values, *Origin))
       checkValue(*Origin, Source::Removed);
     else if (isFollowed(From))
       checkValue(*Origin, From);
+  }
   for (Instruction &I : instructions(F))
     if (auto *Call = dyn_cast<CallBase>(&I))
       for (Use &U : Call->args())

@@ -2,6 +2,7 @@
 
 #include "MRubyAPI/Shapes.h"
 #include "llvm/Demangle/Demangle.h"
+#include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/Operator.h"
 
 using namespace llvm;
@@ -22,6 +23,12 @@ bool isOfStandardLibrary(const Value &Callee) {
   StringRef Name = Callee.getName();
   return Name.starts_with("_ZSt") || Name.starts_with("_ZNS") ||
          Name.starts_with("_ZNKS");
+}
+
+std::pair<unsigned, unsigned> positionOf(const DILocation *At) {
+  while (At && At->getInlinedAt())
+    At = At->getInlinedAt();
+  return At ? std::pair(At->getLine(), At->getColumn()) : std::pair(0U, 0U);
 }
 
 StringRef tagOf(const Type *T) {

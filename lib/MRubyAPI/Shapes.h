@@ -13,6 +13,9 @@ std::string sourceName(const llvm::Function &F);
 /// Whether \p Callee is a function in the namespace std.
 bool isOfStandardLibrary(const llvm::Value &Callee);
 
+/// A line and a column, outside any inlined code. Both are 0 for no place.
+std::pair<unsigned, unsigned> positionOf(const llvm::DILocation *At);
+
 /// The tag of \p T if it is a C struct, or "".
 llvm::StringRef tagOf(const llvm::Type *T);
 

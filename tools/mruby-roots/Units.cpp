@@ -108,6 +108,9 @@ static Expected<std::vector<std::string>> flagsFrom(StringRef Config) {
   ErrorOr<std::string> Program = sys::findProgramByName(Config);
   if (!Program)
     return createFileError(Config, Program.getError());
+  if (std::error_code Failure =
+          sys::fs::access(*Program, sys::fs::AccessMode::Execute))
+    return createFileError(Config, Failure);
   TemporaryFile Output;
   if (Error Failure = Output.create("txt"))
     return Failure;
@@ -121,21 +124,44 @@ static Expected<std::vector<std::string>> flagsFrom(StringRef Config) {
   return wordsOf((*Text)->getBuffer());
 }
 
-/// Adds the C and C++ files in and below \p Folder, if it exists.
-static Error addSources(const Twine &Folder,
-                        std::vector<std::string> &Sources) {
+/// The entries of \p Folder, if it exists, less the hidden ones.
+static Expected<std::vector<std::string>> entriesOf(const Twine &Folder) {
+  std::vector<std::string> Entries;
   if (!sys::fs::is_directory(Folder))
-    return Error::success();
+    return Entries;
   std::error_code Failure;
-  for (sys::fs::recursive_directory_iterator
-           Entry(Folder, Failure, /*follow_symlinks=*/false),
-       End;
+  for (sys::fs::directory_iterator Entry(Folder, Failure), End;
        !Failure && Entry != End; Entry.increment(Failure))
-    if (isSourceFile(Entry->path()) &&
-        sys::path::extension(Entry->path()) != ".hpp" &&
-        !sys::path::filename(Entry->path()).starts_with("."))
-      Sources.push_back(Entry->path());
-  return Failure ? createFileError(Folder, Failure) : Error::success();
+    if (!sys::path::filename(Entry->path()).starts_with("."))
+      Entries.push_back(Entry->path());
+  if (Failure)
+    return createFileError(Folder, Failure);
+  sort(Entries);
+  return Entries;
+}
+
+/// Adds the files that mruby's build compiles for \p Gem unless told otherwise.
+static Error addSources(StringRef Gem, std::vector<std::string> &Sources) {
+  std::vector<std::string> Folders;
+  if (Error Failure = entriesOf(Gem + "/tools").moveInto(Folders))
+    return Failure;
+  Folders.insert(Folders.begin(),
+                 {(Gem + "/src").str(), (Gem + "/core").str()});
+
+  size_t Before = Sources.size();
+  for (const std::string &Folder : Folders) {
+    auto Entries = entriesOf(Folder);
+    if (!Entries)
+      return Entries.takeError();
+    copy_if(*Entries, std::back_inserter(Sources), [](StringRef File) {
+      return isSourceFile(File) && !File.ends_with(".hpp");
+    });
+  }
+  if (Sources.size() == Before)
+    return createFileError(
+        Gem, createStringError(
+                 "no C or C++ files in its src, core or tools folder"));
+  return Error::success();
 }
 
 Expected<std::vector<Unit>> findGemUnits(StringRef Config,
@@ -144,33 +170,28 @@ Expected<std::vector<Unit>> findGemUnits(StringRef Config,
   if (Error Failure = flagsFrom(Config).moveInto(Flags))
     return Failure;
 
-  std::vector<Unit> Units;
+  std::vector<std::string> Sources;
   for (const std::string &Path : Paths) {
-    std::vector<std::string> Sources, OwnFlags = Flags;
-    if (sys::fs::is_directory(Path)) {
-      std::string Gem = StringRef(Path).rtrim('/').str();
-      for (StringRef Folder : {"/src", "/core", "/tools"})
-        if (Error Failure = addSources(Gem + Folder, Sources))
-          return Failure;
-      if (Sources.empty())
-        return createFileError(
-            Path, createStringError(
-                      "no C or C++ files in its src, core or tools folder"));
-      OwnFlags.insert(OwnFlags.end(),
-                      {"-I" + Gem + "/include", "-I" + Gem + "/src"});
-    } else {
+    if (!sys::fs::is_directory(Path)) {
       Sources.push_back(Path);
+      continue;
     }
-    sort(Sources);
-    for (const std::string &File : Sources) {
-      Unit &U = Units.emplace_back(Unit{File, "", OwnFlags});
-      U.HasOwnSymbols = true;
-      // The flags are those of mruby's C compiler.
-      if (isCxxFile(File))
-        erase_if(U.Flags, [](StringRef Flag) {
-          return Flag.starts_with("-std=") && !Flag.contains("++");
-        });
-    }
+    StringRef Gem = StringRef(Path).rtrim('/');
+    if (Error Failure = addSources(Gem, Sources))
+      return Failure;
+    Flags.insert(Flags.end(), {("-I" + Gem + "/include").str(),
+                               ("-I" + Gem + "/src").str()});
+  }
+
+  std::vector<Unit> Units;
+  for (const std::string &File : Sources) {
+    Unit &U = Units.emplace_back(Unit{File, "", Flags});
+    U.HasOwnSymbols = true;
+    // The flags are those of mruby's C compiler.
+    if (isCxxFile(File))
+      erase_if(U.Flags, [](StringRef Flag) {
+        return Flag.starts_with("-std=") && !Flag.contains("++");
+      });
   }
   return Units;
 }
