@@ -12,9 +12,7 @@ using namespace llvm;
 namespace holdfast::mrubyapi {
 
 Remark remarkAt(const Function &F, const DebugLoc &Place, const Twine &Text) {
-  const DILocation *Location = Place.get();
-  while (Location && Location->getInlinedAt())
-    Location = Location->getInlinedAt();
+  const DILocation *Location = outermost(Place);
   bool IsKnown = Location && Location->getLine();
   const DIFile *File =
       IsKnown ? Location->getFile() : F.getSubprogram()->getFile();
@@ -54,12 +52,13 @@ std::string calleeOf(const Instruction &I) {
 }
 
 std::string variableName(Function &F, function_ref<bool(Value *)> Matches,
-                         StringRef Otherwise) {
+                         StringRef Otherwise, const Instruction *At) {
   for (Instruction &I : instructions(F))
     for (DbgVariableRecord &Record : filterDbgVars(I.getDbgRecordRange()))
       if (Record.getNumVariableLocationOps() == 1 &&
           !Record.getDebugLoc().getInlinedAt() &&
-          Matches(Record.getVariableLocationOp(0)))
+          Matches(Record.getVariableLocationOp(0)) &&
+          (!At || isInScope(*Record.getVariable(), *At)))
         return ("'" + Record.getVariable()->getName() + "'").str();
   return Otherwise.str();
 }

@@ -24,10 +24,11 @@ std::string quoted(const llvm::Function &F);
 std::string calleeOf(const llvm::Instruction &I);
 
 /// The quoted name of the first variable of \p F with a value that \p Matches,
-/// or else \p Otherwise.
+/// or else \p Otherwise. Given \p At, the variable must be in scope there.
 std::string variableName(llvm::Function &F,
                          llvm::function_ref<bool(llvm::Value *)> Matches,
-                         llvm::StringRef Otherwise);
+                         llvm::StringRef Otherwise,
+                         const llvm::Instruction *At = nullptr);
 
 } // namespace holdfast::mrubyapi
 

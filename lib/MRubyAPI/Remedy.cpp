@@ -22,14 +22,6 @@ std::optional<Story> faultOf(const FunctionValues &Values,
   return std::nullopt;
 }
 
-/// The place of \p I in the text of its function, outside any inlined guard.
-static const DILocation *placeOf(const Instruction &I) {
-  const DILocation *Place = I.getDebugLoc().get();
-  while (Place && Place->getInlinedAt())
-    Place = Place->getInlinedAt();
-  return Place;
-}
-
 static bool isInlined(const Instruction &I) {
   return I.getDebugLoc() && I.getDebugLoc().getInlinedAt();
 }
@@ -39,7 +31,8 @@ static bool mayCollect(const FunctionValues &Values, Instruction &Restore) {
   return any_of(instructions(Values.function()), [&](Instruction &I) {
     auto *Call = dyn_cast<CallBase>(&I);
     return Call && Values.effects(*Call).Worst != Hazard::None &&
-           (&I == &Restore || placeOf(I) == placeOf(Restore));
+           (&I == &Restore ||
+            outermost(I.getDebugLoc()) == outermost(Restore.getDebugLoc()));
   });
 }
 
@@ -58,15 +51,10 @@ static bool isInScopeAfter(const FunctionValues &Values,
                            Instruction &Restore) {
   // A guard restores as its scope ends, and only older variables outlast it.
   if (auto *Save = dyn_cast<Instruction>(Values.restoredIndex(Restore));
-      Save && isInlined(Restore) && placeOf(*Save) &&
-      Variable.getLine() >= placeOf(*Save)->getLine())
+      Save && isInlined(Restore) && outermost(Save->getDebugLoc()) &&
+      Variable.getLine() >= outermost(Save->getDebugLoc())->getLine())
     return false;
-  const DILocation *Place = placeOf(Restore);
-  for (const DIScope *Scope = Place ? Place->getScope() : nullptr; Scope;
-       Scope = Scope->getScope())
-    if (Scope == Variable.getScope())
-      return true;
-  return false;
+  return isInScope(Variable, Restore);
 }
 
 /// Whether the variable that \p Holder stands for is set on every path to \p I.

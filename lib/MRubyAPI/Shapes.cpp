@@ -25,9 +25,23 @@ bool isOfStandardLibrary(const Value &Callee) {
          Name.starts_with("_ZNKS");
 }
 
-std::pair<unsigned, unsigned> positionOf(const DILocation *At) {
+const DILocation *outermost(const DILocation *At) {
   while (At && At->getInlinedAt())
     At = At->getInlinedAt();
+  return At;
+}
+
+bool isInScope(const DILocalVariable &Variable, const Instruction &At) {
+  const DILocation *Place = outermost(At.getDebugLoc());
+  for (const DIScope *Scope = Place ? Place->getScope() : nullptr; Scope;
+       Scope = Scope->getScope())
+    if (Scope == Variable.getScope())
+      return true;
+  return false;
+}
+
+std::pair<unsigned, unsigned> positionOf(const DILocation *At) {
+  At = outermost(At);
   return At ? std::pair(At->getLine(), At->getColumn()) : std::pair(0U, 0U);
 }
 

@@ -13,7 +13,13 @@ std::string sourceName(const llvm::Function &F);
 /// Whether \p Callee is a function in the namespace std.
 bool isOfStandardLibrary(const llvm::Value &Callee);
 
-/// A line and a column, outside any inlined code. Both are 0 for no place.
+/// The place in the function's own text, outside any inlined code, or null.
+const llvm::DILocation *outermost(const llvm::DILocation *At);
+
+bool isInScope(const llvm::DILocalVariable &Variable,
+               const llvm::Instruction &At);
+
+/// The line and column of the outermost place. Both are 0 for no place.
 std::pair<unsigned, unsigned> positionOf(const llvm::DILocation *At);
 
 /// The tag of \p T if it is a C struct, or "".

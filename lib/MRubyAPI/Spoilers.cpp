@@ -118,6 +118,8 @@ Lent Spoilers::of(const Loan &L, CallBase &Call) const {
   Lent Spoilt = L.What & byRuby(Call);
   if (Spoilt != Lent::Nothing && !isExposed(L, Call))
     Spoilt = Lent::Nothing;
+  if (overlap(Spoilt, Lent::OfVM) && isInOtherFiber(L, Call))
+    Spoilt &= ~Lent::OfVM;
   if (L.What != Lent::Everything)
     return moves(L, Call) ? L.What : Spoilt;
   for (Lent OfVM : {Lent::Stack, Lent::Frames})

@@ -77,7 +77,7 @@ static Finding describe(const StaleUse &Stale, const Loans &Held,
           V = cast<CastInst>(V)->getOperand(0);
         return V == Stale.Carrier || Held.carrierOf(V) == Stale.Carrier;
       },
-      IsLength ? "a length" : "a pointer");
+      IsLength ? "a length" : "a pointer", Stale.Call);
 
   // In the VM's loop, the use may be in any other instruction's code.
   Finding Found = findingIn(
@@ -161,9 +161,11 @@ static void addLateUse(LoanSummary &Summary, StaleUse Late) {
 /// Whether \p Later belongs in the finding that \p First has started.
 static bool covers(const StaleUse &First, const StaleUse &Later) {
   const Loan &A = First.Spoilt, &B = Later.Spoilt;
+  if (First.Use == Later.Use && (A.What == B.What || (!A.Owner && !B.Owner)))
+    return true;
   // The VM's loop has one variable for all of its instructions.
   if (!B.Owner)
-    return !A.Owner && (First.Call == Later.Call || First.Use == Later.Use);
+    return !A.Owner && First.Call == Later.Call;
   return A.Origin == B.Origin ||
          (isSameOwner(A.Owner, B.Owner) &&
           (First.Call == Later.Call || lengthOf(A.What) == B.What));
@@ -195,8 +197,13 @@ std::vector<Finding> LoanChecker::analyse(Function &F) {
       if (First == Reported.end()) {
         Reported.push_back(&Stale);
         Findings.push_back(std::move(Found));
-      } else if ((*First)->Call != Stale.Call) {
-        append_range(Findings[First - Reported.begin()].Fixes, Found.Fixes);
+      } else {
+        Finding &Joint = Findings[First - Reported.begin()];
+        if ((*First)->Spoilt.Origin != Stale.Spoilt.Origin)
+          Joint.Notes.push_back(remarkAt(Stale.Spoilt.Origin,
+                                         "what is read here goes stale too"));
+        if ((*First)->Call != Stale.Call)
+          append_range(Joint.Fixes, Found.Fixes);
       }
     }
   }
