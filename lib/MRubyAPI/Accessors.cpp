@@ -4,6 +4,7 @@
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
+#include "llvm/Passes/PassBuilder.h"
 #include "llvm/Transforms/Scalar/SROA.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 #include "llvm/Transforms/Utils/Local.h"
@@ -124,14 +125,15 @@ static void exposeAccesses(Function &F, const Summaries &Callees,
     return;
   restoreFirstFields(F);
   removeUnreachableBlocks(F);
-  FAM.invalidate(F, PreservedAnalyses::none());
   SROAPass(SROAOptions::PreserveCFG).run(F, FAM);
+  FAM.clear();
 }
 
-void exposeAccesses(Module &M, const Summaries &Callees,
-                    FunctionAnalysisManager &FAM) {
+void exposeAccesses(const Summaries &Callees) {
+  FunctionAnalysisManager FAM;
+  PassBuilder().registerFunctionAnalyses(FAM);
   Callees.program().visitCalleesFirst([&](Function &F, bool IsFinal) {
-    if (IsFinal && F.getParent() == &M)
+    if (IsFinal)
       exposeAccesses(F, Callees, FAM);
   });
 }

@@ -7,12 +7,11 @@
 
 namespace holdfast::mrubyapi {
 
-/// Rewrites the bodies of \p M so that a pointer into mruby's storage is an SSA
-/// value that starts at a load. Small functions that can move nothing are
-/// inlined, and each variable that mrb_get_args sets is read once, just after
-/// the call. The effects of every function stay as they were.
-void exposeAccesses(llvm::Module &M, const Summaries &Callees,
-                    llvm::FunctionAnalysisManager &FAM);
+/// Rewrites a program so that a pointer into mruby's storage is an SSA value
+/// that starts at a load. Small functions that can move nothing are inlined,
+/// and each variable that mrb_get_args sets is read once, just after the call.
+/// The result is fit for analysis only.
+void exposeAccesses(const Summaries &Callees);
 
 /// The specifier, such as "s" or "*!", for which \p Read takes the first result
 /// of mrb_get_args. Otherwise "".

@@ -92,9 +92,7 @@ std::vector<Finding> check(CheckedFiles Files, bool IsWholeProject) {
       checkRoots(*File->M, Known->Callees, File->Analyses, Findings);
     }
 
-  for (const auto &File : Files)
-    if (File->M)
-      exposeAccesses(*File->M, Known->Callees, File->Analyses);
+  exposeAccesses(Known->Callees);
   auto IsReported = [&](const Function &F) {
     return Reported.contains(F.getParent()) && F.getSubprogram() &&
            !isOfStandardLibrary(F);

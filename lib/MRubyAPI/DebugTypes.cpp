@@ -31,12 +31,12 @@ static const DICompositeType *asRecord(const DIType *Type) {
              : nullptr;
 }
 
-bool isStatePointer(const DIType *Type) {
+bool isPointerTo(StringRef Tag, const DIType *Type) {
   Type = plain(Type);
   if (!Type || Type->getTag() != dwarf::DW_TAG_pointer_type)
     return false;
   Type = plain(cast<DIDerivedType>(Type)->getBaseType());
-  return Type && Type->getName() == "mrb_state";
+  return Type && Type->getName() == Tag;
 }
 
 DebugTypes::DebugTypes(const Module &M) {

@@ -47,8 +47,8 @@ private:
   llvm::DenseSet<uint64_t> PlainSymbols;
 };
 
-/// Whether \p Type is declared as a pointer to an mrb_state.
-bool isStatePointer(const llvm::DIType *Type);
+/// Whether \p Type is declared as a pointer to the struct \p Tag.
+bool isPointerTo(llvm::StringRef Tag, const llvm::DIType *Type);
 
 } // namespace holdfast::mrubyapi
 

@@ -294,9 +294,13 @@ bool Walk::stepCall(Path &P, CallBase &Call) {
   Value *Passed = nullptr;
   for (Use &U : Call.args()) {
     Value *Holder = Values.holderUsedBy(U);
+    unsigned Here = E.roles(U.getOperandNo());
+    // It may be protected by way of a second reading of the same slot.
+    if ((Here & Protected) && Holder && isa<LoadInst>(Origin) &&
+        P.Stands == Standing::Linked && isEquivalent(Holder, Origin))
+      Roles |= Protected;
     if (!P.holds(Holder))
       continue;
-    unsigned Here = E.roles(U.getOperandNo());
     if (isa<AllocaInst>(Holder) && (Here & (SetRooted | SetUnrooted))) {
       P.forget(Holder);
       continue;

@@ -69,10 +69,10 @@ bool Libraries::leadsToMRuby(const Value *V,
       return true;
   }
   if (const auto *Load = dyn_cast<LoadInst>(V))
-    if (isStatePointer(Whole.locator(*Load->getModule())
-                           .types()
-                           .fieldAt(Load->getPointerOperand())
-                           .Type) ||
+    if (isPointerTo("mrb_state", Whole.locator(*Load->getModule())
+                                     .types()
+                                     .fieldAt(Load->getPointerOperand())
+                                     .Type) ||
         (isa<GlobalVariable>(Load->getPointerOperand()) &&
          Leads(Load->getPointerOperand())))
       return true;

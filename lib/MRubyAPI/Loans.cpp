@@ -59,7 +59,7 @@ StringSet<> findTables(Module &M, const Summaries &Callees) {
           if (auto *Load = dyn_cast<LoadInst>(Given))
             if (Field From = Types.fieldAt(Load->getPointerOperand());
                 From && !isScannedStruct(From.Struct) &&
-                !isStatePointer(From.Type))
+                !isPointerTo("mrb_state", From.Type))
               Released.insert(nameOf(From));
       }
     }

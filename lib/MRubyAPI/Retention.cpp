@@ -33,6 +33,7 @@ private:
   bool isInLoopText(const DebugLoc &Place) const;
   bool isInStretch(const Value *V) const;
   bool endsWithStretch(AllocaInst &Local) const;
+  bool isAfterBody(const BasicBlock &BB) const;
   bool crossesEndOfTurn(const Use &U) const;
   bool mayRefer(const Instruction &I) const;
   bool keepsOwn(CallBase &Call) const;
@@ -111,6 +112,14 @@ bool Trace::endsWithStretch(AllocaInst &Local) const {
          });
 }
 
+/// The step of a `for` and the test of a `do` run after the body has ended.
+bool Trace::isAfterBody(const BasicBlock &BB) const {
+  return &BB == Turn->getHeader() ||
+         (Turn->contains(&BB) && startsStep(BB, *Turn) &&
+          none_of(Turn->getSubLoops(),
+                  [&](Loop *Inner) { return Inner->contains(&BB); }));
+}
+
 bool Trace::crossesEndOfTurn(const Use &U) const {
   auto *Definition = dyn_cast<Instruction>(U.get());
   if (!Turn || !Definition || Values.localOf(Definition))
@@ -122,17 +131,10 @@ bool Trace::crossesEndOfTurn(const Use &U) const {
       return true;
     Needs = Phi->getIncomingBlock(U);
   }
-  // The step of a `for` and the test of a `do` run after the body has ended.
-  return any_of(Turn->blocks(), [&](BasicBlock *End) {
-    bool IsStep = startsStep(*End, *Turn) &&
-                  none_of(Turn->getSubLoops(),
-                          [&](Loop *Inner) { return Inner->contains(End); });
-    if (End != Turn->getHeader() && !IsStep)
-      return false;
-    df_iterator_default_set<BasicBlock *> Barred;
-    Barred.insert(Home);
-    return is_contained(depth_first_ext(End, Barred), Needs);
-  });
+  df_iterator_default_set<BasicBlock *> Barred;
+  Barred.insert(Home);
+  return any_of(inverse_depth_first_ext(Needs, Barred),
+                [&](BasicBlock *BB) { return isAfterBody(*BB); });
 }
 
 //===-- Calls -------------------------------------------------------------===//

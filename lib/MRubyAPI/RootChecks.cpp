@@ -278,6 +278,14 @@ void Checker::checkValues() {
 
 /// Whether the result goes into a C array, which only the arena can keep.
 bool Checker::isNeededInArena(CallBase &Call) const {
+  // It protects what has just been stored through a cursor.
+  if (std::optional<unsigned> Index = Values.effects(Call).find(Protected))
+    if (auto *Read = dyn_cast<LoadInst>(Call.getArgOperand(*Index))) {
+      Value *Cursor = Read->getPointerOperand()->stripPointerCasts();
+      return isa<PHINode>(Cursor) &&
+             any_of(Cursor->users(), IsaPred<StoreInst>) &&
+             !isInBufferOf("RArray", Cursor, /*ThroughCallers=*/true);
+    }
   return any_of(Values.usesOf(&Call), [&](Use *U) {
     auto *Store = dyn_cast<StoreInst>(U->getUser());
     if (!Store || U->getOperandNo() != 0)

@@ -161,7 +161,9 @@ static void addLateUse(LoanSummary &Summary, StaleUse Late) {
 /// Whether \p Later belongs in the finding that \p First has started.
 static bool covers(const StaleUse &First, const StaleUse &Later) {
   const Loan &A = First.Spoilt, &B = Later.Spoilt;
-  if (First.Use == Later.Use && (A.What == B.What || (!A.Owner && !B.Owner)))
+  if (A.Owner ? A.What == B.What && positionOf(First.Use->getDebugLoc()) ==
+                                        positionOf(Later.Use->getDebugLoc())
+              : !B.Owner && First.Use == Later.Use)
     return true;
   // The VM's loop has one variable for all of its instructions.
   if (!B.Owner)

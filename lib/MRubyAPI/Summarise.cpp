@@ -108,6 +108,22 @@ static Source merge(Source A, Source B) {
              : High;
 }
 
+static bool returnsClass(const Function &F) {
+  const DISubprogram *Declared = F.getSubprogram();
+  return Declared && Declared->getType()->getTypeArray().size() &&
+         isPointerTo("RClass", Declared->getType()->getTypeArray()[0]);
+}
+
+/// Whether \p Element is read from a container that a C struct has.
+static bool isFromPrivateStore(const FunctionValues &Values, Value *Element) {
+  auto *Read = dyn_cast<Instruction>(Element);
+  auto *Container =
+      dyn_cast_or_null<LoadInst>(Read ? Values.containerOf(*Read) : nullptr);
+  StringRef Tag =
+      Container ? structOfField(Container->getPointerOperand()) : "";
+  return !Tag.empty() && !isScannedStruct(Tag);
+}
+
 /// What keeps the value of \p Origin alive once the function has returned it.
 static Source sourceForCaller(const FunctionValues &Values, Value *Origin) {
   Source From = Values.origins().lookup(Origin);
@@ -122,13 +138,10 @@ static Source sourceForCaller(const FunctionValues &Values, Value *Origin) {
     return Source::Slot;
   if (From == Source::Removed)
     return Source::Rooted;
-  // A container that a C struct has is the struct's to keep whole.
-  if (From == Source::Element)
-    if (auto *Read = dyn_cast_or_null<LoadInst>(
-            Values.containerOf(*cast<Instruction>(Origin)));
-        Read && !structOfField(Read->getPointerOperand()).empty() &&
-        !isScannedStruct(structOfField(Read->getPointerOperand())))
-      return Source::Slot;
+  // A class is taken to keep its name, and a C struct its container's elements.
+  if (From == Source::Element &&
+      (returnsClass(Values.function()) || isFromPrivateStore(Values, Origin)))
+    return Source::Slot;
   return From == Source::Fresh && !Values.isPrivate(Origin) ? Source::Rooted
                                                             : From;
 }

@@ -180,7 +180,7 @@ void ValueLocator::noteParameters(Function &F) {
       TinyPtrVector<DbgVariableRecord *> Records = findDVRDeclares(Variable);
       const DILocalVariable *Declared =
           Records.empty() ? nullptr : Records.front()->getVariable();
-      if (Declared ? isStatePointer(Declared->getType())
+      if (Declared ? isPointerTo("mrb_state", Declared->getType())
                    : aliasTypeOf(*Store) == "p1 _ZTS9mrb_state" ||
                          A.getName() == "mrb")
         StateParameters.insert(&A);

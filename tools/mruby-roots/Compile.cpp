@@ -148,14 +148,18 @@ Error Compiler::explain() {
 Expected<std::unique_ptr<Module>> compileToIR(const Unit &U, StringRef Clang,
                                               StringRef Headers,
                                               LLVMContext &Context) {
-  if (auto Source = MemoryBuffer::getFile(U.File); !Source)
+  auto Source = MemoryBuffer::getFile(U.File);
+  if (!Source)
     return createFileError(U.File, Source.getError());
   TemporaryFile Output;
   if (Error Failure = Output.create("bc"))
     return Failure;
 
   Compiler Driver(U, Clang, Headers);
-  if (U.HasOwnSymbols || !Driver.emitIR(Output.path())) {
+  // To compile once in vain takes longer than to look for symbols in vain.
+  bool HasOwnSymbols =
+      U.IsOutsideBuild && (*Source)->getBuffer().contains("SYM");
+  if (HasOwnSymbols || !Driver.emitIR(Output.path())) {
     if (Error Failure = Driver.declareSymbols())
       return Failure;
     if (!Driver.emitIR(Output.path()))

@@ -186,7 +186,7 @@ Expected<std::vector<Unit>> findGemUnits(StringRef Config,
   std::vector<Unit> Units;
   for (const std::string &File : Sources) {
     Unit &U = Units.emplace_back(Unit{File, "", Flags});
-    U.HasOwnSymbols = true;
+    U.IsOutsideBuild = true;
     // The flags are those of mruby's C compiler.
     if (isCxxFile(File))
       erase_if(U.Flags, [](StringRef Flag) {

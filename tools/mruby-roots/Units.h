@@ -20,8 +20,9 @@ struct Unit {
   bool IsCxxDriver = false;
   /// Its findings are wanted, and not only what its functions do.
   bool IsReported = true;
-  /// It is likely to name symbols that mruby's build has not numbered.
-  bool HasOwnSymbols = false;
+  /// mruby's build may never have seen it, and so not have numbered its
+  /// symbols.
+  bool IsOutsideBuild = false;
 };
 
 bool isCxxFile(llvm::StringRef File);

@@ -162,3 +162,21 @@ void present_key(mrb_state *mrb, mrb_value hash, int count) {
     if (mrb_hash_key_p(mrb, hash, mrb_fixnum_value(count)))
       mrb_hash_get(mrb, hash, mrb_fixnum_value(count));
 }
+
+static void fail(mrb_state *mrb) {
+  mrb_exc_raise(mrb, mrb_exc_new_lit(mrb, E_RUNTIME_ERROR, "failed"));
+}
+
+void helper_never_returns(mrb_state *mrb, const char *text) {
+  while (*text)
+    if (*text++ == '?')
+      fail(mrb);
+}
+
+void fills_through_a_cursor(mrb_state *mrb, mrb_value list, mrb_value *to,
+                            int count) {
+  for (; count--; to++) {
+    *to = mrb_ary_pop(mrb, list);
+    mrb_gc_protect(mrb, *to);
+  }
+}

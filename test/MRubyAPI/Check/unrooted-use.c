@@ -256,3 +256,32 @@ static int visit(mrb_state *mrb, mrb_value key, mrb_value value, void *data) {
 void callback(mrb_state *mrb, struct RHash *hash) {
   mrb_hash_foreach(mrb, hash, visit, NULL); // finds: arena-growth
 }
+
+mrb_value protected_by_second_reading(mrb_state *mrb,
+                                      const struct RArray *array) {
+  const mrb_value *items = ARY_PTR(array);
+  mrb_value first = items[0];
+  mrb_gc_protect(mrb, items[0]);
+  unknown(mrb);
+  return first;
+}
+
+static struct RClass *class_in(mrb_state *mrb, mrb_value owner, mrb_sym name) {
+  return (struct RClass *)mrb_ptr(mrb_cv_get(mrb, owner, name));
+}
+
+mrb_value class_keeps_its_name(mrb_state *mrb, mrb_value owner, mrb_sym name) {
+  struct RClass *found = class_in(mrb, owner, name);
+  unknown(mrb);
+  return mrb_obj_value(found);
+}
+
+static mrb_sym hidden_name;
+
+void intern_names(mrb_state *mrb) { hidden_name = mrb_intern_lit(mrb, "data"); }
+
+mrb_value name_in_a_variable(mrb_state *mrb, mrb_value self) {
+  mrb_value data = mrb_iv_get(mrb, self, hidden_name);
+  unknown(mrb);
+  return data;
+}
