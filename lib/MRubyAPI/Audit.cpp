@@ -63,6 +63,9 @@ static SmallVector<std::string> omissionsOf(Function &F,
     Omitted.push_back("returns-object");
   if (Body.Grows == Growth::Always && Row.Grows == Growth::None)
     Omitted.push_back("grows-arena");
+  // A barrier is the one effect that it is unsafe to overstate.
+  if (Row.find(Barrier) && Body.find(Barrier) != Row.find(Barrier))
+    Omitted.push_back("has-no-barrier");
   // Ruby code may do any of the rest.
   if (Row.Worst == Hazard::RunsRuby)
     return Omitted;

@@ -37,7 +37,7 @@ using Debts = DenseMap<const Function *, SmallVector<Write, 0>>;
 
 class BarrierChecker {
 public:
-  BarrierChecker(const FunctionValues &Values, const Program &Whole,
+  BarrierChecker(const FunctionValues &Values, const ModuleSet &Whole,
                  const Debts &Owed)
       : Values(Values), F(Values.function()), Whole(Whole), Owed(Owed) {}
 
@@ -59,7 +59,7 @@ private:
 
   const FunctionValues &Values;
   Function &F;
-  const Program &Whole;
+  const ModuleSet &Whole;
   const Debts &Owed;
 };
 
@@ -331,7 +331,7 @@ BarrierChecker::run(std::vector<Finding> *Findings) const {
 void checkBarriers(ValueCache &Cache,
                    function_ref<bool(const Function &)> IsReported,
                    std::vector<Finding> &Findings) {
-  const Program &Whole = Cache.callees().program();
+  const ModuleSet &Whole = Cache.callees().program();
   Debts Owed;
   Whole.visitCalleesFirst([&](Function &F, bool IsFinal) {
     SmallVector<Write, 0> Left =

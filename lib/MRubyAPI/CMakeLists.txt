@@ -18,16 +18,16 @@ add_holdfast_library(HoldfastMRubyAPI
   LiveRange.cpp
   Loans.cpp
   Materialise.cpp
+  ModuleSet.cpp
   Numbers.cpp
   Owners.cpp
-  Program.cpp
   Protect.cpp
+  ProtectionPlan.cpp
   Protector.cpp
   Remarks.cpp
   Remedy.cpp
   Retention.cpp
   RootChecks.cpp
-  RootPlan.cpp
   Shadows.cpp
   Shapes.cpp
   Spoilers.cpp

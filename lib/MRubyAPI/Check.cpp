@@ -72,7 +72,7 @@ struct Project {
                : std::make_unique<Project>(Modules, Others, IsWhole);
   }
 
-  Program Whole;
+  ModuleSet Whole;
   Libraries Outside;
   Summaries Callees;
 };

@@ -96,7 +96,7 @@ bool Libraries::givesMeans(const CallBase &Call) const {
          });
 }
 
-Libraries::Libraries(const Program &Whole, ArrayRef<Outline> Others)
+Libraries::Libraries(const ModuleSet &Whole, ArrayRef<Outline> Others)
     : Whole(Whole) {
   for (const ValueLocator *L : Whole.modules())
     for (const Function &F : L->module()) {

@@ -14,7 +14,7 @@
 #ifndef HOLDFAST_MRUBYAPI_LIBRARIES_H
 #define HOLDFAST_MRUBYAPI_LIBRARIES_H
 
-#include "MRubyAPI/Program.h"
+#include "MRubyAPI/ModuleSet.h"
 #include "llvm/ADT/StringSet.h"
 
 namespace holdfast::mrubyapi {
@@ -28,7 +28,7 @@ struct Outline {
 class Libraries {
 public:
   /// \p Whole and \p Others together are all of the project's files.
-  Libraries(const Program &Whole, llvm::ArrayRef<Outline> Others);
+  Libraries(const ModuleSet &Whole, llvm::ArrayRef<Outline> Others);
 
   /// Whether \p Callee is outside the program, and cannot reach mruby.
   bool isSealed(const llvm::Function &Callee) const;
@@ -42,7 +42,7 @@ private:
                     llvm::SmallPtrSetImpl<const llvm::Value *> &Seen) const;
   bool givesMeans(const llvm::CallBase &Call) const;
 
-  const Program &Whole;
+  const ModuleSet &Whole;
   /// The prefixes of the libraries that have the means.
   llvm::StringSet<> OpenPrefixes = {"mrb"};
   /// The functions that are known, one by one, to have them.

@@ -102,7 +102,8 @@ Reach ReachSearch::ofParameter(Argument &Parameter) {
   Function &F = *Parameter.getParent();
   if (Cache.of(F).locator().isMethod(F))
     return Reach::Passed;
-  // A macro such as KHASH_DEFINE exports functions that only its file calls.
+  // A macro such as KHASH_DEFINE exports functions that only its file calls,
+  // whereas anyone may call one of mruby's.
   bool IsTable = !Cache.of(F).locator().carriesValue(&Parameter) &&
                  !F.getName().starts_with("mrb_") && !F.hasAddressTaken();
   if (F.use_empty() || !(hasOnlyKnownCallers(F) || IsTable))
@@ -186,6 +187,10 @@ Reach ReachSearch::ofOrigin(Value *Owner, Instruction &At,
         Worst = std::max(Worst, of(ownerBehind(Input, Values), At));
     return Worst;
   }
+  if (auto *Call = dyn_cast<CallBase>(Owner))
+    if (Cache.callees().apiName(Call->getCalledFunction()) ==
+        "mrb_str_dup_frozen")
+      return Reach::Private;
   // A slot is a variable that Ruby code cannot name, and no source at all is
   // memory that C code has allocated.
   return is_contained(

@@ -89,7 +89,7 @@ PreservedAnalyses ProtectPass::run(Module &M, ModuleAnalysisManager &AM) {
     for (Function &F : M)
       splitInvokeEdges(F);
     L.prepare(FAM);
-    Program Whole(&L);
+    ModuleSet Whole(&L);
     Summaries Callees(Whole);
     ModuleFacts Facts(M, Callees);
     for (Function *F : callersFirst(M))

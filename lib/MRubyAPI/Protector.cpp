@@ -47,7 +47,7 @@ private:
   Materialiser Objects;
   StateFinder States;
   Shadows Memory;
-  RootPlan Plan;
+  ProtectionPlan Plan;
 
   DenseMap<CallBase *, SmallSetVector<AllocaInst *, 2>> ShadowHolds;
   /// The entries that an exception would leave behind.

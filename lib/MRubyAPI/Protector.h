@@ -3,7 +3,7 @@
 #ifndef HOLDFAST_MRUBYAPI_PROTECTOR_H
 #define HOLDFAST_MRUBYAPI_PROTECTOR_H
 
-#include "MRubyAPI/RootPlan.h"
+#include "MRubyAPI/ProtectionPlan.h"
 
 namespace holdfast::mrubyapi {
 

@@ -22,7 +22,7 @@ Spoilers::Spoilers(const Loans &Held, const LoanSummaries &Bodies,
 }
 
 const LoanSummary *Spoilers::summaryOf(const CallBase &Call) const {
-  const Program &Whole = Cache.callees().program();
+  const ModuleSet &Whole = Cache.callees().program();
   if (!Whole.apiName(Call.getCalledFunction()).empty())
     return nullptr;
   auto Found = Bodies.find(Whole.bodyCalledBy(Call));
@@ -44,12 +44,11 @@ Lent Spoilers::byRuby(CallBase &Call) const {
     return Body->SpoiltByRuby;
   if (hazardOf(Values, Call) == Hazard::RunsRuby)
     return Lent::Everything;
-  // The key is a plain one, but a Hash that is not ours may have a default
-  // proc.
+  // The key is plain, but another's Hash may have a default proc.
   bool MayRunDefault =
       E.Result == Source::Element && E.Grows != Growth::None &&
       reachOf(Values.containerOf(Call), Call, Cache) != Reach::Private;
-  // Code that holds a frame is the VM's own, and cannot count on its operands.
+  // The VM reads its frame again after any lookup, whatever the key.
   return MayRunDefault ? Lent::Everything : Lent::Frames;
 }
 
@@ -72,12 +71,18 @@ bool Spoilers::mayBeSame(const Loan &L, Value *Other, CallBase &Call) const {
   });
 }
 
-/// The kinds of buffer that the API function \p Name may move.
-static Lent buffersMovedBy(StringRef Name) {
-  if (Name.contains("_ary_"))
-    return Lent::ArrayBuffer;
-  return Name.contains("_str") ? Lent::StringBuffer
-                               : Lent::ArrayBuffer | Lent::StringBuffer;
+/// Whether \p Changed, which \p Call resizes, is seen to have a buffer like \p
+/// L.
+bool Spoilers::isOfSameClass(const Loan &L, Value *Changed,
+                             CallBase &Call) const {
+  StringRef Name = Cache.callees().apiName(Call.getCalledFunction());
+  if (!Name.empty())
+    return Name.starts_with("mrb_ary_") == (L.What == Lent::ArrayBuffer);
+  return any_of(make_second_range(Held.carriers()), [&](ArrayRef<Loan> Had) {
+    return any_of(Had, [&](const Loan &Other) {
+      return Other.What == L.What && isSameOwner(Other.Owner, Changed);
+    });
+  });
 }
 
 /// Whether the function switches to another fiber, which has a stack of its
@@ -97,8 +102,7 @@ bool Spoilers::moves(const Loan &L, CallBase &Call) const {
   if (L.What == Lent::Stack || L.What == Lent::Frames)
     return (L.What == Lent::Stack ? E.MovesStack : E.MovesFrames) &&
            !isInOtherFiber(L, Call);
-  if (!L.Owner ||
-      !overlap(L.What, buffersMovedBy(Call.getCalledOperand()->getName())))
+  if (lengthOf(L.What) == Lent::Nothing)
     return false;
   return any_of(Call.args(), [&](Use &U) {
     unsigned Roles = E.roles(U.getOperandNo());
@@ -106,7 +110,8 @@ bool Spoilers::moves(const Loan &L, CallBase &Call) const {
       return false;
     Value *Changed = ownerBehind(U, Values);
     return isSameOwner(Changed, L.Owner) ||
-           ((Roles & Resized) && mayBeSame(L, Changed, Call));
+           ((Roles & Resized) && isOfSameClass(L, Changed, Call) &&
+            mayBeSame(L, Changed, Call));
   });
 }
 
@@ -132,21 +137,24 @@ Lent Spoilers::of(const Loan &L, CallBase &Call) const {
 /// changed to say how that came out.
 static const ICmpInst *comparisonOf(const Value *Condition, bool &Holds) {
   using namespace PatternMatch;
-  const Value *Inner;
-  if (match(Condition, m_Not(m_Value(Inner))) ||
-      match(Condition,
-            m_SpecificICmp(CmpInst::ICMP_EQ, m_Value(Inner), m_Zero())))
-    return comparisonOf(Inner, Holds = !Holds);
-  if (match(Condition, m_ZExtOrSExt(m_Value(Inner))) ||
-      match(Condition, m_Intrinsic<Intrinsic::expect>(m_Value(Inner))) ||
-      match(Condition,
-            m_SpecificICmp(CmpInst::ICMP_NE, m_Value(Inner), m_Zero())))
-    return comparisonOf(Inner, Holds);
-  // The last test of a chain of && or ||.
-  if (const auto *Chain = dyn_cast<PHINode>(Condition))
-    if (Chain->getType()->isIntegerTy(1))
-      return comparisonOf(*std::prev(Chain->incoming_values().end()), Holds);
-  return dyn_cast<ICmpInst>(Condition);
+  for (SmallPtrSet<const Value *, 4> Seen; Seen.insert(Condition).second;) {
+    const Value *Inner;
+    const auto *Chain = dyn_cast<PHINode>(Condition);
+    if (match(Condition, m_Not(m_Value(Inner))) ||
+        match(Condition,
+              m_SpecificICmp(CmpInst::ICMP_EQ, m_Value(Inner), m_Zero())))
+      Holds = !Holds;
+    else if (Chain && Chain->getType()->isIntegerTy(1)) // The last of && or ||.
+      Inner = *std::prev(Chain->incoming_values().end());
+    else if (!match(Condition, m_ZExtOrSExt(m_Value(Inner))) &&
+             !match(Condition,
+                    m_Intrinsic<Intrinsic::expect>(m_Value(Inner))) &&
+             !match(Condition,
+                    m_SpecificICmp(CmpInst::ICMP_NE, m_Value(Inner), m_Zero())))
+      return dyn_cast<ICmpInst>(Condition);
+    Condition = Inner;
+  }
+  return nullptr;
 }
 
 /// Whether no call can come between the reading of \p L and \p Test.

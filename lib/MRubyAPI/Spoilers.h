@@ -61,6 +61,8 @@ public:
 private:
   bool isInOtherFiber(const Loan &L, llvm::CallBase &Call) const;
   bool isCurrent(const Loan &L, const llvm::Instruction &Test) const;
+  bool isOfSameClass(const Loan &L, llvm::Value *Changed,
+                     llvm::CallBase &Call) const;
   bool mayBeSame(const Loan &L, llvm::Value *Other, llvm::CallBase &Call) const;
 
   const Loans &Held;

@@ -63,62 +63,66 @@ static constexpr Wording Wordings[] = {
      "shortens the String", RereadLength},
 };
 
+static Remark warningOf(const StaleUse &Stale, const Wording &Words,
+                        const Loans &Held) {
+  Function &F = Held.values().function();
+  auto IsCarrier = [&](Value *V) {
+    if (auto *Converted = dyn_cast<CastInst>(V))
+      V = Converted->getOperand(0);
+    return V == Stale.Carrier || Held.carrierOf(V) == Stale.Carrier;
+  };
+  auto Name = [&](StringRef Otherwise) {
+    return variableName(F, IsCarrier, Otherwise, Stale.Call);
+  };
+  std::string Where = " in " + quoted(F);
+  if (Words.Kind == Check::StaleLength)
+    return remarkAt(Stale.Use,
+                    Name("a length") +
+                        " guards an access after it may have changed" + Where);
+  if (Words.Kind == Check::StaleBuffer)
+    return remarkAt(Stale.Use, Name("a pointer") +
+                                   " is used after its buffer may have moved" +
+                                   Where);
+  // In the VM's loop, the use may be in any other instruction's code.
+  return remarkAt(Stale.Call, Name("a pointer") + " is used after " +
+                                  calleeOf(*Stale.Call) + " may have moved " +
+                                  Words.Thing + Where);
+}
+
+static Remark fixOf(const StaleUse &Stale, const Wording &Words) {
+  // A callee that is given only the buffer cannot read it again.
+  if (!Stale.InnerCall || lengthOf(Words.What) == Lent::Nothing)
+    return remarkAt(Stale.innermostCall(), Words.Fix);
+  StringRef Copier = Words.What == Lent::ArrayBuffer ? "mrb_ary_new_from_values"
+                                                     : "mrb_str_new";
+  return remarkAt(Stale.Call, "pass the buffer of a copy, made with " + Copier +
+                                  ", that Ruby code cannot reach");
+}
+
 static Finding describe(const StaleUse &Stale, const Loans &Held,
                         const Spoilers &Calls) {
-  Function &F = Held.values().function();
   const Loan &L = Stale.Spoilt;
   const Wording &Words =
       *find_if(Wordings, [&](const Wording &W) { return W.What == L.What; });
   bool IsLength = Words.Kind == Check::StaleLength;
-  std::string Name = variableName(
-      F,
-      [&](Value *V) {
-        if (IsLength && isa<CastInst>(V))
-          V = cast<CastInst>(V)->getOperand(0);
-        return V == Stale.Carrier || Held.carrierOf(V) == Stale.Carrier;
-      },
-      IsLength ? "a length" : "a pointer", Stale.Call);
+  Finding Found = findingIn(Held.values().function(), Words.Kind,
+                            warningOf(Stale, Words, Held));
+  auto Note = [&](const Value *At, const Twine &Text) {
+    Found.Notes.push_back(remarkAt(At, Text));
+  };
 
-  // In the VM's loop, the use may be in any other instruction's code.
-  Finding Found = findingIn(
-      F, Words.Kind,
-      Words.Kind == Check::StaleStack
-          ? remarkAt(Stale.Call,
-                     Name + " is used after " + calleeOf(*Stale.Call) +
-                         " may have moved " + Words.Thing + " in " + quoted(F))
-          : remarkAt(
-                Stale.Use,
-                Name +
-                    (IsLength
-                         ? " guards an access after it may have changed in "
-                         : " is used after its buffer may have moved in ") +
-                    quoted(F)));
-  Found.Notes.push_back(
-      remarkAt(L.Origin, (IsLength ? "it is " : "it points into ") +
-                             Words.Thing + ", as read here"));
-
-  CallBase &Call = *Stale.innermostCall();
-  bool IsDirect = !Stale.InnerCall && Calls.moves(L, Call);
+  Note(L.Origin, (IsLength ? "it is " : "it points into ") + Words.Thing +
+                     ", as read here");
   if (Stale.InnerCall)
-    Found.Notes.push_back(
-        remarkAt(Stale.Call, "it is passed to " + calleeOf(*Stale.Call)));
-  Found.Notes.push_back(
-      remarkAt(&Call, calleeOf(Call) +
-                          (IsDirect ? " may move " + Words.Thing
-                                    : " may run code that " + Words.Change)));
-  Found.Notes.push_back(
-      remarkAt(Stale.innermostUse(),
-               IsLength ? "this access relies on it" : "it is used here"));
-
-  if (Words.Kind == Check::StaleStack || !Stale.InnerCall ||
-      lengthOf(L.What) == Lent::Nothing)
-    Found.Fixes.push_back(remarkAt(&Call, Words.Fix));
+    Note(Stale.Call, "it is passed to " + calleeOf(*Stale.Call));
+  CallBase *Call = Stale.innermostCall();
+  if (!Stale.InnerCall && Calls.moves(L, *Call))
+    Note(Call, calleeOf(*Call) + " may move " + Words.Thing);
   else
-    Found.Fixes.push_back(remarkAt(
-        Stale.Call, Twine("pass the buffer of a copy, made with ") +
-                        (L.What == Lent::ArrayBuffer ? "mrb_ary_new_from_values"
-                                                     : "mrb_str_new") +
-                        ", that Ruby code cannot reach"));
+    Note(Call, calleeOf(*Call) + " may run code that " + Words.Change);
+  Note(Stale.innermostUse(),
+       IsLength ? "this access relies on it" : "it is used here");
+  Found.Fixes.push_back(fixOf(Stale, Words));
   return Found;
 }
 
@@ -161,14 +165,14 @@ static void addLateUse(LoanSummary &Summary, StaleUse Late) {
 /// Whether \p Later belongs in the finding that \p First has started.
 static bool covers(const StaleUse &First, const StaleUse &Later) {
   const Loan &A = First.Spoilt, &B = Later.Spoilt;
-  if (A.Owner ? A.What == B.What && positionOf(First.Use->getDebugLoc()) ==
-                                        positionOf(Later.Use->getDebugLoc())
-              : !B.Owner && First.Use == Later.Use)
-    return true;
   // The VM's loop has one variable for all of its instructions.
-  if (!B.Owner)
-    return !A.Owner && First.Call == Later.Call;
-  return A.Origin == B.Origin ||
+  if (!A.Owner || !B.Owner)
+    return A.Owner == B.Owner &&
+           (First.Call == Later.Call || First.Use == Later.Use);
+  bool IsSameExpression =
+      A.What == B.What && positionOf(First.Use->getDebugLoc()) ==
+                              positionOf(Later.Use->getDebugLoc());
+  return IsSameExpression || A.Origin == B.Origin ||
          (isSameOwner(A.Owner, B.Owner) &&
           (First.Call == Later.Call || lengthOf(A.What) == B.What));
 }

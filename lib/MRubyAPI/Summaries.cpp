@@ -10,7 +10,7 @@ using namespace llvm;
 
 namespace holdfast::mrubyapi {
 
-Summaries::Summaries(const Program &Whole, const Libraries *Outside)
+Summaries::Summaries(const ModuleSet &Whole, const Libraries *Outside)
     : Whole(Whole), Outside(Outside),
       CLibrary(Whole.modules().front()->module().getTargetTriple()) {
   for (const CallGroup &Group : Whole.calleesFirst())
@@ -194,7 +194,7 @@ PreservedAnalyses EffectsPrinterPass::run(Module &M,
   }
   auto &FAM = AM.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager();
   L.prepare(FAM);
-  Program Whole(&L);
+  ModuleSet Whole(&L);
   Summaries Callees(Whole);
   for (Function &F : M) {
     if (F.isDeclaration() || L.isHelper(F))

@@ -17,9 +17,10 @@ namespace holdfast::mrubyapi {
 class Summaries {
 public:
   /// \p Outside is given only if \p Whole is all of a project.
-  explicit Summaries(const Program &Whole, const Libraries *Outside = nullptr);
+  explicit Summaries(const ModuleSet &Whole,
+                     const Libraries *Outside = nullptr);
 
-  const Program &program() const { return Whole; }
+  const ModuleSet &program() const { return Whole; }
   const ValueLocator &locator(const llvm::Module &M) const {
     return Whole.locator(M);
   }
@@ -45,7 +46,7 @@ private:
   bool isLibraryCall(const llvm::CallBase &Call) const;
   bool isHiddenName(const llvm::Value *Symbol, const ValueLocator &L) const;
 
-  const Program &Whole;
+  const ModuleSet &Whole;
   const Libraries *Outside;
   llvm::TargetLibraryInfoImpl CLibrary;
   llvm::DenseMap<const llvm::Function *, Effects> Defined;

@@ -11,6 +11,9 @@
 
 static void hook(mrb_state *mrb, mrb_value value) { mrb_inspect(mrb, value); }
 
+// CHECK: mrb_ary_modify: has-no-barrier
+void mrb_ary_modify(mrb_state *mrb, struct RArray *array) {}
+
 // CHECK: mrb_ary_push: grows-arena
 // CHECK: mrb_ary_push: runs-ruby, through hook
 void mrb_ary_push(mrb_state *mrb, mrb_value list, mrb_value value) {

@@ -1,7 +1,7 @@
 add_holdfast_tool(mruby-roots
   mruby-roots.cpp
   Baseline.cpp
-  Compile.cpp
+  Clang.cpp
   Files.cpp
   Units.cpp
   LINK HoldfastMRubyAPI)

@@ -1,7 +1,7 @@
 //===- mruby-roots.cpp - Check and protect code that uses mruby's API -----===//
 
 #include "Baseline.h"
-#include "Compile.h"
+#include "Clang.h"
 #include "Config.h"
 #include "MRubyAPI/Check.h"
 #include "llvm/Support/CommandLine.h"
@@ -66,6 +66,7 @@ static constexpr char Overview[] =
   mruby-roots check FILE... [-- COMPILER FLAGS]
   mruby-roots check -p BUILD_DIR [FILE...]
   mruby-roots check --mruby-config PATH GEM_FOLDER... [-- COMPILER FLAGS]
+  mruby-roots audit -p MRUBY_BUILD_DIR
   mruby-roots cc|c++ [--no-keep-removed] [--no-read-roots]
                      [--keep-overwritten] COMPILER ARGUMENTS...
 )";
@@ -145,8 +146,8 @@ static Expected<std::unique_ptr<CheckedFile>> prepare(const Unit &U) {
   return CheckedFile::prepare(std::move(Context), std::move(*M));
 }
 
-/// One file that does not compile hides nothing in the others. It sets \p
-/// Status.
+/// A file that does not compile sets \p Status, and hides nothing in the
+/// others.
 static std::vector<std::unique_ptr<CheckedFile>>
 prepareAll(ArrayRef<Unit> Units, ExitCode &Status) {
   std::vector<std::unique_ptr<CheckedFile>> Prepared(Units.size());

@@ -1,6 +1,6 @@
-//===- Program.cpp - The modules that are analysed together ---------------===//
+//===- ModuleSet.cpp - The modules that are analysed together -------------===//
 
-#include "MRubyAPI/Program.h"
+#include "MRubyAPI/ModuleSet.h"
 #include "MRubyAPI/Effects.h"
 #include "llvm/ADT/SCCIterator.h"
 #include "llvm/IR/InstIterator.h"
@@ -28,7 +28,8 @@ template <> struct llvm::GraphTraits<CallNode *> {
 
 namespace holdfast::mrubyapi {
 
-Program::Program(ArrayRef<const ValueLocator *> Modules) : Modules(Modules) {
+ModuleSet::ModuleSet(ArrayRef<const ValueLocator *> Modules)
+    : Modules(Modules) {
   for (const ValueLocator *L : Modules) {
     Locators[&L->module()] = L;
     for (Function &F : L->module())
@@ -52,7 +53,7 @@ static bool haveSameSource(const Function &A, const Function &B) {
          X->getDirectory() == Y->getDirectory();
 }
 
-void Program::indexExports() {
+void ModuleSet::indexExports() {
   for (const ValueLocator *L : Modules)
     for (Function &F : L->module()) {
       if (!hasCertainBody(F) || !F.hasExternalLinkage())
@@ -64,7 +65,7 @@ void Program::indexExports() {
     }
 }
 
-void Program::orderBodies() {
+void ModuleSet::orderBodies() {
   MapVector<Function *, CallNode> Nodes;
   for (const ValueLocator *L : Modules)
     for (Function &F : L->module())
@@ -93,7 +94,7 @@ void Program::orderBodies() {
   }
 }
 
-void Program::visitCalleesFirst(
+void ModuleSet::visitCalleesFirst(
     function_ref<void(Function &, bool IsFinal)> Visit) const {
   for (const CallGroup &Group : Groups)
     for (bool IsFinal : {false, true})
@@ -104,12 +105,12 @@ void Program::visitCalleesFirst(
     Visit(*F, true);
 }
 
-StringRef Program::apiName(const Function *F) const {
+StringRef ModuleSet::apiName(const Function *F) const {
   auto Found = APINames.find(F);
   return Found == APINames.end() ? StringRef() : Found->second;
 }
 
-Function *Program::bodyOf(const Value *Callee) const {
+Function *ModuleSet::bodyOf(const Value *Callee) const {
   const auto *F = dyn_cast_or_null<Function>(Callee);
   if (!F || F->isInterposable())
     return nullptr;
@@ -117,7 +118,7 @@ Function *Program::bodyOf(const Value *Callee) const {
                             : const_cast<Function *>(F);
 }
 
-Function *Program::callbackOf(const CallBase &Call) const {
+Function *ModuleSet::callbackOf(const CallBase &Call) const {
   StringRef Name = apiName(Call.getCalledFunction());
   if (Name == "mrb_protect_error")
     return bodyOf(Call.getArgOperand(1));
@@ -126,7 +127,7 @@ Function *Program::callbackOf(const CallBase &Call) const {
              : nullptr;
 }
 
-Function *Program::bodyCalledBy(const CallBase &Call) const {
+Function *ModuleSet::bodyCalledBy(const CallBase &Call) const {
   Function *Body = bodyOf(Call.getCalledFunction());
   return Body && Body->arg_size() == Call.getFunctionType()->getNumParams()
              ? Body

@@ -1,7 +1,7 @@
-//===- RootPlan.h - Decide what a function must root ------------*- C++ -*-===//
+//===- ProtectionPlan.h - What a function must root -------------*- C++ -*-===//
 
-#ifndef HOLDFAST_MRUBYAPI_ROOTPLAN_H
-#define HOLDFAST_MRUBYAPI_ROOTPLAN_H
+#ifndef HOLDFAST_MRUBYAPI_PROTECTIONPLAN_H
+#define HOLDFAST_MRUBYAPI_PROTECTIONPLAN_H
 
 #include "MRubyAPI/Deposits.h"
 #include "MRubyAPI/Handover.h"
@@ -26,10 +26,10 @@ struct ModuleFacts {
 bool canSurround(const llvm::CallBase &Call, const Effects &E);
 
 /// The roots that one function lacks. Planning leaves the function as it is.
-class RootPlan {
+class ProtectionPlan {
 public:
-  RootPlan(const FunctionValues &Values, Materialiser &Objects,
-           ModuleFacts &Facts);
+  ProtectionPlan(const FunctionValues &Values, Materialiser &Objects,
+                 ModuleFacts &Facts);
 
   /// The calls during which \p Holder is needed, also by a setjmp's handler.
   llvm::SmallVector<llvm::CallBase *> callsDuring(llvm::Value *Holder) const;
@@ -70,4 +70,4 @@ private:
 
 } // namespace holdfast::mrubyapi
 
-#endif // HOLDFAST_MRUBYAPI_ROOTPLAN_H
+#endif // HOLDFAST_MRUBYAPI_PROTECTIONPLAN_H

@@ -1,6 +1,6 @@
-//===- RootPlan.cpp - Decide what a function must root --------------------===//
+//===- ProtectionPlan.cpp - What a function must root ---------------------===//
 
-#include "MRubyAPI/RootPlan.h"
+#include "MRubyAPI/ProtectionPlan.h"
 #include "MRubyAPI/Fate.h"
 #include "MRubyAPI/Shadows.h"
 #include "llvm/IR/InstIterator.h"
@@ -17,7 +17,7 @@ ModuleFacts::ModuleFacts(Module &M, const Summaries &Callees)
                             Callees.apiName(&F));
       })) {}
 
-bool RootPlan::outlivesRestore(Value *Holder, Value *Origin) const {
+bool ProtectionPlan::outlivesRestore(Value *Holder, Value *Origin) const {
   return any_of(Restores, [&](Instruction *Restore) {
     Value *Index = Values.restoredIndex(*Restore);
     bool SavedLater =
@@ -29,7 +29,7 @@ bool RootPlan::outlivesRestore(Value *Holder, Value *Origin) const {
   });
 }
 
-bool RootPlan::needsRoot(Value *Holder) const {
+bool ProtectionPlan::needsRoot(Value *Holder) const {
   return any_of(Values.originsOf(Holder), [&](Value *Origin) {
     if (!Objects.isObject(Origin))
       return false;
@@ -59,7 +59,7 @@ bool RootPlan::needsRoot(Value *Holder) const {
   });
 }
 
-bool RootPlan::needsMirror(AllocaInst &Local) const {
+bool ProtectionPlan::needsMirror(AllocaInst &Local) const {
   return any_of(Objects.writesOf(Local), [&](Instruction *Write) {
     if (isa<MemTransferInst>(Write))
       return ReadRoots;
@@ -87,7 +87,7 @@ bool canSurround(const CallBase &Call, const Effects &E) {
          !isa<CallBrInst>(Call);
 }
 
-bool RootPlan::mayFree(CallBase &Call, Value *Holder) const {
+bool ProtectionPlan::mayFree(CallBase &Call, Value *Holder) const {
   const Effects &E = Values.effects(Call);
   if (!canSurround(Call, E))
     return false;
@@ -100,14 +100,14 @@ bool RootPlan::mayFree(CallBase &Call, Value *Holder) const {
 }
 
 /// Whether the callee can root \p Holder in our place, and will.
-bool RootPlan::handsOver(CallBase &Call, Value *Holder) {
+bool ProtectionPlan::handsOver(CallBase &Call, Value *Holder) {
   return SetJumps.empty() && !Values.isLiveAfter(Holder, &Call) &&
          all_of(Call.args(), [&](Use &U) {
            return Values.holderUsedBy(U) != Holder || Facts.Parameters.offer(U);
          });
 }
 
-SmallVector<CallBase *> RootPlan::callsDuring(Value *Holder) const {
+SmallVector<CallBase *> ProtectionPlan::callsDuring(Value *Holder) const {
   SmallVector<CallBase *> During = Values.callsDuring(Holder);
   // What a handler needs is live wherever a longjmp can come from.
   for (CallBase *SetJump : SetJumps)
@@ -118,7 +118,7 @@ SmallVector<CallBase *> RootPlan::callsDuring(Value *Holder) const {
   return During;
 }
 
-void RootPlan::planHolds(Value *Holder) {
+void ProtectionPlan::planHolds(Value *Holder) {
   for (CallBase *Call : callsDuring(Holder))
     if (mayFree(*Call, Holder) && !handsOver(*Call, Holder))
       Holds[Call].insert(Holder);
@@ -127,7 +127,7 @@ void RootPlan::planHolds(Value *Holder) {
 /// A protected caller roots any mrb_value that it is given, but cannot tell
 /// that a pointer is to an object. Other callers take every result to be
 /// rooted.
-void RootPlan::planReturn(ReturnInst &Return) {
+void ProtectionPlan::planReturn(ReturnInst &Return) {
   if (!Return.getNumOperands() ||
       !(KeepOverwritten || F.getReturnType()->isPointerTy()) ||
       (F.hasLocalLinkage() && !F.hasAddressTaken()) ||
@@ -143,7 +143,7 @@ void RootPlan::planReturn(ReturnInst &Return) {
     LooseReturns.push_back(&Return);
 }
 
-void RootPlan::planOverwrite(StoreInst &Store) {
+void ProtectionPlan::planOverwrite(StoreInst &Store) {
   Value *Address = Store.getPointerOperand();
   Value *Owner = Values.containerOf(Store);
   // A function that makes or resizes a buffer may find garbage in it.
@@ -157,8 +157,8 @@ void RootPlan::planOverwrite(StoreInst &Store) {
     Overwrites.push_back(&Store);
 }
 
-RootPlan::RootPlan(const FunctionValues &Values, Materialiser &Objects,
-                   ModuleFacts &Facts)
+ProtectionPlan::ProtectionPlan(const FunctionValues &Values,
+                               Materialiser &Objects, ModuleFacts &Facts)
     : Values(Values), Objects(Objects), Facts(Facts), F(Values.function()),
       L(Values.locator()), KeepRemoved(L.helper("rule_keep_removed")),
       ReadRoots(L.helper("rule_read_roots")),

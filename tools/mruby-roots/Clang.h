@@ -1,7 +1,7 @@
-//===- Compile.h - Have Clang turn a unit into IR ---------------*- C++ -*-===//
+//===- Clang.h - Have Clang turn a unit into IR -----------------*- C++ -*-===//
 
-#ifndef HOLDFAST_TOOLS_MRUBY_ROOTS_COMPILE_H
-#define HOLDFAST_TOOLS_MRUBY_ROOTS_COMPILE_H
+#ifndef HOLDFAST_TOOLS_MRUBY_ROOTS_CLANG_H
+#define HOLDFAST_TOOLS_MRUBY_ROOTS_CLANG_H
 
 #include "Units.h"
 #include "llvm/IR/Module.h"
@@ -16,4 +16,4 @@ compileToIR(const Unit &U, llvm::StringRef Clang, llvm::StringRef Headers,
 
 } // namespace holdfast::mrubyapi
 
-#endif // HOLDFAST_TOOLS_MRUBY_ROOTS_COMPILE_H
+#endif // HOLDFAST_TOOLS_MRUBY_ROOTS_CLANG_H

@@ -1,6 +1,6 @@
-//===- Compile.cpp - Have Clang turn a unit into IR -----------------------===//
+//===- Clang.cpp - Have Clang turn a unit into IR -------------------------===//
 
-#include "Compile.h"
+#include "Clang.h"
 #include "Files.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Bitcode/BitcodeReader.h"

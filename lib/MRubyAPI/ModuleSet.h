@@ -1,12 +1,12 @@
-//===- Program.h - The modules that are analysed together -------*- C++ -*-===//
+//===- ModuleSet.h - The modules that are analysed together -----*- C++ -*-===//
 //
 // Each module may have an LLVMContext of its own. They are never linked: a
 // declaration is matched with its definition by name.
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef HOLDFAST_MRUBYAPI_PROGRAM_H
-#define HOLDFAST_MRUBYAPI_PROGRAM_H
+#ifndef HOLDFAST_MRUBYAPI_MODULESET_H
+#define HOLDFAST_MRUBYAPI_MODULESET_H
 
 #include "MRubyAPI/ValueLocator.h"
 
@@ -18,10 +18,10 @@ struct CallGroup {
   bool IsRecursive;
 };
 
-class Program {
+class ModuleSet {
 public:
   /// Each module must have been prepared by its locator.
-  explicit Program(llvm::ArrayRef<const ValueLocator *> Modules);
+  explicit ModuleSet(llvm::ArrayRef<const ValueLocator *> Modules);
 
   llvm::ArrayRef<const ValueLocator *> modules() const { return Modules; }
   const ValueLocator &locator(const llvm::Module &M) const {
@@ -63,4 +63,4 @@ private:
 
 } // namespace holdfast::mrubyapi
 
-#endif // HOLDFAST_MRUBYAPI_PROGRAM_H
+#endif // HOLDFAST_MRUBYAPI_MODULESET_H
