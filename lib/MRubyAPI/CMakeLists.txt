@@ -1,19 +1,40 @@
 add_holdfast_library(HoldfastMRubyAPI
+  Accessors.cpp
+  Audit.cpp
+  Barriers.cpp
   Check.cpp
+  DebugTypes.cpp
   Deposits.cpp
   Effects.cpp
   Escapes.cpp
   Fate.cpp
   Finding.cpp
-  Flow.cpp
+  FunctionValues.cpp
   Growth.cpp
+  Handoffs.cpp
   Handover.cpp
-  Layout.cpp
+  Libraries.cpp
   Links.cpp
+  LiveRange.cpp
+  Loans.cpp
   Materialise.cpp
+  ModuleSet.cpp
+  Numbers.cpp
+  Owners.cpp
   Protect.cpp
+  ProtectionPlan.cpp
+  Protector.cpp
+  Remarks.cpp
   Remedy.cpp
   Retention.cpp
+  RootChecks.cpp
   Shadows.cpp
+  Shapes.cpp
+  Spoilers.cpp
+  StaleChecks.cpp
+  StaleLengths.cpp
+  StalePointers.cpp
   States.cpp
-  Summaries.cpp)
+  Summaries.cpp
+  Summarise.cpp
+  ValueLocator.cpp)

@@ -46,7 +46,8 @@ struct Path {
 
 class Walk {
 public:
-  Walk(const Flow &Values, Value *Origin, Source From, const Edits *Made)
+  Walk(const FunctionValues &Values, Value *Origin, Source From,
+       const Edits *Made)
       : Values(Values), Origin(Origin), Read(dyn_cast<Instruction>(Origin)),
         From(From), Made(Made) {}
 
@@ -68,7 +69,7 @@ private:
   Cell cellAt(const Value *Address) const;
   Standing standingAfter(const Path &P, CallBase &Call, unsigned Roles) const;
 
-  const Flow &Values;
+  const FunctionValues &Values;
   Value *Origin;
   Instruction *Read;
   Source From;
@@ -293,9 +294,13 @@ bool Walk::stepCall(Path &P, CallBase &Call) {
   Value *Passed = nullptr;
   for (Use &U : Call.args()) {
     Value *Holder = Values.holderUsedBy(U);
+    unsigned Here = E.roles(U.getOperandNo());
+    // It may be protected by way of a second reading of the same slot.
+    if ((Here & Protected) && Holder && isa<LoadInst>(Origin) &&
+        P.Stands == Standing::Linked && isEquivalent(Holder, Origin))
+      Roles |= Protected;
     if (!P.holds(Holder))
       continue;
-    unsigned Here = E.roles(U.getOperandNo());
     if (isa<AllocaInst>(Holder) && (Here & (SetRooted | SetUnrooted))) {
       P.forget(Holder);
       continue;
@@ -351,8 +356,8 @@ bool Walk::stepCall(Path &P, CallBase &Call) {
   return std::exchange(P.Stands, Standing::Linked) != Standing::Linked;
 }
 
-Fate follow(const Flow &Values, Value *Origin, Source From, Value *Variable,
-            const Edits *Made) {
+Fate follow(const FunctionValues &Values, Value *Origin, Source From,
+            Value *Variable, const Edits *Made) {
   return Walk(Values, Origin, From, Made).run(Variable);
 }
 

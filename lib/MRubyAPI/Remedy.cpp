@@ -10,23 +10,16 @@ using namespace llvm;
 
 namespace holdfast::mrubyapi {
 
-std::optional<Story> faultOf(const Flow &Values, const Fate &Outcome) {
+std::optional<Story> faultOf(const FunctionValues &Values,
+                             const Fate &Outcome) {
   if (Outcome.Lost)
     return Outcome.Lost;
   // The VM roots what a method returns, and callers in the module are checked.
   const Function &F = Values.function();
   if (Outcome.ReturnedLoose && Outcome.ReturnedLoose->Restore &&
-      !F.hasLocalLinkage() && !Values.layout().isMethod(F))
+      !F.hasLocalLinkage() && !Values.locator().isMethod(F))
     return Outcome.ReturnedLoose;
   return std::nullopt;
-}
-
-/// The place of \p I in the text of its function, outside any inlined guard.
-static const DILocation *placeOf(const Instruction &I) {
-  const DILocation *Place = I.getDebugLoc().get();
-  while (Place && Place->getInlinedAt())
-    Place = Place->getInlinedAt();
-  return Place;
 }
 
 static bool isInlined(const Instruction &I) {
@@ -34,11 +27,12 @@ static bool isInlined(const Instruction &I) {
 }
 
 /// Whether the statement that restores may also collect before it has ended.
-static bool mayCollect(const Flow &Values, Instruction &Restore) {
+static bool mayCollect(const FunctionValues &Values, Instruction &Restore) {
   return any_of(instructions(Values.function()), [&](Instruction &I) {
     auto *Call = dyn_cast<CallBase>(&I);
     return Call && Values.effects(*Call).Worst != Hazard::None &&
-           (&I == &Restore || placeOf(I) == placeOf(Restore));
+           (&I == &Restore ||
+            outermost(I.getDebugLoc()) == outermost(Restore.getDebugLoc()));
   });
 }
 
@@ -52,23 +46,20 @@ static bool isValueType(const DIType *Type) {
   return Type;
 }
 
-static bool isInScopeAfter(const Flow &Values, const DILocalVariable &Variable,
+static bool isInScopeAfter(const FunctionValues &Values,
+                           const DILocalVariable &Variable,
                            Instruction &Restore) {
   // A guard restores as its scope ends, and only older variables outlast it.
   if (auto *Save = dyn_cast<Instruction>(Values.restoredIndex(Restore));
-      Save && isInlined(Restore) && placeOf(*Save) &&
-      Variable.getLine() >= placeOf(*Save)->getLine())
+      Save && isInlined(Restore) && outermost(Save->getDebugLoc()) &&
+      Variable.getLine() >= outermost(Save->getDebugLoc())->getLine())
     return false;
-  const DILocation *Place = placeOf(Restore);
-  for (const DIScope *Scope = Place ? Place->getScope() : nullptr; Scope;
-       Scope = Scope->getScope())
-    if (Scope == Variable.getScope())
-      return true;
-  return false;
+  return isInScope(Variable, Restore);
 }
 
 /// Whether the variable that \p Holder stands for is set on every path to \p I.
-static bool isSetAt(const Flow &Values, Value *Holder, Instruction &I) {
+static bool isSetAt(const FunctionValues &Values, Value *Holder,
+                    Instruction &I) {
   if (isa<AllocaInst>(Holder))
     return any_of(Values.usesOf(Holder), [&](Use *U) {
       return isa<StoreInst>(U->getUser()) && U->getOperandNo() == 1 &&
@@ -83,7 +74,7 @@ static bool isSetAt(const Flow &Values, Value *Holder, Instruction &I) {
 }
 
 /// The mrb_value variables that may be passed to a call just after \p Restore.
-static SmallVector<Edits::Protect> variablesAfter(const Flow &Values,
+static SmallVector<Edits::Protect> variablesAfter(const FunctionValues &Values,
                                                   Instruction &Restore) {
   SmallVector<Edits::Protect> Found;
   SmallPtrSet<const DILocalVariable *, 16> Seen;
@@ -112,7 +103,8 @@ static SmallVector<Edits::Protect> variablesAfter(const Flow &Values,
 
 /// A new call of mrb_gc_protect that undoes the drop in \p Fault, if any can.
 static std::optional<Edits::Protect>
-protectAfterDrop(const Flow &Values, const Story &Fault, const Edits &Planned) {
+protectAfterDrop(const FunctionValues &Values, const Story &Fault,
+                 const Edits &Planned) {
   Instruction &Restore = *Fault.Dropped.By;
   // No statement can come between a guard's destructor and a return.
   if (mayCollect(Values, Restore) ||
@@ -125,8 +117,8 @@ protectAfterDrop(const Flow &Values, const Story &Fault, const Edits &Planned) {
   return std::nullopt;
 }
 
-Edits remedy(const Flow &Values, Value *Origin, Source From, Value *Variable,
-             Edits Planned) {
+Edits remedy(const FunctionValues &Values, Value *Origin, Source From,
+             Value *Variable, Edits Planned) {
   while (std::optional<Story> Fault = faultOf(
              Values, follow(Values, Origin, From, Variable, &Planned))) {
     Instruction *Restore = Fault->Dropped.By;

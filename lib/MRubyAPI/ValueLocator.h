@@ -1,14 +1,17 @@
-//===- Layout.h - Find mruby's values in Clang's IR -------------*- C++ -*-===//
+//===- ValueLocator.h - Find mruby's values in Clang's IR -------*- C++ -*-===//
 //
 // Only the IR that Clang has just emitted says which words are mrb_values.
-// Layout notes them, and then puts each function in SSA form. It follows a
-// value by its first word, which under every boxing holds the object's address.
+// ValueLocator notes them, and then puts each function in SSA form. It follows
+// a value by its first word, which under every boxing holds the object's
+// address.
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef HOLDFAST_MRUBYAPI_LAYOUT_H
-#define HOLDFAST_MRUBYAPI_LAYOUT_H
+#ifndef HOLDFAST_MRUBYAPI_VALUELOCATOR_H
+#define HOLDFAST_MRUBYAPI_VALUELOCATOR_H
 
+#include "MRubyAPI/DebugTypes.h"
+#include "MRubyAPI/Shapes.h"
 #include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/StringMap.h"
 #include "llvm/IR/Instructions.h"
@@ -16,27 +19,10 @@
 
 namespace holdfast::mrubyapi {
 
-/// The unqualified name that \p F has in its source.
-std::string sourceName(const llvm::Function &F);
-
-/// Whether \p Callee is a function in the namespace std.
-bool isOfStandardLibrary(const llvm::Value &Callee);
-
-/// The tag of the C struct that \p Address is a field of, or "".
-llvm::StringRef structOfField(const llvm::Value *Address);
-
-/// Whether \p Address is in the buffer of a \p Tag, such as "RArray". With
-/// \p ThroughCallers, a parameter is if any call in the module passes one.
-bool isInBufferOf(llvm::StringRef Tag, const llvm::Value *Address,
-                  bool ThroughCallers = false);
-
-/// Whether \p A and \p B are computed alike from the same variables.
-bool isEquivalent(const llvm::Value *A, const llvm::Value *B);
-
-class Layout {
+class ValueLocator {
 public:
   /// Reads the probes that runtime/mruby-roots compiled into \p M.
-  explicit Layout(llvm::Module &M);
+  explicit ValueLocator(llvm::Module &M);
 
   /// False if the module was not compiled with mruby.h and the probes.
   explicit operator bool() const { return helper("probe_value"); }
@@ -55,11 +41,15 @@ public:
   /// a C++ guard's constructor and destructor. Call it before prepare.
   void inlineArenaGuards();
 
+  llvm::Module &module() const { return M; }
+  const DebugTypes &types() const { return Types; }
   bool isBefore3() const { return Before3; }
   llvm::StructType *valueType() const { return ValueType; }
   /// The types of the words in which a value is passed.
   llvm::ArrayRef<llvm::Type *> valueWords() const { return Words; }
 
+  /// Notes that \p I carries a value.
+  void mark(llvm::Instruction *I) const;
   /// Whether \p V loads, stores, returns or is a parameter that holds a value.
   bool carriesValue(const llvm::Value *V) const;
   /// Whether \p Word is a call's argument that may start a value.
@@ -71,7 +61,7 @@ public:
 
   /// Whether \p A is declared `mrb_state *`, as far as the IR still tells.
   bool isDeclaredState(const llvm::Argument &A) const {
-    return StateParameters.contains(&A) || A.getName() == "mrb";
+    return StateParameters.contains(&A);
   }
 
   bool isArenaIndex(const llvm::Value *Address) const {
@@ -82,30 +72,31 @@ public:
   }
 
 private:
-  struct Field {
+  struct ProbedField {
     llvm::Type *Struct = nullptr;
     const llvm::Value *Index = nullptr;
-    static Field readBy(const llvm::Function *Probe);
+    static ProbedField readBy(const llvm::Function *Probe);
     bool matches(const llvm::Value *Address) const;
   };
 
   bool isValueAddress(const llvm::Value *Address) const;
   bool isValueMember(const llvm::Value *Address) const;
+  void noteParameters(llvm::Function &F);
   void markValues(llvm::Function &F);
   void markCopiedElements(llvm::Function &F);
   void splitCopy(llvm::CallInst &Copy);
-  void mark(llvm::Instruction *I);
 
   llvm::Module &M;
+  DebugTypes Types;
   llvm::StringMap<llvm::Function *> Helpers;
   llvm::StructType *ValueType = nullptr;
   llvm::SmallVector<llvm::Type *, 2> Words;
-  Field ArenaIndex, Exception;
-  llvm::DenseSet<const llvm::Value *> ValueParameters, StateParameters;
+  ProbedField ArenaIndex, Exception;
+  llvm::DenseSet<const llvm::Value *> ValueParameters, StateParameters, Selves;
   unsigned MarkKind;
   bool Before3 = false;
 };
 
 } // namespace holdfast::mrubyapi
 
-#endif // HOLDFAST_MRUBYAPI_LAYOUT_H
+#endif // HOLDFAST_MRUBYAPI_VALUELOCATOR_H
