@@ -150,14 +150,15 @@ module Holdfast
       FileUtils.rm_f(archive)
       @build.archiver.run(archive,
                           objects - later.map { |gem| start_object(gem) })
-      File.write(path("later.c"),
-                 later.product(%w[init final]).map do |gem, step|
-                   "void GENERATED_TMP_mrb_#{gem.funcname}_gem_#{step}" \
-                     "(void *mrb) {}\n"
-                 end.join)
+      steps = later.product(%w[init final]).map do |gem, step|
+        "void GENERATED_TMP_mrb_#{gem.funcname}_gem_#{step}(mrb_state *mrb) {}\n"
+      end
+      File.write(path("later.c"), "#include <mruby.h>\n#{steps.join}")
+      @build.cc.run(path("later.o"), path("later.c"))
       FileUtils.ln_sf(@build.mrbcfile, path("mrbc"))
       write_config("--cflags" => compile_flags, "--libmruby-path" => [archive],
-                   "--libs" => [path("later.c"), archive, *link_flags])
+                   "--ld" => [@build.linker.command],
+                   "--libs" => [path("later.o"), archive, *link_flags])
     end
 
     def compile_flags

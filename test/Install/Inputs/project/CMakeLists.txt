@@ -30,3 +30,6 @@ target_link_libraries(trees PRIVATE Holdfast::roots)
 
 add_executable(jit ${EXAMPLES}/jit/jit.c ${EXAMPLES}/front-end/collector.c)
 target_link_libraries(jit PRIVATE Holdfast::llvm Holdfast::roots)
+
+add_executable(jit ${EXAMPLES}/jit/jit.c ${EXAMPLES}/front-end/collector.c)
+target_link_libraries(jit PRIVATE Holdfast::llvm Holdfast::roots)
