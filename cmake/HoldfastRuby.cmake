@@ -4,7 +4,7 @@
 # `mrb_value symbol(mrb_state *)` runs them in order. What links to TARGET gets
 # mruby's library, headers and definitions too: those of HOLDFAST_MRUBY_CONFIG if
 # it is set, or else of the mruby that Holdfast was built for. OPTIONS go to
-# mruby-aot.
+# mruby-aot, and so does CMAKE_CROSSCOMPILING_EMULATOR.
 
 include_guard(GLOBAL)
 
@@ -58,6 +58,11 @@ function(holdfast_add_ruby_library target)
   if(HOLDFAST_MRUBY_CONFIG AND NOT HOLDFAST_MRUBY_CONFIG STREQUAL config)
     set(config ${HOLDFAST_MRUBY_CONFIG})
     list(APPEND arg_OPTIONS --mruby-config ${config})
+  endif()
+
+  if(CMAKE_CROSSCOMPILING_EMULATOR)
+    list(JOIN CMAKE_CROSSCOMPILING_EMULATOR "' '" emulator)
+    list(APPEND arg_OPTIONS "--emulator='${emulator}'")
   endif()
 
   set(inputs Holdfast::mruby-aot)

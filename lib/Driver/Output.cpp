@@ -94,7 +94,8 @@ Error linkExecutable(StringRef Path, ArrayRef<StringRef> Objects,
     Package = Linker.ends_with("++") ? "g++" : "gcc";
   std::unique_ptr<MemoryBuffer> Executable;
   auto Link = [&](const std::string &Folder) -> Error {
-    std::string Linked = Folder + "/program";
+    // A linker for Windows would add this ending.
+    std::string Linked = Folder + "/program.exe";
     std::vector<std::string> Command = {"-o", Linked};
     for (auto [Index, Object] : enumerate(Objects)) {
       // The name may end up among the symbols, so it is always the same.

@@ -176,12 +176,14 @@ Error compileCore(const Installation &Target, StringRef Output) {
   // This is done only once, so it can afford to check itself.
   Job Work;
   Work.VerifiesSSA = true;
+  Work.Options.Triple = Target.build().Target;
   ModuleOptions Options{"", "mruby", {""}, 0, /*Splits=*/true};
   std::vector<OwnedModule> Modules;
   if (Error E =
           translate(Target.core(), Target, Work, Options).moveInto(Modules))
     return E;
-  Expected<ObjectFiles> Objects = compileModules(std::move(Modules), {});
+  Expected<ObjectFiles> Objects =
+      compileModules(std::move(Modules), Work.Options);
   return Objects ? writeArchive(Output, *Objects, {}) : Objects.takeError();
 }
 
@@ -199,7 +201,8 @@ static Error link(const Installation &Target, const Job &Work,
                         Arguments, Build.Linker);
 }
 
-Error compile(const Installation &Target, const Job &Work) {
+Error compile(const Installation &Target, Job Work) {
+  Work.Options.Triple = Target.build().Target;
   OutputKind Kind = getOutputKind(Work.Output);
   if (Kind == OutputKind::Archive && Work.Entry.empty())
     return createStringError(

@@ -22,7 +22,7 @@ struct Job {
   std::optional<std::string> PrintsSSA = {};
 };
 
-llvm::Error compile(const Installation &Target, const Job &Work);
+llvm::Error compile(const Installation &Target, Job Work);
 /// Compiles the library's own Ruby methods into the archive \p Output.
 llvm::Error compileCore(const Installation &Target, llvm::StringRef Output);
 

@@ -3,6 +3,7 @@
 #include "MRubyDriver/Configuration.h"
 #include "Driver/Compile.h"
 #include "Driver/Scratch.h"
+#include "Target/Targets.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/Object/Archive.h"
@@ -11,6 +12,7 @@
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Program.h"
+#include "llvm/TargetParser/Host.h"
 
 using namespace llvm;
 
@@ -41,11 +43,14 @@ std::vector<std::string> listFiles(StringRef Folder) {
   return Files;
 }
 
-static Expected<std::string> ask(StringRef Script, StringRef Option) {
+static Expected<std::string> ask(StringRef Script, StringRef Option,
+                                 ArrayRef<StringRef> Others = {}) {
+  SmallVector<StringRef> Command{Script, Option};
+  append_range(Command, Others);
   std::string Text;
   if (Error E = withScratchFolder([&](const std::string &Scratch) -> Error {
         std::string Answer = Scratch + "/answer";
-        if (sys::ExecuteAndWait(Script, {Script, Option}, std::nullopt,
+        if (sys::ExecuteAndWait(Script, Command, std::nullopt,
                                 {std::nullopt, Answer, std::nullopt}))
           return createStringError("'" + Script + " " + Option + "' failed");
         return readFile(Answer).moveInto(Text);
@@ -89,12 +94,18 @@ static Error askFlags(StringRef Script, StringRef Option,
   return Error::success();
 }
 
-/// It lies beside the script, or else in the build that made the script.
-static Expected<std::string> findMrbc(StringRef Script) {
+/// It lies beside the script, or else in the build that made the script. A
+/// cross build takes it from another, since its own is for the target.
+static Expected<std::string> findMrbc(StringRef Script, bool IsCross) {
   SmallString<128> Real;
   if (std::error_code Problem = sys::fs::real_path(Script, Real))
     return createFileError(Script, Problem);
-  for (StringRef Place : {"/mrbc", "/../mrbc/bin/mrbc"})
+  SmallVector<StringRef> Places{"/mrbc", "/../mrbc/bin/mrbc"};
+  if (IsCross)
+    Places.insert(Places.begin(),
+                  {"/../../host/bin/mrbc", "/../../host/mrbc/bin/mrbc",
+                   "/../../mrbc/bin/mrbc"});
+  for (StringRef Place : Places)
     if (std::string Path = (sys::path::parent_path(Real) + Place).str();
         sys::fs::can_execute(Path))
       return Path;
@@ -104,12 +115,12 @@ static Expected<std::string> findMrbc(StringRef Script) {
 }
 
 /// The library that -lmruby would mean after \p Flags, or the empty string.
-static std::string searchForLibrary(ArrayRef<std::string> Flags) {
-  for (StringRef Flag : Flags)
+static std::string searchForLibrary(const Configuration &Build) {
+  for (StringRef Flag : Build.Link)
     for (const char *Name : {"/libmruby.a", "/libmruby.so"})
       if (Flag.starts_with("-L") && sys::fs::exists(Flag.drop_front(2) + Name))
         return (Flag.drop_front(2) + Name).str();
-  ErrorOr<std::string> Linker = sys::findProgramByName("cc");
+  ErrorOr<std::string> Linker = sys::findProgramByName(Build.Linker);
   if (!Linker)
     return "";
   std::optional<std::string> Path =
@@ -141,7 +152,55 @@ static std::map<std::string, std::string> listFunctions(StringRef Library) {
   return Functions;
 }
 
-Expected<Configuration> Configuration::read(StringRef Script) {
+static bool isSameSystem(const Triple &A, const Triple &B) {
+  return A.getArch() == B.getArch() && A.getOS() == B.getOS();
+}
+
+/// What the build's linker makes programs for. If that is missing, its name may
+/// tell, as in aarch64-linux-gnu-gcc.
+static Triple targetOfLinker(const Configuration &Build) {
+  std::string Name = sys::path::filename(Build.Linker).rsplit('-').first.str();
+  auto Chosen = make_filter_range(
+      Build.Link, [](StringRef Flag) { return Flag.starts_with("--target="); });
+  if (ErrorOr<std::string> Linker = sys::findProgramByName(Build.Linker))
+    Name = expectedToOptional(
+               ask(*Linker, "-dumpmachine", to_vector_of<StringRef>(Chosen)))
+               .value_or("");
+  Triple Found(Triple::normalize(Name));
+  return Found.getArch() == Triple::UnknownArch
+             ? Triple(sys::getDefaultTargetTriple())
+             : Found;
+}
+
+/// A build that was made on the target itself names a linker that is not one
+/// for it here.
+static Error chooseTarget(Configuration &Build, StringRef Given) {
+  Triple Linked = targetOfLinker(Build);
+  Triple Target = Given.empty() ? Linked : Triple(Triple::normalize(Given));
+  if (Error E = findTarget(Target).takeError())
+    return E;
+  if (!isSameSystem(Target, Triple(sys::getDefaultTargetTriple())))
+    Build.Target = Target.str();
+  bool IsCXX = StringRef(Build.Linker).ends_with("++");
+  auto IsFound = [&] {
+    ErrorOr<std::string> Path = sys::findProgramByName(Build.Linker);
+    return Path && sys::fs::can_execute(*Path);
+  };
+  if (isSameSystem(Target, Linked) && IsFound())
+    return Error::success();
+  Expected<Toolchain> Tools = findToolchain(Target);
+  if (!Tools)
+    return Tools.takeError();
+  Build.Linker = IsCXX ? Tools->CXX : Tools->C;
+  if (IsFound())
+    return Error::success();
+  return createStringError("'" + Build.Linker +
+                           "' was not found; on Debian, install the package " +
+                           (IsCXX ? Tools->CXXPackage : Tools->CPackage));
+}
+
+Expected<Configuration> Configuration::read(StringRef Script,
+                                            StringRef Target) {
   ErrorOr<std::string> Found = Script.empty()
                                    ? std::errc::no_such_file_or_directory
                                    : sys::findProgramByName(Script);
@@ -161,8 +220,6 @@ Expected<Configuration> Configuration::read(StringRef Script) {
       return E;
   if (Error E = ask(*Found, "--libmruby-path").moveInto(Result.Library))
     return E;
-  if (Error E = findMrbc(*Found).moveInto(Result.Mrbc))
-    return E;
 
   // As in `ccache gcc -pthread`.
   Result.Linker = "cc";
@@ -171,6 +228,11 @@ Expected<Configuration> Configuration::read(StringRef Script) {
       Result.Link.push_back(Word);
     else
       Result.Linker = Word;
+  if (Error E = chooseTarget(Result, Target))
+    return E;
+  if (Error E = findMrbc(*Found, !Result.Target.empty()).moveInto(Result.Mrbc))
+    return E;
+
   // The runtime is C, however the library was compiled.
   replace(Result.Compile, std::string("-DMRB_USE_CXX_ABI"),
           std::string("-DMRB_USE_CXX_EXCEPTION"));
@@ -180,7 +242,8 @@ Expected<Configuration> Configuration::read(StringRef Script) {
   erase_if(Result.Compile, [](StringRef Flag) {
     return none_of(ArrayRef<StringRef>{"-D", "-U", "-I", "-isystem", "-iquote",
                                        "-idirafter", "-include", "-imacros",
-                                       "-fsanitize", "-fno-sanitize"},
+                                       "--sysroot=", "-fsanitize",
+                                       "-fno-sanitize"},
                    [&](StringRef Kept) { return Flag.starts_with(Kept); });
   });
   // Debian's names folders that existed only while it was being built.
@@ -188,7 +251,7 @@ Expected<Configuration> Configuration::read(StringRef Script) {
     return Flag.consume_front("-L") && !sys::fs::exists(Flag);
   });
   if (!sys::fs::exists(Result.Library))
-    Result.Library = searchForLibrary(Result.Link);
+    Result.Library = searchForLibrary(Result);
   if (!Result.Library.empty())
     replace(Result.Link, std::string("-lmruby"), Result.Library);
   if (sys::path::extension(Result.Library) == ".so")
@@ -203,7 +266,7 @@ static constexpr const char *Wrapped[] = {"mrb_basic_alloc_func",
                                           "mrb_obj_alloc"};
 
 std::string Configuration::save() const {
-  std::vector<std::string> Lines{Script, Mrbc, Linker};
+  std::vector<std::string> Lines{Script, Mrbc, Linker, Target};
   for (const char *Function : Wrapped)
     Lines.push_back(symbolOf(Function));
   append_range(Lines, Link);
@@ -217,13 +280,18 @@ Configuration Configuration::restore(StringRef Saved) {
     return Line.str();
   };
   Configuration Result;
-  for (std::string *Path : {&Result.Script, &Result.Mrbc, &Result.Linker})
+  for (std::string *Path :
+       {&Result.Script, &Result.Mrbc, &Result.Linker, &Result.Target})
     *Path = TakeLine();
   for (const char *Function : Wrapped)
     Result.Functions[Function] = TakeLine();
   while (!Saved.empty())
     Result.Link.push_back(TakeLine());
   return Result;
+}
+
+StringRef Configuration::executableSuffix() const {
+  return Triple(Target).isOSWindows() ? ".exe" : "";
 }
 
 std::string Configuration::symbolOf(StringRef Function) const {

@@ -19,6 +19,8 @@ struct Configuration {
   /// The script's path, as the user gave it or as it was found on PATH.
   std::string Script;
   std::string Mrbc, Linker;
+  /// The triple of a cross build, or else empty.
+  std::string Target;
   /// The path of libmruby.a or libmruby.so, or empty if it was not found.
   std::string Library;
   /// The symbol of each of its functions, if they can be listed.
@@ -26,13 +28,17 @@ struct Configuration {
   /// The flags that bear on what the headers mean, and those for linking.
   std::vector<std::string> Compile, Link;
 
-  /// Runs \p Script, a path or a program on PATH.
-  static llvm::Expected<Configuration> read(llvm::StringRef Script);
+  /// Runs \p Script, a path or a program on PATH. If \p Target is empty, the
+  /// build's linker says what it is.
+  static llvm::Expected<Configuration> read(llvm::StringRef Script,
+                                            llvm::StringRef Target);
 
   /// What compiling a program needs of this, as lines of text.
   std::string save() const;
   static Configuration restore(llvm::StringRef Saved);
 
+  /// What the names of its executables end with.
+  llvm::StringRef executableSuffix() const;
   std::string symbolOf(llvm::StringRef Function) const;
   /// Whether the library can compile Ruby source.
   bool hasParser() const;

@@ -87,14 +87,12 @@ Error Configurer::askHeaders() {
 
 static std::optional<std::string> evaluate(const Workbench &Bench,
                                            const std::string &Ruby) {
-  return Bench.translate(Ruby)
-             ? Bench.run(Bench.path("evaluate"), {Bench.scratch("mrb")})
-             : std::nullopt;
+  return Bench.translate(Ruby) ? Bench.run("evaluate", {Bench.scratch("mrb")})
+                               : std::nullopt;
 }
 
 Error Configurer::askVM() {
-  if (!Bench.build(Bench.path("evaluate"),
-                   {Bench.source("configure/evaluate.c")}))
+  if (!Bench.build("evaluate", {Bench.source("configure/evaluate.c")}))
     return Bench.failure("no program can be linked to its library");
   for (const std::string &Ruby :
        listFiles(Bench.source("configure/behaviour"))) {
@@ -118,7 +116,7 @@ Expected<std::string> Configurer::findObstacle(const Experiment &Tried) {
   std::vector<std::string> Flags;
   if (!Tried.Wrapped.empty())
     Flags.push_back("-Wl,--wrap=" + Bench.Build.symbolOf(Tried.Wrapped));
-  std::string Program = Bench.scratch("program");
+  StringRef Program = "trial.program";
   if (!Bench.build(
           Program,
           {Bench.source("configure/experiments/" + Tried.Name.lower() + ".c")},
@@ -192,7 +190,7 @@ Error compareWithVM(const Workbench &Bench, const std::string &Ruby,
   std::optional<std::string> Expected = evaluate(Bench, Ruby);
   if (!Expected)
     return Bench.failure("its VM fails a test program");
-  std::string Program = Bench.scratch("program");
+  StringRef Program = "trial.program";
   if (!Bench.build(Program,
                    {("-DHF_LOAD=" + ComparedEntry).str(),
                     Bench.source("configure/evaluate.c")},

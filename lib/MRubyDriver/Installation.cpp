@@ -40,7 +40,9 @@ void Installation::print(raw_ostream &OS) const {
      << '.' << Release / 100 % 100 << '.' << Release % 100
      << "\nbytecode: " << Spoken.Format << ", " << Spoken.Opcodes.size()
      << " instructions\nlinked by: " << Build.Linker << ' '
-     << join(Build.Link, " ") << "\nprepared in: " << Folder << '\n'
+     << join(Build.Link, " ")
+     << "\ntarget: " << (Build.Target.empty() ? "this machine" : Build.Target)
+     << "\nprepared in: " << Folder << '\n'
      << Report;
 }
 
@@ -90,11 +92,15 @@ Expected<Installation::Bytecode> Installation::load(StringRef Path) const {
     std::string Rite = Scratch + "/code.mrb", Names = Scratch + "/names";
     if (Error E = runProgram(Build.Mrbc, {"-g", "-o", Rite, Source}, "mruby"))
       return E;
+    if (Error E = readFile(Rite).moveInto(Result.Rite))
+      return E;
+    // The parser of a cross build is not at hand.
+    if (!Build.Target.empty())
+      return Error::success();
     if (Error E =
             runProgram(Folder + "/probe", {"names", Names, Source}, "holdfast"))
       return E;
-    return joinErrors(readFile(Rite).moveInto(Result.Rite),
-                      readFile(Names).moveInto(Result.ParsedNames));
+    return readFile(Names).moveInto(Result.ParsedNames);
   });
   if (Failure)
     return createStringError("cannot compile '" + Path +

@@ -32,7 +32,9 @@ static bool compileRuntime(const Workbench &Bench) {
   const char *Exceptions = Unwinds ? "-fexceptions" : "-fno-exceptions";
   // The compiler gives the bitcode its own alias information and lines.
   return Compile("runtime.c", "runtime.o", {Exceptions}) &&
-         Compile("vm/try.c", "try.o", {Unwinds ? "-xc++" : "-xc"}) &&
+         Bench.compileAsLibrary({Unwinds ? "-xc++" : "-xc", "-O2", "-c", "-o",
+                                 Bench.path("try.o"),
+                                 Bench.source("vm/try.c")}) &&
          Compile("inline/inline.c", "inline.bc",
                  {"-emit-llvm", "-fno-strict-aliasing", "-fno-slp-vectorize",
                   "-fno-sanitize=all"});
@@ -42,19 +44,17 @@ static Error runProbe(const Workbench &Bench) {
   std::vector<std::string> Probe{"-O2", Bench.source("load/probe.c")};
   if (!Bench.Build.hasParser())
     Probe.emplace_back("-DHF_NO_PARSER");
-  if (!Bench.build(Bench.path("probe"), Probe,
+  if (!Bench.build("probe", Probe,
                    {Bench.path("runtime.o"), Bench.path("try.o")}))
     return Bench.failure("its library lacks something that the runtime needs");
-  std::optional<std::string> Subject =
-      Bench.run(Bench.path("probe"), {"disagreement"});
+  std::optional<std::string> Subject = Bench.run("probe", {"disagreement"});
   if (Subject && !Subject->empty())
     return createStringError(
         "libmruby disagrees with the headers and flags that its "
         "mruby-config gives, about " +
         *Subject);
   for (const char *Report : {"facts", "core"})
-    if (!Subject ||
-        !Bench.run(Bench.path("probe"), {Report, Bench.path(Report)}))
+    if (!Subject || !Bench.run("probe", {Report, Bench.path(Report)}))
       return Bench.failure("its classes and methods cannot be read");
   return Error::success();
 }
@@ -62,6 +62,8 @@ static Error runProbe(const Workbench &Bench) {
 static Error prepareRuntime(const Workbench &Bench, bool IsPortable) {
   std::string Words;
   if (Error E = checkSupported(Bench.Build).moveInto(Words))
+    return E;
+  if (Error E = Bench.checkEmulator())
     return E;
   if (Error E = completeDialect(Bench, Words).moveInto(Words))
     return E;
@@ -94,20 +96,23 @@ static Error prepareCore(const Workbench &Bench, StringRef Folder) {
 }
 
 Error prepareRuntime(const Request &Wanted, StringRef Folder) {
-  Expected<Configuration> Build = Configuration::read(Wanted.Script);
+  Expected<Configuration> Build =
+      Configuration::read(Wanted.Script, Wanted.Target);
   if (!Build)
     return Build.takeError();
-  return refuseIf(*Build,
-                  prepareRuntime(Workbench(Wanted.Prefix, *Build, Folder),
-                                 Wanted.IsPortable));
+  return refuseIf(*Build, prepareRuntime(Workbench(Wanted.Prefix, *Build,
+                                                   Folder, Wanted.Emulator),
+                                         Wanted.IsPortable));
 }
 
 Error prepareCore(const Request &Wanted, StringRef Folder) {
-  Expected<Configuration> Build = Configuration::read(Wanted.Script);
+  Expected<Configuration> Build =
+      Configuration::read(Wanted.Script, Wanted.Target);
   if (!Build)
     return Build.takeError();
-  return refuseIf(
-      *Build, prepareCore(Workbench(Wanted.Prefix, *Build, Folder), Folder));
+  return refuseIf(*Build, prepareCore(Workbench(Wanted.Prefix, *Build, Folder,
+                                                Wanted.Emulator),
+                                      Folder));
 }
 
 /// Differs whenever a folder prepared before might be out of date.
@@ -115,7 +120,7 @@ static std::string cacheKey(const Request &Wanted, const Configuration &Build) {
   BLAKE3 Hash;
   Hash.update(Wanted.IsPortable ? "portable\n" : "\n");
   Hash.update(join(Build.Compile, "\n") + Build.Mrbc + Build.Linker +
-              join(Build.Link, "\n"));
+              Build.Target + join(Build.Link, "\n"));
   std::vector<std::string> Files =
       listFiles(Workbench::runtimeSources(Wanted.Prefix));
   // Where the library's place is unknown, mrbc changes along with it.
@@ -137,7 +142,7 @@ static Error prepare(const Request &Wanted, const Configuration &Build,
     return createFileError(Partial, Problem);
   if (errs().is_displayed())
     errs() << "mruby-aot: preparing for " << Build.Script << ", once\n";
-  Workbench Bench(Wanted.Prefix, Build, Partial);
+  Workbench Bench(Wanted.Prefix, Build, Partial, Wanted.Emulator);
   if (Error E = refuseIf(Build, prepareRuntime(Bench, Wanted.IsPortable)))
     return E;
   if (Error E = refuseIf(Build, prepareCore(Bench, Partial)))
@@ -170,11 +175,15 @@ Expected<std::unique_ptr<Installation>> findInstallation(Request Wanted) {
   if (Wanted.Script.empty()) {
     Expected<std::unique_ptr<Installation>> Default =
         Installation::open(Wanted.Prefix + "/lib/holdfast/mruby");
-    if (!Default || !Wanted.IsPortable)
+    if (!Default || (!Wanted.IsPortable && Wanted.Target.empty()))
       return Default;
     Wanted.Script = (*Default)->build().Script;
+    if (!Wanted.Target.empty())
+      return createStringError(
+          "--target needs --mruby-config, for that target's build of mruby");
   }
-  Expected<Configuration> Build = Configuration::read(Wanted.Script);
+  Expected<Configuration> Build =
+      Configuration::read(Wanted.Script, Wanted.Target);
   if (!Build)
     return Build.takeError();
   SmallString<128> Cache;

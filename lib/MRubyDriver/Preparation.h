@@ -18,6 +18,8 @@ struct Request {
   std::string Prefix;
   /// The build's mruby-config, or empty for that of the default installation.
   std::string Script;
+  /// The arguments of --target and --emulator.
+  std::string Target, Emulator;
   bool IsPortable;
 };
 

@@ -5,7 +5,6 @@
 #include "Driver/Scratch.h"
 #include "MRuby/Bytecode/Dialect.h"
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/Program.h"
 
 using namespace llvm;
 
@@ -53,6 +52,8 @@ static Expected<std::string> askHeaders(const Configuration &Build) {
             }))
           return E;
         std::vector<std::string> Arguments = Build.Compile;
+        if (!Build.Target.empty())
+          Arguments.push_back("--target=" + Build.Target);
         Arguments.insert(Arguments.end(),
                          {"-w", "-E", "-P", Source, "-o", Out});
         if (Error E = runProgram("clang-22", Arguments, "clang-22"))
@@ -74,9 +75,6 @@ Expected<std::string> checkSupported(const Configuration &Build) {
                                ", which is not supported: " + Reason);
   if (Error E = Dialect::read(("RITE " + Words).str()).takeError())
     return E;
-  if (!sys::findProgramByName(Build.Linker))
-    return createStringError("it is linked with '" + Build.Linker +
-                             "', which was not found");
   return Words.str();
 }
 

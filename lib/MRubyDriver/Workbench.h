@@ -16,9 +16,9 @@ class Workbench {
 public:
   using Words = llvm::ArrayRef<std::string>;
 
+  /// \p Emulator is the command that runs a program of the target, if any.
   Workbench(llvm::StringRef Prefix, const Configuration &Build,
-            llvm::StringRef Folder)
-      : Build(Build), Sources(runtimeSources(Prefix)), Folder(Folder) {}
+            llvm::StringRef Folder, llvm::StringRef Emulator);
   static std::string runtimeSources(llvm::StringRef Prefix) {
     return (Prefix + "/share/holdfast/runtime").str();
   }
@@ -33,13 +33,19 @@ public:
     return (Folder + "/" + Name).str();
   }
 
+  /// Fails, saying what to install, if \c run cannot work.
+  llvm::Error checkEmulator() const;
+
   /// Runs Clang with the build's headers and the runtime's.
   bool compile(Words Arguments) const;
-  /// Makes \p Program of one C file, and of \p Linked and the library.
-  bool build(const std::string &Program, Words Compiled,
-             Words Linked = {}) const;
+  /// The same with the compiler that links, which catches errors just as the
+  /// library does.
+  bool compileAsLibrary(Words Arguments) const;
+  /// Makes \p Program, a name in the folder, of one C file, and of \p Linked
+  /// and the library.
+  bool build(llvm::StringRef Program, Words Compiled, Words Linked = {}) const;
   /// What a program that has been built writes, unless it fails or hangs.
-  std::optional<std::string> run(const std::string &Program,
+  std::optional<std::string> run(llvm::StringRef Program,
                                  Words Arguments = {}) const;
   /// The bytecode of a Ruby file.
   std::optional<std::string> translate(const std::string &Ruby) const;
@@ -54,10 +60,13 @@ public:
   }
 
 private:
+  bool compileWith(llvm::StringRef Compiler, std::vector<std::string> Flags,
+                   Words Arguments) const;
   bool execute(llvm::StringRef Name, Words Arguments,
                unsigned Seconds = 0) const;
 
   std::string Sources, Folder;
+  std::vector<std::string> Emulator;
 };
 
 } // namespace holdfast::mruby

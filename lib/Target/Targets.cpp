@@ -83,6 +83,7 @@ constexpr Processor AArch64 = {
 constexpr TargetInfo Targets[] = {
     {X86_64,  Triple::ELF,   Triple::Linux,  "x86_64-linux-gnu",  "x86-64-linux-gnu"},
     {X86_64,  Triple::MachO, Triple::MacOSX, "",                  ""},
+    {X86_64,  Triple::COFF,  Triple::Win32,  "x86_64-w64-mingw32", "mingw-w64-x86-64"},
     {AArch64, Triple::ELF,   Triple::Linux,  "aarch64-linux-gnu", "aarch64-linux-gnu"},
     {AArch64, Triple::MachO, Triple::MacOSX, "",                  ""},
 };
@@ -97,7 +98,8 @@ const TargetInfo *findRow(const Triple &Given) {
   Triple Name = orHost(Given);
   // A slot has eight bytes, and a pointer in it is not signed.
   if (Name.isX32() || Name.getEnvironment() == Triple::GNUILP32 ||
-      Name.isArm64e())
+      Name.isArm64e() ||
+      (Name.isOSWindows() && !Name.isWindowsGNUEnvironment()))
     return nullptr;
   // These call and unwind in their own way, whatever their object format.
   bool IsWindows = Name.isOSWindows() || Name.isUEFI();
@@ -121,9 +123,10 @@ const Assembly &Processor::choose(const OffsetAssembly &Forms,
 Expected<const TargetInfo &> findTarget(const Triple &Name) {
   if (const TargetInfo *Row = findRow(Name))
     return *Row;
-  return createStringError(
-      "unsupported target '" + (Name.empty() ? orHost(Name) : Name).str() +
-      "': it must be x86-64 or AArch64, with ELF or Mach-O");
+  return createStringError("unsupported target '" +
+                           (Name.empty() ? orHost(Name) : Name).str() +
+                           "': it must be x86-64 or AArch64, with ELF or "
+                           "Mach-O, or x86-64 with MinGW");
 }
 
 bool isSupportedTarget(const Triple &Name) { return findRow(Name); }

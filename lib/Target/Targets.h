@@ -95,6 +95,10 @@ struct TargetInfo {
   llvm::StringLiteral ToolPrefix;
   /// The ending of its Debian packages, as in gcc-ENDING.
   llvm::StringLiteral PackageSuffix;
+
+  /// The reserved registers and the frames above are not those of Windows, and
+  /// only mruby's arena needs neither.
+  bool hasOnlyArena() const { return System == llvm::Triple::Win32; }
 };
 
 /// The row for \p Name, or for the host if that is empty. The error says which

@@ -210,9 +210,15 @@ Error checkFunction(const Function &F) {
   if (!S || F.isDeclaration() || getLoweredStrategy(F))
     return Error::success();
 
-  if (Error E = findTarget(F.getParent()->getTargetTriple()).takeError())
+  Expected<const TargetInfo &> Target =
+      findTarget(F.getParent()->getTargetTriple());
+  if (!Target)
     return createStringError("in function '" + F.getName() +
-                             "': " + toString(std::move(E)));
+                             "': " + toString(Target.takeError()));
+  if (Target->hasOnlyArena() && *S != Strategy::Arena)
+    return createStringError(
+        "in function '" + F.getName() +
+        "': on Windows, roots can only be in mruby's arena");
   for (const Argument &A : F.args())
     if (F.getAttributes().hasParamAttr(A.getArgNo(), attr::State) &&
         A.getType() != PointerType::getUnqual(F.getContext()))

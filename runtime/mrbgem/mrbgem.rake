@@ -10,6 +10,8 @@ MRuby::Gem::Specification.new("mruby-holdfast") do |spec|
     attr_accessor :native_gems
     # The compiler's path, and options for it.
     attr_accessor :mruby_aot, :mruby_aot_flags
+    # In a cross build, the command that runs a program of the target.
+    attr_accessor :emulator
   end
   spec.native_gems = []
   spec.mruby_aot = File.expand_path("../../../bin/mruby-aot", spec.dir)

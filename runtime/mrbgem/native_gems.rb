@@ -34,10 +34,6 @@ module Holdfast
     end
 
     def self.attach(spec)
-      if spec.build.is_a?(MRuby::CrossBuild)
-        fail "mruby-holdfast: '#{spec.build.name}' is a cross build, " \
-             "and mruby-aot has to run the library that it compiles for"
-      end
       MRuby::Command::Archiver.prepend(Archiver)
       spec.build.defines << MARK
       @builds[spec.build.name] = new(spec)
@@ -67,7 +63,8 @@ module Holdfast
       File.write(path("loader.c"), template.result_with_hash(
         entries: chosen.map { |gem| entry(gem) }))
       @build.cc.run(path("loader.o"), path("loader.c"))
-      run("ld", "-r", "-o", path("holdfast.o"), path("loader.o"), *libraries)
+      run(*@build.linker.command.shellsplit, "-r", "-nostdlib",
+          "-o", path("holdfast.o"), path("loader.o"), *libraries)
       starts = chosen.to_h { |gem| [start_object(gem), compile_start(gem)] }
       [*objects.map { |each| starts.fetch(each, each) }, path("holdfast.o")]
     end
@@ -137,6 +134,7 @@ module Holdfast
       lines = @build.mrbc.compile_options.split & ["-g"]
       run(@build.mrbcfile, *lines, "-o", bytecode, *gem.rbfiles)
       run(@spec.mruby_aot, *@spec.mruby_aot_flags, "--mruby-config", config,
+          *("--emulator=#{@spec.emulator}" if @spec.emulator),
           "-B", entry(gem), "-o", library, bytecode,
           environment: { "XDG_CACHE_HOME" => path("cache") })
       library

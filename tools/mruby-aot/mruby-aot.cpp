@@ -29,6 +29,12 @@ struct CommandLine {
   cl::opt<std::string> Config{
       "mruby-config", cl::value_desc("path"), cl::cat(Category),
       cl::desc("Compile for the build of mruby that this script describes")};
+  cl::opt<std::string> Target{
+      "target", cl::value_desc("triple"), cl::cat(Category),
+      cl::desc("The target of that build, if its linker is not for it")};
+  cl::opt<std::string> Emulator{
+      "emulator", cl::value_desc("command"), cl::cat(Category),
+      cl::desc("Runs a program of a cross build, while it is prepared")};
   cl::opt<bool> Portable{
       "portable", cl::cat(Category),
       cl::desc("Use no fast path that relies on mruby's private layouts")};
@@ -63,7 +69,8 @@ bool isCIdentifier(StringRef Name) {
 
 Error run(const CommandLine &Flags, StringRef Prefix) {
   StringRef Output = Flags.Common.getOutput();
-  Request Wanted{Prefix.str(), Flags.Config, Flags.Portable};
+  Request Wanted{Prefix.str(), Flags.Config, Flags.Target, Flags.Emulator,
+                 Flags.Portable};
   if (Flags.Prepare == Step::PrepareRuntime)
     return prepareRuntime(Wanted, Output);
   if (Flags.Prepare == Step::PrepareCore)
@@ -105,9 +112,12 @@ Error run(const CommandLine &Flags, StringRef Prefix) {
 
   if (Error E = findInstallation(Wanted).moveInto(Target))
     return E;
-  if (getOutputKind(Work.Output) == OutputKind::Executable)
+  if (getOutputKind(Work.Output) == OutputKind::Executable) {
     if (Error E = Target->checkLinkable())
       return E;
+    if (Output.empty())
+      Work.Output += Target->build().executableSuffix();
+  }
   return compile(*Target, Work);
 }
 

@@ -182,6 +182,7 @@ __attribute__((cold)) static bool try_harder(mrb_state *mrb,
   protect_operands(mrb, operands);
   mrb_full_gc(mrb);
   mrb_gc_arena_restore(mrb, arena);
+  hf_spend_reserve(hf_heap_of(operands->unit));
   return attempt_everything(mrb, operands);
 }
 

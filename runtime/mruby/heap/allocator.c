@@ -6,6 +6,7 @@
 
 #include "heap/heap.h"
 
+#if HF_POOLS_MEMORY
 #include <malloc.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -37,7 +38,7 @@ static void *reserve(size_t size) {
 
 /* Null if the address space is limited, or a sanitizer should see malloc. */
 static pool *new_pool(void) {
-#if __has_feature(address_sanitizer) || !HF_POOLS_MEMORY
+#if __has_feature(address_sanitizer)
   return NULL;
 #else
   pool *made = reserve(sizeof(pool));
@@ -146,5 +147,15 @@ static void *pooled_allocf(mrb_state *mrb, void *memory, size_t size,
 mrb_state *hf_open_pooled(hf_pool **made) {
   *made = new_pool();
   return *made ? mrb_open_allocf(pooled_allocf, *made) : mrb_open();
+}
+#endif
+#else
+mrb_state *hf_open_pooled(hf_pool **made) {
+  *made = NULL;
+  return mrb_open();
+}
+
+void hf_watch_pool(hf_heap_state *state, hf_pool *watched) {
+  (void)state, (void)watched;
 }
 #endif

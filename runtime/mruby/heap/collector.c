@@ -114,6 +114,19 @@ void hf_pace_if_large(hf_heap_state *state, mrb_value result, size_t live) {
   mrb_gc_arena_restore(mrb, arena);
 }
 
+/* The handler of a NoMemoryError must see the objects that were optimised away,
+ * and making them may take a new page of the heap. */
+void hf_keep_reserve(hf_heap_state *state) {
+  enum { PAGE_AND_MORE = 72 << 10 };
+  if (!state->reserve)
+    state->reserve = hf_reallocate(state->vm.mrb, NULL, PAGE_AND_MORE);
+}
+
+void hf_spend_reserve(hf_heap_state *state) {
+  mrb_free(state->vm.mrb, state->reserve);
+  state->reserve = NULL;
+}
+
 /* Does what kept an allocation from going ahead, as it has been asked to
  * `tries` times before. It may raise. */
 void hf_collect(hf_heap_state *state, uint32_t tries) {
@@ -131,6 +144,7 @@ void hf_collect(hf_heap_state *state, uint32_t tries) {
   state->is_short_of_memory = false;
   if (is_short && tries >= MOST_TRIES)
     hf_raise_no_memory(mrb);
+  hf_keep_reserve(state);
   if (is_short)
     mrb_full_gc(mrb);
   else if (state->stress & HF_STRESS_GC)

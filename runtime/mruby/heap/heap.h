@@ -28,6 +28,7 @@ typedef struct {
   uint64_t collections;    /* Counts those that were noticed. */
   size_t growth, live_when_paced;
   size_t threshold;    /* Of live objects, unless HF_PACES_COLLECTOR. */
+  void *reserve;       /* For an exit, when memory has run out. */
   mrb_irep *saturated; /* Its count of references can go no higher. */
   unsigned stress;
   uint64_t random;
@@ -44,6 +45,8 @@ HF_ENTRY(HF_RARE void, holdfast_note_env_store, hf_unit *unit,
          struct RBasic *env);
 bool hf_attempt(mrb_state *mrb, hf_work *work, void *context);
 void hf_count_bytes(hf_heap_state *state, size_t bytes);
+void hf_keep_reserve(hf_heap_state *state);
+void hf_spend_reserve(hf_heap_state *state);
 void hf_catch_up(hf_heap_state *state);
 void hf_pace_if_large(hf_heap_state *state, mrb_value result, size_t live);
 void hf_collect(hf_heap_state *state, uint32_t tries);

@@ -5,13 +5,19 @@
 #include <mruby/presym.h>
 #include <stdio.h>
 #include <stdlib.h>
+#ifndef _WIN32
 #include <sys/resource.h>
+#endif
 
 static void define_arguments(mrb_state *mrb, const char *script, int argc,
                              char **argv) {
   const mrb_value arguments = mrb_ary_new_capa(mrb, argc);
-  for (int i = 1; i < argc; ++i)
-    mrb_ary_push(mrb, arguments, mrb_str_new_cstr(mrb, argv[i]));
+  for (int i = 1; i < argc; ++i) {
+    char *text = mrb_utf8_from_locale(argv[i], -1);
+    if (text)
+      mrb_ary_push(mrb, arguments, mrb_str_new_cstr(mrb, text));
+    mrb_utf8_free(text);
+  }
   mrb_define_global_const(mrb, "ARGV", arguments);
   mrb_gv_set(mrb, mrb_intern_lit(mrb, "$DEBUG"), mrb_false_value());
   mrb_gv_set(mrb, mrb_intern_lit(mrb, "$0"), mrb_str_new_cstr(mrb, script));
@@ -20,9 +26,13 @@ static void define_arguments(mrb_state *mrb, const char *script, int argc,
 /* Unlike a host's, the stack that an executable runs on has a known size. */
 static size_t stack_budget(void) {
   enum { SHARE = 8, MOST = 1 << 20 };
+#ifdef _WIN32
+  const size_t share = MOST / SHARE; /* No linker's default is less. */
+#else
   struct rlimit stack;
-  const rlim_t share =
+  const size_t share =
       getrlimit(RLIMIT_STACK, &stack) ? 0 : stack.rlim_cur / SHARE;
+#endif
   return share < HF_SMALL_STACK_BUDGET ? HF_SMALL_STACK_BUDGET
          : share < MOST                ? share
                                        : MOST;

@@ -10,6 +10,7 @@ static void free_state(mrb_state *mrb, void *data) {
   hf_state *state = data;
   hf_report_statistics(&state->dispatch);
   hf_free_targets(&state->lookup);
+  hf_spend_reserve(&state->heap);
   while (state->units)
     hf_free_unit(state->units);
   mrb_free(mrb, state);
@@ -164,6 +165,7 @@ hf_unit *hf_new_unit(mrb_state *mrb, const hf_program *program) {
   if (!state->is_ready)
     take_over(state);
   mrb_gc_arena_restore(mrb, arena);
+  hf_keep_reserve(&state->heap);
   hf_start_stress(&state->heap, program->stress);
   return hf_add_unit(state, program);
 }

@@ -7,6 +7,7 @@
 ; RUN: not %{opt} -passes=holdfast-lower %t/lowering.ll 2>&1 | FileCheck %t/lowering.ll
 ; RUN: not %{opt} -passes=holdfast-prepare %t/barriers.ll 2>&1 | FileCheck %t/barriers.ll
 ; RUN: not %{opt} -passes=holdfast-lower %t/module.ll 2>&1 | FileCheck %t/module.ll
+; RUN: not %{opt} -passes=holdfast-lower %t/windows.ll 2>&1 | FileCheck %t/windows.ll
 ; RUN: not %{opt} -passes=holdfast-verify %t/hidden.ll 2>&1 | FileCheck %t/hidden.ll
 
 ; llc -load makes the strategies known but does not run the plugin.
@@ -127,6 +128,14 @@ define void @elsewhere() gc "holdfast-shadow" {
 
 !llvm.module.flags = !{!0}
 !0 = !{i32 1, !"holdfast.empty_slot", i64 1}
+
+;--- windows.ll
+; CHECK: in function 'walked': on Windows, roots can only be in mruby's arena
+target triple = "x86_64-w64-mingw32"
+
+define void @walked() gc "holdfast-shadow" {
+  ret void
+}
 
 ;--- hidden.ll
 declare void @collect()

@@ -3,6 +3,10 @@
 
 #include "configure/experiment.h"
 
+/* The pool needs these. */
+#include <malloc.h>
+#include <sys/mman.h>
+
 #if HF_HAS_GLOBAL_ALLOCATOR
 static void *latest;
 
