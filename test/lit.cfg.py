@@ -3,8 +3,8 @@
 Holdfast's tools and LLVM 22's come first on PATH, so tests call them by name.
 A folder adds its own suffixes and substitutions in a lit.local.cfg.
 
-`lit build/cross-test/TRIPLE` runs again, under qemu, the tests that build their
-programs with the substitutions that PORTABLE matches.
+`lit build/cross-test/TRIPLE` runs again, under qemu, the tests that build
+their programs with the substitutions that PORTABLE matches.
 """
 
 import os

@@ -7,19 +7,40 @@
 #include "llvm/ADT/SCCIterator.h"
 #include "llvm/Analysis/CallGraph.h"
 #include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 
 using namespace llvm;
 
 namespace holdfast {
 
+/// The first instruction from \p I on that may become code.
+static const Instruction *skipFree(const Instruction *I) {
+  while (isa<PHINode, LifetimeIntrinsic, CastInst, ExtractValueInst,
+             InsertValueInst>(I) ||
+         getOperationCalled(I))
+    I = I->getNextNode();
+  return I;
+}
+
+/// Whether nothing need come between \p Call and a return.
+static bool isLast(const CallBase &Call) {
+  const Instruction *Next = skipFree(Call.getNextNode());
+  if (isa<BranchInst>(Next) && Next->getNumSuccessors() == 1)
+    Next = skipFree(&Next->getSuccessor(0)->front());
+  return isa<ReturnInst>(Next);
+}
+
 /// Whether \p I means the same if its function has the top in the register.
 static bool allowsRegister(const Instruction &I) {
   const auto *Call = dyn_cast<CallBase>(&I);
   if (!Call)
     return !isa<IndirectBrInst>(I);
-  return !Call->isInlineAsm() && !Call->isMustTailCall() &&
-         !Call->cannotDuplicate() &&
+  // In graalcc, LLVM would not make this a jump, and the stack would grow.
+  if (Call->isTailCall() && !Call->getIntrinsicID() && isLast(*Call))
+    return false;
+  return !Call->isInlineAsm() && !Call->hasOperandBundles() &&
+         !Call->isMustTailCall() && !Call->cannotDuplicate() &&
          !Call->hasFnAttr(Attribute::ReturnsTwice) &&
          getOperationCalled(Call) != Operation::SetRootTop;
 }

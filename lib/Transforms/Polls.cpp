@@ -103,7 +103,9 @@ void insertPolls(Module &M) {
       Numbers[Node->getFunction()] = Next;
   }
   for (Function &F : make_filter_range(M, WantsPolls)) {
-    if (!F.isDeclaration() && getStrategy(F) && !F.hasFnAttribute(attr::Leaf))
+    // A poll in an allocator could make its object old before it is returned.
+    if (!F.isDeclaration() && getStrategy(F) && !F.hasFnAttribute(attr::Leaf) &&
+        !F.hasFnAttribute(attr::Allocator))
       insertPolls(F, Numbers);
     F.removeFnAttr(attr::Polls);
   }

@@ -82,9 +82,9 @@ void *holdfast_call_blocked(void *(*function)(void *), void *argument);
 /// Within a blocked call, calls a `function` that may use the heap again.
 void *holdfast_call_unblocked(void *(*function)(void *), void *argument);
 
-/// A poll reads this, and calls the function unless it is zero. C
-/// code may call that directly. It does nothing in a blocked call, or in a
-/// thread that is not attached.
+/// A poll reads this, and calls the function unless it is zero. C code may call
+/// that directly. It does nothing in a blocked call, or in a thread that is not
+/// attached.
 extern char holdfast_stop_requested;
 void holdfast_poll(void);
 

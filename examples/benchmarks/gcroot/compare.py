@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times the programs in this folder with each strategy, changing only its name.
+"""Times the programs in this folder, changing only their strategy's name.
 
 Runs are interleaved, and must all print the same. A time is the least CPU time
 of the runs. The result is a Markdown table.

@@ -27,6 +27,3 @@ add_custom_command(OUTPUT trees.o
   DEPENDS Holdfast::plugin VERBATIM)
 add_executable(trees trees.o ${EXAMPLES}/front-end/collector.c)
 target_link_libraries(trees PRIVATE Holdfast::roots)
-
-add_executable(jit ${EXAMPLES}/jit/jit.c ${EXAMPLES}/front-end/collector.c)
-target_link_libraries(jit PRIVATE Holdfast::llvm Holdfast::roots)
