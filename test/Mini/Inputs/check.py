@@ -86,9 +86,12 @@ def check_case(source, scratch):
     settings, modes = STRESS, MODES
     if source.parent.name == "large":
         settings = dict(re.findall(r"Run with (\w+)=(\w+)", header))
+    if source.parent.name == "fail":
+        # A collection at each call would make endless recursion take hours.
+        modes = [mode for mode in modes if "--polls" not in mode]
     if EMULATOR and source.parent.name != "run":
         # These take long, and longest without inline allocation.
-        modes = [mode for mode in MODES if mode[0] == "-O2"]
+        modes = [mode for mode in modes if "-O0" not in mode]
     if failure := re.match(r"; status (\d+): (.*)", header):
         right = status == int(failure[1]) and failure[2] in errors
     else:
