@@ -4,7 +4,8 @@ Holdfast's tools and LLVM 22's come first on PATH, so tests call them by name.
 A folder adds its own suffixes and substitutions in a lit.local.cfg.
 
 `lit build/cross-test/TRIPLE` runs again, under qemu, the tests that build
-their programs with the substitutions that PORTABLE matches.
+their programs with the substitutions that PORTABLE matches. They are
+unsupported without the cross tools, or with --param=emulate=no.
 """
 
 import os
@@ -75,7 +76,8 @@ if cross:
     }
     config.excludes |= {path.name for path in everything} - portable
     config.unsupported = not (
-        shutil.which(f"qemu-{processor}")
+        lit_config.params.get("emulate") != "no"
+        and shutil.which(f"qemu-{processor}")
         and shutil.which(f"{cross}-g++")
         and os.path.exists(os.path.join(runtimes, "gc_runtime.o"))
     )
