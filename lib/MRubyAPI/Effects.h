@@ -19,7 +19,7 @@ class Type;
 
 namespace holdfast::mrubyapi {
 
-class Layout;
+class ValueLocator;
 
 /// The worst that a call may do. Each level includes those before it.
 enum class Hazard {
@@ -29,6 +29,8 @@ enum class Hazard {
   Allocates, ///< Makes an object, which may start a collection.
   RunsRuby,  ///< May also unlink any value from any shared container.
 };
+
+llvm::StringRef nameOf(Hazard H);
 
 /// Where a value comes from, which says what keeps it alive. From Immediate to
 /// Removed, a later source is the less safe.
@@ -72,6 +74,12 @@ enum Role : unsigned {
   SetRemoved = 1 << 12,   ///< ... or a value that nothing keeps.
   Published = 1 << 13,    ///< Ruby code may get hold of it.
   Unregistered = 1 << 14, ///< No longer kept by mrb_gc_register.
+  Resized = 1 << 15,      ///< An Array or String whose buffer may move.
+  Refitted = 1 << 16,     ///< ... but only as it is shared or terminated.
+  Sliced = 1 << 17,       ///< ... or is read at offsets that are not checked.
+  Barrier = 1 << 18,      ///< An object that gets a write barrier.
+  SetInArena = 1 << 19,   ///< Points to a struct that may get a new object.
+  Called = 1 << 20,       ///< A function whose hazard adds to the callee's own.
 };
 
 struct Effects {
@@ -86,6 +94,8 @@ struct Effects {
   bool SavesOuter = false;
   /// May free the mrb_state.
   bool Closes = false;
+  /// Even if it runs no Ruby code, it may move the VM's stack, or its frames.
+  bool MovesStack = false, MovesFrames = false;
   /// The roles of each argument in the IR.
   llvm::SmallVector<unsigned, 6> Arguments;
 
@@ -94,16 +104,20 @@ struct Effects {
   }
   /// The first argument that has role \p R.
   std::optional<unsigned> find(Role R) const;
+  /// Whether it may move a buffer or the VM's storage by itself.
+  bool movesStorage() const {
+    return find(Resized) || find(Refitted) || MovesStack || MovesFrames;
+  }
   bool operator==(const Effects &Other) const;
   void print(llvm::raw_ostream &OS) const;
 };
 
 /// Whether the table of mruby's API has a row for the C function \p Name.
-bool isAPI(llvm::StringRef Name, const Layout &L);
+bool isAPI(llvm::StringRef Name, const ValueLocator &L);
 
 /// The table's effects for a call of \p Name with IR arguments of \p Types.
 Effects effectsOfAPI(llvm::StringRef Name, llvm::ArrayRef<llvm::Type *> Types,
-                     const Layout &L);
+                     const ValueLocator &L);
 
 } // namespace holdfast::mrubyapi
 

@@ -20,8 +20,8 @@ namespace {
 /// through a whole function.
 class Trace {
 public:
-  Trace(RetentionFinder &Finder, const Flow &Values, const Loop *Turn = nullptr,
-        const Value *Since = nullptr)
+  Trace(RetentionFinder &Finder, const FunctionValues &Values,
+        const Loop *Turn = nullptr, const Value *Since = nullptr)
       : Finder(Finder), Callees(Finder.callees()), Values(Values), Turn(Turn),
         Since(Since) {}
 
@@ -33,6 +33,7 @@ private:
   bool isInLoopText(const DebugLoc &Place) const;
   bool isInStretch(const Value *V) const;
   bool endsWithStretch(AllocaInst &Local) const;
+  bool isAfterBody(const BasicBlock &BB) const;
   bool crossesEndOfTurn(const Use &U) const;
   bool mayRefer(const Instruction &I) const;
   bool keepsOwn(CallBase &Call) const;
@@ -44,7 +45,7 @@ private:
 
   RetentionFinder &Finder;
   const Summaries &Callees;
-  const Flow &Values;
+  const FunctionValues &Values;
   const Loop *Turn;
   /// The save that is restored, unless it is a new one just before the loop.
   const Value *Since;
@@ -57,17 +58,33 @@ private:
 
 //===-- The stretch -------------------------------------------------------===//
 
+/// Whether \p BB may start the step of a `for` or the test of a `do`, going by
+/// where its code stands in the text.
+static bool startsStep(const BasicBlock &BB, const Loop &L) {
+  auto Located = find_if(BB, [](const Instruction &I) {
+    return positionOf(I.getDebugLoc()).first;
+  });
+  if (Located == BB.end())
+    return false;
+  auto Here = positionOf(Located->getDebugLoc());
+  // A `do` jumps back from the end of its body, and a macro has one position.
+  if (const BasicBlock *Latch = L.getLoopLatch())
+    if (L.isLoopExiting(Latch)
+            ? Here > positionOf(Latch->getTerminator()->getDebugLoc())
+            : &BB == Latch && Here == positionOf(L.getStartLoc()))
+      return true;
+  return any_of(predecessors(&BB), [&](const BasicBlock *Body) {
+    return Body->getSingleSuccessor() &&
+           positionOf(Body->getTerminator()->getDebugLoc()) > Here;
+  });
+}
+
 bool Trace::isInLoopText(const DebugLoc &Place) const {
   Loop::LocRange Text = Turn->getLocRange();
   if (!Place || !Text)
     return false;
-  auto Position = [](const DILocation *At) {
-    while (At->getInlinedAt())
-      At = At->getInlinedAt();
-    return std::pair(At->getLine(), At->getColumn());
-  };
-  return Position(Text.getStart()) <= Position(Place) &&
-         Position(Place) <= Position(Text.getEnd());
+  return positionOf(Text.getStart()) <= positionOf(Place) &&
+         positionOf(Place) <= positionOf(Text.getEnd());
 }
 
 bool Trace::isInStretch(const Value *V) const {
@@ -95,6 +112,14 @@ bool Trace::endsWithStretch(AllocaInst &Local) const {
          });
 }
 
+/// The step of a `for` and the test of a `do` run after the body has ended.
+bool Trace::isAfterBody(const BasicBlock &BB) const {
+  return &BB == Turn->getHeader() ||
+         (Turn->contains(&BB) && startsStep(BB, *Turn) &&
+          none_of(Turn->getSubLoops(),
+                  [&](Loop *Inner) { return Inner->contains(&BB); }));
+}
+
 bool Trace::crossesEndOfTurn(const Use &U) const {
   auto *Definition = dyn_cast<Instruction>(U.get());
   if (!Turn || !Definition || Values.localOf(Definition))
@@ -106,18 +131,10 @@ bool Trace::crossesEndOfTurn(const Use &U) const {
       return true;
     Needs = Phi->getIncomingBlock(U);
   }
-  // The step of a `for` and the test of a `do` run after the body has ended.
-  return any_of(Turn->blocks(), [&](BasicBlock *End) {
-    bool IsStep = (End->getName().starts_with("for.inc") ||
-                   End->getName().starts_with("do.cond")) &&
-                  none_of(Turn->getSubLoops(),
-                          [&](Loop *Inner) { return Inner->contains(End); });
-    if (End != Turn->getHeader() && !IsStep)
-      return false;
-    df_iterator_default_set<BasicBlock *> Barred;
-    Barred.insert(Home);
-    return is_contained(depth_first_ext(End, Barred), Needs);
-  });
+  df_iterator_default_set<BasicBlock *> Barred;
+  Barred.insert(Home);
+  return any_of(inverse_depth_first_ext(Needs, Barred),
+                [&](BasicBlock *BB) { return isAfterBody(*BB); });
 }
 
 //===-- Calls -------------------------------------------------------------===//
@@ -268,14 +285,15 @@ RetentionFinder::RetentionFinder(Module &M, const Summaries &Callees,
       inferNonMandatoryLibFuncAttrs(F, FAM.getResult<TargetLibraryAnalysis>(F));
 }
 
-Keepers RetentionFinder::pastTurn(const Flow &Values, const Loop &L,
+Keepers RetentionFinder::pastTurn(const FunctionValues &Values, const Loop &L,
                                   const Value *Index) {
   return Trace(*this, Values, &L, Index).ofOwnObjects();
 }
 
 bool RetentionFinder::keepsOwn(Function &F) {
   if (Answers.try_emplace(&F, true).second && !F.isDeclaration()) {
-    bool Keeps = !Trace(*this, Flow(F, Callees)).ofOwnObjects().empty();
+    bool Keeps =
+        !Trace(*this, FunctionValues(F, Callees)).ofOwnObjects().empty();
     Answers[&F] = Keeps;
   }
   return Answers[&F];
@@ -283,7 +301,7 @@ bool RetentionFinder::keepsOwn(Function &F) {
 
 bool RetentionFinder::keeps(Argument &Parameter) {
   if (Answers.try_emplace(&Parameter, true).second) {
-    Flow Values(*Parameter.getParent(), Callees);
+    FunctionValues Values(*Parameter.getParent(), Callees);
     bool Keeps = !Trace(*this, Values).of(Parameter).empty();
     Answers[&Parameter] = Keeps;
   }

@@ -1,8 +1,8 @@
 //===- mruby-aot.cpp - Compiles mruby programs to native code -------------===//
 
-#include "Compiler.h"
-#include "Installation.h"
-#include "abi.h"
+#include "MRubyDriver/Compiler.h"
+#include "MRubyDriver/Preparation.h"
+#include "abi/abi.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/InitLLVM.h"
@@ -29,6 +29,13 @@ struct CommandLine {
   cl::opt<std::string> Config{
       "mruby-config", cl::value_desc("path"), cl::cat(Category),
       cl::desc("Compile for the build of mruby that this script describes")};
+  cl::opt<bool> Portable{
+      "portable", cl::cat(Category),
+      cl::desc("Use no fast path that relies on mruby's private layouts")};
+  cl::opt<bool> PrintInstallation{
+      "print-installation", cl::cat(Category),
+      cl::desc(
+          "Say what was found of that build, and which fast paths are off")};
   cl::list<hf_stress> Stress{
       "stress", cl::desc("Make rare events common:"), cl::CommaSeparated,
       cl::cat(Category),
@@ -38,9 +45,11 @@ struct CommandLine {
   cl::opt<bool> Remarks{"Rpass-missed",
                         cl::desc("Say which lines stay slow, and why"),
                         cl::cat(Category)};
-  cl::opt<bool> PrintSSA{"print-ssa",
-                         cl::desc("Print each function's Ruby-level SSA"),
-                         cl::cat(Category)};
+  cl::opt<std::string> PrintSSA{
+      "print-ssa", cl::ValueOptional, cl::value_desc("stage"),
+      cl::cat(Category), cl::desc("Print each function's Ruby-level SSA")};
+  cl::opt<bool> VerifySSA{"verify-ssa", cl::cat(Category),
+                          cl::desc("Check the SSA after each stage")};
   cl::opt<Step> Prepare{
       "prepare", cl::ReallyHidden, cl::cat(Category),
       cl::values(clEnumValN(Step::PrepareRuntime, "runtime", ""),
@@ -54,10 +63,18 @@ bool isCIdentifier(StringRef Name) {
 
 Error run(const CommandLine &Flags, StringRef Prefix) {
   StringRef Output = Flags.Common.getOutput();
+  Request Wanted{Prefix.str(), Flags.Config, Flags.Portable};
   if (Flags.Prepare == Step::PrepareRuntime)
-    return Installation::prepareRuntime(Prefix, Flags.Config, Output);
+    return prepareRuntime(Wanted, Output);
   if (Flags.Prepare == Step::PrepareCore)
-    return Installation::prepareCore(Output);
+    return prepareCore(Wanted, Output);
+  std::unique_ptr<Installation> Target;
+  if (Flags.PrintInstallation) {
+    if (Error E = findInstallation(Wanted).moveInto(Target))
+      return E;
+    Target->print(outs());
+    return Error::success();
+  }
 
   if (Flags.Inputs.empty())
     return createStringError("no input files; see 'mruby-aot --help'");
@@ -80,18 +97,18 @@ Error run(const CommandLine &Flags, StringRef Prefix) {
   for (hf_stress Mode : Flags.Stress)
     Work.Stress |= Mode;
   Work.PrintsRemarks = Flags.Remarks;
-  Work.PrintsSSA = Flags.PrintSSA;
+  Work.VerifiesSSA = Flags.VerifySSA;
+  if (Flags.PrintSSA.getNumOccurrences())
+    Work.PrintsSSA = Flags.PrintSSA;
   if (Error E = checkOutputIsNoInput(Work.Output, Work.Inputs))
     return E;
 
-  Expected<std::unique_ptr<Installation>> Target =
-      Installation::find(Prefix, Flags.Config);
-  if (!Target)
-    return Target.takeError();
+  if (Error E = findInstallation(Wanted).moveInto(Target))
+    return E;
   if (getOutputKind(Work.Output) == OutputKind::Executable)
-    if (Error E = (*Target)->checkLinkable())
+    if (Error E = Target->checkLinkable())
       return E;
-  return compile(**Target, Work);
+  return compile(*Target, Work);
 }
 
 } // namespace
@@ -100,8 +117,9 @@ int main(int Argc, char **Argv) {
   InitLLVM Init(Argc, Argv);
   CommandLine Flags;
   cl::HideUnrelatedOptions(Flags.Category);
-  cl::ParseCommandLineOptions(Argc, Argv,
-                              "Compiles mruby programs to native code\n");
+  cl::ParseCommandLineOptions(
+      Argc, Argv, "Compiles mruby programs to native code\n", /*Errs=*/nullptr,
+      /*VFS=*/nullptr, "MRUBY_AOT_OPTIONS");
 
   std::string Executable =
       sys::fs::getMainExecutable(Argv[0], reinterpret_cast<void *>(&run));

@@ -54,17 +54,18 @@ private:
 void ProgramEmitter::emitFunctions(Module &M,
                                    ArrayRef<std::unique_ptr<Graph>> Some) {
   holdfast::Facts Language;
-  Language.ImmediateMask = word::ImmediateMask;
-  Language.ArenaBaseOffset = Lib.Facts.StateArena;
-  Language.ArenaIndexOffset = Lib.Facts.StateArenaIndex;
-  Language.ArenaCapacityOffset = Lib.Facts.StateArenaCapacity;
+  Boxing::describe(Language);
+  Language.ArenaBaseOffset = Lib.Memory.StateArena;
+  Language.ArenaIndexOffset = Lib.Memory.StateArenaIndex;
+  Language.ArenaCapacityOffset = Lib.Memory.StateArenaCapacity;
   Language.NoUnions = Language.NoAddressBits = true;
   Language.write(M);
 
-  ObjectBuilder B(M, Lib.Facts);
+  CodeBuilder B(M, Lib.Memory);
   Lines Debug(M, Model);
   for (const std::unique_ptr<Graph> &G : Some)
-    Emitter(*G, B, Tables, Symbols, Debug, Options.Stress & HF_STRESS_EXITS)
+    Emitter(*G, Lib.VM, B, Tables, Symbols, Debug,
+            Options.Stress & HF_STRESS_EXITS)
         .emit();
 }
 
@@ -81,35 +82,34 @@ Constant *ProgramEmitter::functionTable(Module &M) {
   std::vector<Constant *> Functions(2 * Prog.codes().size(),
                                     Constant::getNullValue(Pointer));
   for (const std::unique_ptr<Graph> &G : Graphs)
-    Functions[2 * (G->Body->Index & ~HF_CORE) + G->Resumes] =
-        Symbols.function(M, *G->Body, G->Resumes);
+    Functions[2 * (G->Body.Index & ~HF_CORE) + G->Resumes] =
+        Symbols.function(M, G->Body, G->Resumes);
   return ConstantArray::get(ArrayType::get(Pointer, Functions.size()),
                             Functions);
 }
 
 /// `int main(int, char **)`, or `mrb_value NAME(mrb_state *)`.
 void ProgramEmitter::emitEntryPoint(Module &M, Constant *Descriptor) {
-  ObjectBuilder B(M, Lib.Facts);
+  CodeBuilder B(M, Lib.Memory);
   bool IsMain = Options.Entry.empty();
-  FunctionType *Signature =
-      IsMain ? FunctionType::get(B.getInt32Ty(), {B.getInt32Ty(), B.getPtrTy()},
-                                 false)
-             : FunctionType::get(B.getInt64Ty(), B.getPtrTy(), false);
+  StringRef Callee = IsMain ? "holdfast_main" : "holdfast_load";
+  FunctionType *Full = Runtime::find(M, Callee).getFunctionType();
+  auto *Signature = FunctionType::get(Full->getReturnType(),
+                                      Full->params().drop_back(), false);
   Function *Entry = Function::Create(Signature, GlobalValue::ExternalLinkage,
                                      IsMain ? "main" : Options.Entry, M);
   Entry->setUWTableKind(UWTableKind::Default);
   B.SetInsertPoint(BasicBlock::Create(M.getContext(), "", Entry));
   SmallVector<Value *> Arguments(make_pointer_range(Entry->args()));
   Arguments.push_back(Descriptor);
-  B.CreateRet(B.call(IsMain ? "holdfast_main" : "holdfast_load",
-                     Signature->getReturnType(), Arguments));
+  B.CreateRet(Runtime(B).call(Callee, Arguments));
 }
 
 void ProgramEmitter::emitData(Module &M) {
   LLVMContext &Context = M.getContext();
   hf_program Numbers =
       Tables.finish(Prog, Lib.MethodHashes, Options.ParsedNames);
-  Numbers.configuration = Lib.Facts.Configuration;
+  Numbers.configuration = Lib.VM.Configuration;
   Numbers.stress = Options.Stress;
   // An hf_program is its pointers, and then its numbers.
   const size_t First = offsetof(hf_program, configuration);
@@ -132,11 +132,20 @@ void ProgramEmitter::emitData(Module &M) {
     emitEntryPoint(M, Descriptor);
 }
 
-std::vector<OwnedModule> emitProgram(const Program &Prog, const Library &Lib,
-                                     const Classes &Model,
-                                     ArrayRef<std::unique_ptr<Graph>> Graphs,
-                                     const ModuleOptions &Options,
-                                     function_ref<void(Module &)> Configure) {
+/// An error passes through any call that may collect. Native frames have
+/// nothing to undo, and need only their tables.
+static void allowUnwinding(Module &M) {
+  for (Function &F : M)
+    if (!F.isIntrinsic() && !F.hasFnAttribute(attr::Leaf) &&
+        !F.doesNotAccessMemory())
+      F.removeFnAttr(Attribute::NoUnwind);
+}
+
+Expected<std::vector<OwnedModule>>
+emitProgram(const Program &Prog, const Library &Lib, const Classes &Model,
+            ArrayRef<std::unique_ptr<Graph>> Graphs,
+            const ModuleOptions &Options,
+            function_ref<Error(Module &)> Configure) {
   // Enough to pay for a module. The split depends on nothing but the program.
   const size_t NodesPerModule = 2000;
   ProgramEmitter Emit(Prog, Lib, Model, Graphs, Options);
@@ -151,11 +160,21 @@ std::vector<OwnedModule> emitProgram(const Program &Prog, const Library &Lib,
     Graphs = Graphs.drop_front(Some.size());
     OwnedModule &Next = Modules.emplace_back();
     Next.Context = std::make_unique<LLVMContext>();
-    Next.IR = std::make_unique<Module>(Options.Script, *Next.Context);
-    Configure(*Next.IR);
+    if (Error E = Runtime::createModule(Options.Runtime, *Next.Context)
+                      .moveInto(Next.IR))
+      return E;
+    Next.IR->setModuleIdentifier(Options.Script);
+    Next.IR->setSourceFileName(Options.Script);
+    if (Error E = Configure(*Next.IR))
+      return E;
     Emit.emitFunctions(*Next.IR, Some);
   } while (!Graphs.empty());
   Emit.emitData(*Modules.back().IR);
+  for (OwnedModule &Each : Modules) {
+    Runtime::dropUnused(*Each.IR);
+    if (Lib.VM.RaisesByUnwinding)
+      allowUnwinding(*Each.IR);
+  }
   return Modules;
 }
 

@@ -4,6 +4,7 @@
 #define HOLDFAST_MRUBY_CODEGEN_MODULES_H
 
 #include "MRuby/SSA/Graph.h"
+#include "MRuby/Target/Library.h"
 #include "llvm/IR/Module.h"
 
 namespace holdfast::mruby {
@@ -19,6 +20,8 @@ struct ModuleOptions {
   uint32_t Stress = 0;
   /// Allows several modules, which can be compiled at the same time.
   bool Splits = false;
+  /// The bitcode of what is declared and inlined of the runtime.
+  llvm::StringRef Runtime = {};
 };
 
 /// A module with a context of its own, so that any thread can take it.
@@ -32,11 +35,11 @@ llvm::StringRef getPipeline();
 
 /// Emits the graphs, the tables and the entry point. \p Configure gives a new
 /// module its target.
-std::vector<OwnedModule>
+llvm::Expected<std::vector<OwnedModule>>
 emitProgram(const Program &Prog, const Library &Lib, const Classes &Model,
             llvm::ArrayRef<std::unique_ptr<Graph>> Graphs,
             const ModuleOptions &Options,
-            llvm::function_ref<void(llvm::Module &)> Configure);
+            llvm::function_ref<llvm::Error(llvm::Module &)> Configure);
 
 } // namespace holdfast::mruby
 

@@ -1,0 +1,106 @@
+/* Fast paths of the core classes, which need no callinfo of their own. */
+
+#ifndef HOLDFAST_RUNTIME_MRUBY_CORE_CORE_H
+#define HOLDFAST_RUNTIME_MRUBY_CORE_CORE_H
+
+#include "lookup/lookup.h"
+
+#pragma GCC visibility push(hidden)
+
+enum { HF_ENTRY_HINTS = 1024 };
+
+typedef struct hf_core_state {
+  union {
+    hf_vm_state vm;
+    hf_library_state library;
+    hf_heap_state heap;
+    hf_lookup_state lookup;
+  };
+  hf_unit *core_unit; /* The library's Ruby methods. */
+  mrb_sym initialize_copy, hash_default, default_value;
+  uint32_t entry_hints[HF_ENTRY_HINTS];
+} hf_core_state;
+
+static inline hf_core_state *hf_core_of(const hf_unit *unit) {
+  return (hf_core_state *)unit->state;
+}
+
+/* shortcuts.c */
+HF_ENTRY(bool, holdfast_is_a, const struct RClass HF_HEAP *class_,
+         struct RClass HF_HEAP *module);
+void hf_choose_shortcut(hf_core_state *state, hf_target *target);
+
+/* hashes.c */
+HF_ENTRY(hf_value, holdfast_hash_lookup, hf_unit *unit, hf_value hash,
+         hf_value key);
+HF_ENTRY(hf_value, holdfast_hash_contains, hf_unit *unit, hf_value hash,
+         hf_value key);
+HF_ENTRY(hf_value, holdfast_find_keyword, hf_unit *unit, hf_value hash,
+         hf_value key);
+HF_ENTRY(bool, holdfast_drop_keyword, hf_unit *unit, hf_value hash,
+         hf_value key);
+HF_ENTRY(bool, holdfast_no_keywords, hf_value hash);
+
+/* entries.c */
+/* A key that is compared without running Ruby. */
+static inline bool hf_is_plain_key(mrb_value key) {
+  return mrb_fixnum_p(key) || mrb_symbol_p(key) || mrb_string_p(key);
+}
+
+mrb_value hf_hash_fetch(hf_core_state *state, mrb_value hash, mrb_value key);
+void hf_hash_drop(hf_core_state *state, mrb_value hash, mrb_value key);
+mrb_value hf_copy_keywords(hf_core_state *state, mrb_value hash);
+bool hf_hash_store(hf_core_state *state, mrb_value hash, mrb_value key,
+                   mrb_value value);
+struct RArray *hf_hash_column(hf_core_state *state, mrb_value hash,
+                              bool values);
+
+/* strings.c */
+HF_ENTRY(bool, holdfast_string_equals, hf_value string, const char *bytes,
+         int64_t length);
+struct RString *hf_join_strings(hf_unit *unit, mrb_value left, mrb_value right);
+
+/* append.c */
+HF_ENTRY(bool, holdfast_append_literal, hf_unit *unit, hf_value string,
+         const char *bytes, int64_t length);
+HF_ENTRY(bool, holdfast_string_append, hf_unit *unit, hf_value string,
+         hf_value part);
+bool hf_append_bytes(hf_core_state *state, struct RString *string,
+                     const char *bytes, size_t length);
+
+enum { HF_DIGITS = 20 };
+char *hf_format_integer(char *buffer, mrb_int value);
+
+/* elements.c */
+bool hf_array_store(hf_unit *unit, struct RArray *array, int64_t index,
+                    mrb_value value);
+HF_ENTRY(HF_RARE bool, holdfast_store_element, hf_unit *unit,
+         struct RArray HF_HEAP *array, int64_t index, hf_value value);
+HF_ENTRY(HF_RARE hf_value, holdfast_load_element, hf_value array,
+         int64_t index);
+HF_ENTRY(hf_value, holdfast_array_pop, struct RArray HF_HEAP *array);
+
+/* variables.c */
+HF_ENTRY(HF_RARE mrb_value *, holdfast_find_variable, hf_unit *unit,
+         uint32_t name, hf_slot_cache *cache, hf_value holder);
+HF_ENTRY(hf_value, holdfast_get_ivar, hf_unit *unit, uint32_t name,
+         hf_value object);
+HF_ENTRY(hf_value, holdfast_get_global, hf_unit *unit, uint32_t name);
+HF_ENTRY(bool, holdfast_add_ivar, hf_unit *unit, uint32_t name, hf_value object,
+         hf_value value);
+HF_ENTRY(bool, holdfast_add_global, hf_unit *unit, uint32_t name,
+         hf_value value);
+bool hf_add_ivar(mrb_state *mrb, mrb_value object, mrb_sym name,
+                 mrb_value value);
+
+/* operations.c */
+mrb_value hf_perform(mrb_state *mrb, enum hf_operation operation, mrb_value a,
+                     mrb_value b, mrb_value c);
+
+static inline bool hf_is_number(mrb_value value) {
+  return mrb_integer_p(value) || mrb_float_p(value);
+}
+
+#pragma GCC visibility pop
+
+#endif
