@@ -299,6 +299,8 @@ bool Walk::stepCall(Path &P, CallBase &Call) {
     if ((Here & Protected) && Holder && isa<LoadInst>(Origin) &&
         P.Stands == Standing::Linked && isEquivalent(Holder, Origin))
       Roles |= Protected;
+    if (referenceReadBy(U) == Origin)
+      Roles |= Here & Stored;
     if (!P.holds(Holder))
       continue;
     if (isa<AllocaInst>(Holder) && (Here & (SetRooted | SetUnrooted))) {

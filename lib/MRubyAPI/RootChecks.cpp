@@ -61,6 +61,26 @@ static bool isFollowed(Source From) {
   return From > Source::Stable && From != Source::Local;
 }
 
+/// Whether \p Origin reads a C++ reference whose value is already in a
+/// container.
+static bool wasStoredBefore(const FunctionValues &Values, Value &Origin) {
+  const Argument *Reference = referenceReadBy(&Origin);
+  return Reference &&
+         any_of(instructions(Values.function()), [&](Instruction &I) {
+           auto *Call = dyn_cast<CallBase>(&I);
+           return Call &&
+                  any_of(
+                      Call->args(),
+                      [&](Use &U) {
+                        return referenceReadBy(U) == Reference &&
+                               (Values.effects(*Call).roles(U.getOperandNo()) &
+                                Stored);
+                      }) &&
+                  Values.dominators().dominates(Call,
+                                                cast<Instruction>(&Origin));
+         });
+}
+
 //===-- Wording -----------------------------------------------------------===//
 
 static constexpr StringLiteral KeepFirst =
@@ -265,7 +285,7 @@ void Checker::checkValues() {
       checkValue(*Origin, Source::Unknown);
     else if (isHandedOverToRoot(Values, *Origin))
       checkValue(*Origin, Source::Removed);
-    else if (isFollowed(From))
+    else if (isFollowed(From) && !wasStoredBefore(Values, *Origin))
       checkValue(*Origin, From);
   }
   for (Instruction &I : instructions(F))

@@ -88,6 +88,15 @@ bool isInBufferOf(StringRef Tag, const Value *Address, bool ThroughCallers) {
   return false;
 }
 
+const Argument *referenceReadBy(const Value *V) {
+  const auto *Load = dyn_cast<LoadInst>(V);
+  const auto *Parameter =
+      Load ? dyn_cast<Argument>(Load->getPointerOperand()->stripPointerCasts())
+           : nullptr;
+  return Parameter && Parameter->getDereferenceableBytes() ? Parameter
+                                                           : nullptr;
+}
+
 static bool isEquivalent(const Value *A, const Value *B, unsigned Depth) {
   A = A->stripPointerCasts();
   B = B->stripPointerCasts();

@@ -33,6 +33,9 @@ llvm::StringRef structOfField(const llvm::Value *Address);
 bool isInBufferOf(llvm::StringRef Tag, const llvm::Value *Address,
                   bool ThroughCallers = false);
 
+/// The C++ reference parameter whose value \p V reads, or null.
+const llvm::Argument *referenceReadBy(const llvm::Value *V);
+
 /// Whether \p A and \p B are computed alike from the same variables.
 bool isEquivalent(const llvm::Value *A, const llvm::Value *B);
 

@@ -73,3 +73,23 @@ void addToLocal(mrb_state *State) {
   std::vector<mrb_value> Arguments;
   Arguments.push_back(mrb_ary_new(State));
 }
+
+static void remember(mrb_state *mrb, mrb_value seen, const mrb_value &value) {
+  mrb_ary_push(mrb, seen, value);
+  mrb_inspect(mrb, seen);
+  mrb_p(mrb, value);
+}
+
+void stored_through_a_reference(mrb_state *mrb, mrb_value seen,
+                                mrb_value list) {
+  remember(mrb, seen, mrb_ary_entry(list, 0));
+}
+
+static void forget(mrb_state *mrb, mrb_value seen, const mrb_value &value) {
+  mrb_inspect(mrb, seen);
+  mrb_p(mrb, value);
+}
+
+void lost_through_a_reference(mrb_state *mrb, mrb_value seen, mrb_value list) {
+  forget(mrb, seen, mrb_ary_entry(list, 0)); // finds: unrooted-use
+}
