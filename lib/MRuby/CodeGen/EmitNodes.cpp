@@ -101,6 +101,12 @@ Value *Emitter::emitNode(const Node &N, const Block &In) {
     return coreClass(N.get<payload::Kinds>().Ty);
   case Op::ObjectClass:
     return coreClass(type::Object);
+  case Op::IndexedClass:
+    return classInState(N.get<payload::Kinds>().Ty == type::Array
+                            ? Memory.StateIndexedArrays
+                            : Memory.StateIndexedHashes);
+  case Op::AssignedClass:
+    return classInState(Memory.StateAssignedArrays);
   case Op::SameClass:
     return B.CreateICmpEQ(Get(0), Get(1));
   case Op::IsA:

@@ -7,6 +7,10 @@ using namespace llvm;
 
 namespace holdfast::mruby {
 
+Value *Emitter::classInState(uint32_t Offset) {
+  return B.load(B.Reference, State, Offset, B.tag(Region::Definitions));
+}
+
 /// For type::Object, the class Object.
 Value *Emitter::coreClass(Type Kind) {
   const DenseMap<Type, uint32_t> Offsets{
@@ -20,8 +24,7 @@ Value *Emitter::coreClass(Type Kind) {
       {type::Range, Memory.StateRangeClass},
       {type::Proc, Memory.StateProcClass},
       {type::Object, Memory.StateObjectClass}};
-  return B.load(B.Reference, State, Offsets.at(Kind),
-                B.tag(Region::Definitions));
+  return classInState(Offsets.at(Kind));
 }
 
 Value *Emitter::isObjectOf(Value *Object, ObjectShape Shapes) {

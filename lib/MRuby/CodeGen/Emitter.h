@@ -50,6 +50,7 @@ private:
   Value *floatFunction(const Node &N);
 
   // EmitObjects.cpp.
+  Value *classInState(uint32_t Offset);
   Value *coreClass(Type Kind);
   Value *isObjectOf(Value *Object, ObjectShape Shapes);
   Value *checkMethod(const Node &N);

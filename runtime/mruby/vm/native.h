@@ -13,6 +13,7 @@
 #include "abi/abi.h"
 #include "vm/boundary.h"
 #include "vm/frames.h"
+#include "vm/indexing.h"
 #include "vm/tables.h"
 
 #pragma GCC visibility push(hidden)

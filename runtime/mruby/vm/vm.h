@@ -14,11 +14,13 @@
 /* Spreads addresses over a table, in the high bits of a product. */
 #define HF_GOLDEN_RATIO 0x9e3779b97f4a7c15U
 
-#if !__has_include(<mruby/internal.h>)
 mrb_value mrb_str_aref(mrb_state *, mrb_value, mrb_value, mrb_value);
 mrb_noreturn void mrb_method_missing(mrb_state *, mrb_sym, mrb_value,
                                      mrb_value);
 mrb_int mrb_ci_nregs(mrb_callinfo *);
+
+#if !HF_DECLARES_EXEC_IREP
+mrb_value mrb_exec_irep(mrb_state *, mrb_value, struct RProc *);
 #endif
 
 #if !HF_DIVIDES_TO_VALUES
