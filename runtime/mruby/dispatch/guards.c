@@ -47,6 +47,7 @@ static bool compares_identity(hf_dispatch_state *state, struct RClass *class_) {
   if (is_builtin(state, equal, HF_BUILTIN_SAME))
     return true;
   return class_ == mrb->symbol_class && equal->native &&
+         state->library.comparable_equal &&
          equal->native->code->hash == state->library.comparable_equal &&
          resolves_to(state, class_, state->compare,
                      HF_BUILTIN_SYMBOL_COMPARE) &&

@@ -140,17 +140,36 @@ static void find_accessors(hf_library_state *state, mrb_state *scratch) {
   sample_record(state, scratch, "Data", "define");
 }
 
+static const struct RProc *find_idiom(mrb_state *scratch, const char *owner,
+                                      const char *name, hf_idiom *is_usual) {
+  const hf_method method = find_method(scratch, owner, name);
+  return method.proc && !method.function &&
+                 is_usual(scratch, method.proc->body.irep)
+             ? method.proc
+             : NULL;
+}
+
 /* One that is in read-only memory is the same in every state. */
-static const struct RProc *
-find_shared_proc(mrb_state *scratch, const char *owner, const char *name) {
-  const struct RProc *proc = find_method(scratch, owner, name).proc;
+static const struct RProc *if_shared(const struct RProc *proc) {
   return proc && proc->HF_COLOUR == MRB_GC_RED ? proc : NULL;
 }
 
-static uint32_t hash_of(mrb_state *scratch, const char *owner,
-                        const char *name) {
-  return hf_irep_hash(scratch,
-                      find_method(scratch, owner, name).proc->body.irep);
+static uint32_t hash_of(mrb_state *scratch, const struct RProc *proc) {
+  return proc ? hf_irep_hash(scratch, proc->body.irep) : 0;
+}
+
+static void find_idioms(hf_library_state *state, mrb_state *scratch) {
+  state->class_new =
+      if_shared(find_idiom(scratch, "Class", "new", hf_is_usual_new));
+  state->proc_call =
+      if_shared(find_idiom(scratch, "Proc", "call", hf_is_usual_call));
+  state->not_equal = if_shared(
+      find_idiom(scratch, "BasicObject", "!=", hf_is_usual_not_equal));
+  state->not_equal_hash = hf_irep_hash(scratch, &hf_not_equal_code);
+  state->comparable_equal = hash_of(
+      scratch, find_idiom(scratch, "Comparable", "==", hf_is_usual_equal));
+  state->symbol_to_proc = hash_of(
+      scratch, find_idiom(scratch, "Symbol", "to_proc", hf_is_usual_to_proc));
 }
 
 static mrb_value survey_scratch(mrb_state *scratch, void *data) {
@@ -159,12 +178,7 @@ static mrb_value survey_scratch(mrb_state *scratch, void *data) {
   for (size_t i = 0; i < HF_BUILTIN_COUNT; ++i)
     state->builtins[i] = function_or_absent(
         find_method(scratch, builtin_names[i].owner, builtin_names[i].names));
-  state->class_new = find_shared_proc(scratch, "Class", "new");
-  state->proc_call = find_shared_proc(scratch, "Proc", "call");
-  state->not_equal = find_shared_proc(scratch, "BasicObject", "!=");
-  state->not_equal_hash = hf_irep_hash(scratch, &hf_not_equal_code);
-  state->comparable_equal = hash_of(scratch, "Comparable", "==");
-  state->symbol_to_proc = hash_of(scratch, "Symbol", "to_proc");
+  find_idioms(state, scratch);
   find_known_methods(state, scratch);
   find_accessors(state, scratch);
   return mrb_nil_value();

@@ -26,8 +26,8 @@ typedef struct {
   hf_configuration configuration;
   mrb_func_t builtins[HF_BUILTIN_COUNT];
   mrb_func_t attr_reader, attr_writer, member_reader, member_writer;
+  /* Each is null, or has a hash of 0, unless it is written in the usual way. */
   const struct RProc *class_new, *proc_call, *not_equal;
-  /* The hashes of their code. */
   uint32_t comparable_equal, symbol_to_proc, not_equal_hash;
   mrb_func_t known[HF_KNOWN_PLACES];
   uint8_t reaches[HF_KNOWN_PLACES];
@@ -45,6 +45,11 @@ mrb_state *hf_open_scratch(void);
 /* library.c */
 bool hf_survey_library(hf_library_state *state);
 enum hf_reach hf_reach_of(const hf_library_state *state, mrb_func_t function);
+
+/* idioms.c */
+typedef bool hf_idiom(mrb_state *mrb, const mrb_irep *irep);
+hf_idiom hf_is_usual_new, hf_is_usual_call, hf_is_usual_not_equal,
+    hf_is_usual_equal, hf_is_usual_to_proc;
 
 /* identity.c */
 extern const mrb_irep hf_not_equal_code;

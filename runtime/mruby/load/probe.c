@@ -200,6 +200,8 @@ static const char *find_disagreement(mrb_state *mrb) {
     return "the layout of its state, or how it raises errors";
   if (!hf_survey_library(&survey))
     return "how it starts";
+  if (!survey.proc_call)
+    return "how it calls a Proc";
   if (survey.configuration.characters_are_bytes != HF_CHARACTERS_ARE_BYTES)
     return "MRB_UTF8_STRING";
   return survey.configuration.has_big_integers == HF_HAS_BIG_INTEGERS
