@@ -152,8 +152,14 @@ ClassInfo *BodyScanner::send(const Instruction &I) {
     mixIn(*Receiver->Singleton, Name, Arguments);
   if (Name == "alias_method" && Arguments.size() == 2)
     alias(*Receiver, Arguments[0].Symbol, *Receiver, Arguments[1].Symbol);
+  if (Arguments.empty() &&
+      is_contained({"public", "protected", "private"}, Name))
+    Receiver->DefinesProtected = Name == "protected";
   for (const Known &Argument : Arguments) {
     StringRef Symbol = Argument.Symbol;
+    if (MethodInfo *Method = Receiver->Methods.lookup(Symbol);
+        Method && Name == "protected")
+      Method->IsProtected = true;
     StringRef Ivar =
         Model.IvarNames.insert(("@" + Symbol).str()).first->getKey();
     if (Name == "attr" || Name == "attr_reader" || Name == "attr_accessor")
@@ -210,7 +216,7 @@ BodyScanner::Known BodyScanner::evaluate(const Instruction &I) {
       Model.define(*First(), Symbols[I.B], {MethodInfo::Ruby, First(), Method});
       Model.Owners[Method] = First();
     }
-    return {};
+    return {nullptr, Symbols[I.B]};
   case Opcode::Alias:
     alias(Target, Symbols[I.A], Target, Symbols[I.B]);
     return {};
@@ -226,6 +232,7 @@ void BodyScanner::scan() {
     for (unsigned Register : getRegisterEffects(Body.Source, I).Writes)
       Registers[Register] = Result;
   }
+  Target.DefinesProtected = false;
 }
 
 ClassInfo &Classes::addClass(StringRef Name, ClassInfo *Super) {
@@ -247,7 +254,8 @@ ClassInfo &Classes::addClass(StringRef Name, ClassInfo *Super) {
 }
 
 void Classes::define(ClassInfo &Owner, StringRef Name, MethodInfo Method) {
-  const MethodInfo *&Entry = Owner.Methods[Name];
+  MethodInfo *&Entry = Owner.Methods[Name];
+  Method.IsProtected |= Owner.DefinesProtected;
   Method.IsRedefinition = Entry && !Entry->IsCore;
   Method.Owner = &Owner;
   Entry = &AllMethods.emplace_back(Method);

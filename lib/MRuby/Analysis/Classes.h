@@ -24,6 +24,7 @@ struct MethodInfo {
   /// It replaces another method of the program's, so either may be called.
   bool IsRedefinition = false;
   bool IsCore = false;
+  bool IsProtected = false;
 
   bool isMember() const { return Kind == MemberReader || Kind == MemberWriter; }
   bool writes() const { return Kind == Writer || Kind == MemberWriter; }
@@ -41,8 +42,10 @@ struct ClassInfo {
   llvm::SmallVector<ClassInfo *, 1> Prepended, Included;
   /// Those that name it as their superclass or mix it in.
   llvm::SmallVector<ClassInfo *, 2> Heirs;
-  llvm::StringMap<const MethodInfo *> Methods;
+  llvm::StringMap<MethodInfo *> Methods;
   llvm::StringMap<ClassInfo *> Constants;
+  /// Its body has called `protected` for the methods that follow.
+  bool DefinesProtected = false;
   /// A Struct's.
   llvm::SmallVector<llvm::StringRef, 0> Members;
 

@@ -60,18 +60,20 @@ void Arguments::send(const Instruction &I) {
 /// Unpacks a splat whose elements are known, and drops empty keywords.
 void Arguments::spread(Call &C) {
   Node *Block = B.slot(C.block()), *Keywords = B.slot(C.keywords());
+  // What the VM makes of keywords may depend on whether the rest are packed.
+  bool KeepsEmpty = B.VM.CountsEmptyKeywords || B.VM.IgnoresPlainKeywords;
   if (const VirtualObject *Hash =
           C.HasKeywords ? Ops.findVirtual(Keywords, HF_VIRTUAL_HASH) : nullptr)
-    C.HasKeywords = !Hash->Names.empty() ||
-                    (B.VM.CountsEmptyKeywords && C.Count != PackedCount);
+    C.HasKeywords =
+        !Hash->Names.empty() || (KeepsEmpty && C.Count != PackedCount);
   const VirtualObject *Array =
       C.Count == PackedCount
           ? Ops.findVirtual(B.slot(C.Base + 1), HF_VIRTUAL_ARRAY)
           : nullptr;
-  // Keywords that turn out to be empty would then count as an argument.
-  bool MayCountEmpty =
-      B.VM.CountsEmptyKeywords && C.HasKeywords && !Keywords->isVirtual();
-  if (Array && Array->Fields.size() < PackedCount - 1 && !MayCountEmpty) {
+  bool MustStayPacked =
+      C.HasKeywords && (B.VM.IgnoresPlainKeywords ||
+                        (B.VM.CountsEmptyKeywords && !Keywords->isVirtual()));
+  if (Array && Array->Fields.size() < PackedCount - 1 && !MustStayPacked) {
     C.Count = Array->Fields.size();
     for (auto [Index, Element] : enumerate(Array->Fields))
       B.slot(C.Base + 1 + Index) = Element;

@@ -32,6 +32,12 @@ Node *Arithmetic::compareInts(Comparison How, Node *Left, Node *Right) {
                 : Ops.add(Op::CompareInt, type::Bool, {Left, Right}, How);
 }
 
+Node *Arithmetic::roundToFloat(Node *Int) {
+  // Adding a zero drops the precision that a Float lacks.
+  return newFloat(Op::AddFloat, {Ops.add(Op::IntToFloat, type::Float, Int),
+                                 Ops.floating(-0.0)});
+}
+
 Node *Arithmetic::compareAsMethod(Comparison How, Node *Left, Node *Right) {
   // Rounding to a Float keeps the order of an integer and a small constant.
   auto IsSmall = [](const Node *N) {
@@ -40,10 +46,9 @@ Node *Arithmetic::compareAsMethod(Comparison How, Node *Left, Node *Right) {
   };
   if (Ops.VM.ComparesIntegersExactly || IsSmall(Left) || IsSmall(Right))
     return compareInts(How, Left, Right);
-  return Ops.add(Op::CompareFloat, type::Bool,
-                 {Ops.add(Op::IntToFloat, type::Float, Left),
-                  Ops.add(Op::IntToFloat, type::Float, Right)},
-                 How);
+  return Ops.add(
+      Op::CompareFloat, type::Bool,
+      {roundToFloat(Left), Ops.add(Op::IntToFloat, type::Float, Right)}, How);
 }
 
 Node *Arithmetic::compareFloats(Comparison How, Node *Left, Node *Right) {
@@ -71,11 +76,24 @@ Node *Arithmetic::newFloat(Op Operation, ArrayRef<Node *> Inputs,
              : Ops.add(Operation, type::Float, Inputs, Payload);
 }
 
-Node *Arithmetic::toFloat(Attempts &Ways, Node *Value) {
+/// Whether a Float can hold an Int, and all that are nearer to zero.
+Node *Arithmetic::fitsFloat(Node *Value) {
+  const int64_t Limit = int64_t(1) << std::numeric_limits<double>::digits;
+  if (std::optional<int64_t> Known = Value->integer())
+    return Ops.boolean(-Limit <= *Known && *Known <= Limit);
+  return Ops.select(
+      type::Bool, compareInts(Comparison::Less, Value, Ops.integer(-Limit)),
+      Ops.boolean(false),
+      compareInts(Comparison::LessEqual, Value, Ops.integer(Limit)));
+}
+
+Node *Arithmetic::toFloat(Attempts &Ways, Node *Value, bool MayRound) {
   Type Likely = guess(Value) & type::Number;
   auto FromInt = [&] {
-    return Ops.add(Op::IntToFloat, type::Float,
-                   Ways.requireType(Value, type::Int));
+    Node *Int = Ways.requireType(Value, type::Int);
+    if (!MayRound && Ops.isReachable())
+      Ways.require(fitsFloat(Int), HF_EXIT_OVERFLOW);
+    return Ops.add(Op::IntToFloat, type::Float, Int);
   };
   if (Likely == type::Float)
     return Ways.requireType(Value, type::Float);

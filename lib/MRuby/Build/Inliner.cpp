@@ -88,7 +88,7 @@ void Inliner::inlineFrame(const Call &C, Frame Callee, const Node *Closure) {
       Call{{},
            0,
            Sig.positional(),
-           Sig.Keywords && (C.HasKeywords || B.VM.CountsEmptyKeywords)}
+           Sig.Keywords && (C.HasKeywords || B.VM.AlwaysCountsKeywords)}
           .argc();
   unsigned Optionals = bind(C, Body);
   if (!B.isReachable())

@@ -41,6 +41,9 @@ bool InliningPolicy::canBind(const Call &C, const Code &Callee, bool IsStrict) {
   if ((C.HasKeywords && (!Keywords || Keywords->Names.empty())) ||
       (Sig.RefusesBlock && !B.slot(C.block())->is(type::Nil)))
     return false;
+  if (B.VM.IgnoresPlainKeywords && IsStrict && C.HasKeywords && !Sig.Keywords &&
+      Sig.positional() == Sig.Required)
+    return false;
   unsigned Count = C.Count + (C.HasKeywords && !Sig.Keywords);
   if (IsStrict)
     return Count >= Sig.Required + Sig.Post &&

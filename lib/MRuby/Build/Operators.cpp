@@ -89,8 +89,10 @@ void Operators::tryNumbers(Attempts &Ways, Opcode Operator, unsigned Base) {
     return;
   // Two Ints do not get here: they were tried above, or one operand is required
   // to be a Float.
-  Node *X = Math.toFloat(Ways, B.slot(Base));
-  Node *Y = B.isReachable() ? Math.toFloat(Ways, B.slot(Base + 1)) : nullptr;
+  bool MayRound = !Info.Compares || !B.VM.ComparesMixedExactly;
+  Node *X = Math.toFloat(Ways, B.slot(Base), MayRound);
+  Node *Y = B.isReachable() ? Math.toFloat(Ways, B.slot(Base + 1), MayRound)
+                            : nullptr;
   if (B.isReachable())
     Ways.succeed(Base, Info.Compares ? Math.compareFloats(*Info.Compares, X, Y)
                                      : Math.newFloat(Info.OnFloats, {X, Y}));
@@ -196,10 +198,16 @@ void Operators::binary(const Instruction &I) {
 }
 
 /// Requires an Array or a Hash that the VM would index without a send.
-Node *Operators::requirePlain(Attempts &Ways, Node *Value, Type Kind) {
+Node *Operators::requirePlain(Attempts &Ways, Node *Value, Type Kind,
+                              bool Assigns) {
   Value = Ways.requireType(Value, Kind);
-  if (B.isReachable() && B.VM.IndexesExactClasses && !Value->isVirtual())
-    Ways.require(Ops.sameClass(Ops.classOf(Value), Ops.coreClass(Kind)));
+  if (!B.isReachable() || !B.VM.IndexesExactClasses ||
+      (Value->isVirtual() && !B.VM.WatchesIndexing))
+    return Value;
+  Node *Served =
+      Assigns ? Ops.add(Op::AssignedClass, type::None)
+              : Ops.add(Op::IndexedClass, type::None, {}, payload::Kinds{Kind});
+  Ways.require(Ops.sameClass(Ops.classOf(Value), Served));
   return Value;
 }
 
@@ -221,7 +229,7 @@ void Operators::setIndex(const Instruction &I) {
     return sendTo(Likely, C);
   Attempts Ways(Ops, Likely == type::Array && Key == type::Int);
   if ((Likely & type::Array) && (Key & type::Int)) {
-    requirePlain(Ways, B.slot(C.Base), type::Array);
+    requirePlain(Ways, B.slot(C.Base), type::Array, /*Assigns=*/true);
     Ways.requireType(B.slot(C.Base + 1), type::Int);
     if (B.isReachable())
       Ways.succeed(C.Base, Ops.arraySet(B.slot(C.Base), B.slot(C.Base + 1),
@@ -240,7 +248,10 @@ void Operators::index(const Instruction &I) {
     return sendTo(Likely, C);
   if (VirtualObject *Known = Ops.findVirtual(Receiver, HF_VIRTUAL_HASH);
       Known && Index->Operation == Op::Symbol && Known->field(Index->name())) {
-    B.slot(C.Base) = Known->field(Index->name());
+    Node *Value = Known->field(Index->name());
+    Attempts Certainly(Ops, /*IsCertain=*/true);
+    requirePlain(Certainly, Receiver, type::Hash);
+    B.slot(C.Base) = Value;
     return;
   }
 

@@ -29,7 +29,8 @@ private:
   bool mayBeOverloaded(llvm::StringRef Name, Node *Left, Node *Right);
   void tryNumbers(Attempts &Ways, Opcode Operator, unsigned Base);
   void tryEquality(Attempts &Ways, const Call &C);
-  Node *requirePlain(Attempts &Ways, Node *Value, Type Kind);
+  Node *requirePlain(Attempts &Ways, Node *Value, Type Kind,
+                     bool Assigns = false);
   void sendTo(Type Kind, const Call &C);
 
   GraphBuilder &B;

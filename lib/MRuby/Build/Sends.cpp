@@ -109,6 +109,9 @@ Node *Sends::receiverClass(Attempts &Ways, const Call &C) {
 
 /// Whether the method can be inlined or called directly.
 bool Sends::canCall(const Call &C, const MethodInfo &Method) {
+  // No guard admits it, since it depends on who calls.
+  if (Method.IsProtected && B.lookupOf(C.Name) == HF_LOOKUP_PUBLIC)
+    return false;
   if (Method.Kind != MethodInfo::Ruby)
     return Method.Kind != MethodInfo::Function && C.argc() == Method.writes();
   return Inline.shouldInline(C, *Method.Body) ||

@@ -106,6 +106,8 @@ Node *Translator::evaluate(const Instruction &I) {
   case Opcode::InternLiteral:
     return Real.operate(HF_OP_INTERN, type::Symbol, Make.makeString(I.B));
   case Opcode::Intern:
+    // A collection of symbols would not see those that native code holds.
+    Ops.guard(Ops.boolean(!B.VM.CollectsSymbols), HF_EXIT_UNSUPPORTED);
     return Real.operate(HF_OP_INTERN, type::Symbol, Vars.read(I.A));
   case Opcode::Hash:
     return Make.makeHash(Vars.readRange(I.A, 2 * I.B));

@@ -212,7 +212,7 @@ Node *Variables::blockGiven() {
       Sig.blockRegister() >= Outer.Body->Source.NumLocals)
     return nullptr;
   // Without keywords in the call, the VM takes their empty Hash for the block.
-  if (Sig.Keywords && !B.VM.CountsEmptyKeywords &&
+  if (Sig.Keywords && !B.VM.AlwaysCountsKeywords &&
       (!Outer.Caller || Outer.Argc == Sig.positional()))
     return Outer.Caller ? Ops.boolean(true) : nullptr;
   return Ops.hasType(read(Outer, Sig.blockRegister()), type::NotNil);

@@ -15,7 +15,7 @@ def pair(a, b) [a, b] end
 
 def arguments
   many = [1, 2, 3, 4, 5]
-  [each_kind(1, 9), each_kind(*many) { 6 }, pair(1, key: 2),
+  [each_kind(1, 9), each_kind(*many) { 6 }, outcome { pair(1, key: 2) },
    outcome { pair(1) }, outcome { pair(*many) }]
 end
 
@@ -93,12 +93,13 @@ class Derived < Base
 end
 
 def inheritance() [Derived.new.name(1), outcome { Derived.new.title(2) }] end
+def relays() [[Base.new(5)].map(&:size), :a == :b, outcome { [Base.new].map(&:hidden) }] end
 def missing() [Derived.new.ghost(1, 2), outcome { Derived.new.absent }[0]] end
 def constants() Derived.new.constants end
 
 def visibility
   object = Base.new
-  [outcome { object.hidden }, outcome { object.shared }, object.peer(object),
+  [outcome { object.hidden }, outcome { object.shared }, outcome { object.peer(object) },
    object.__send__(:hidden)]
 end
 
@@ -123,13 +124,24 @@ end
 
 def calculate(a, b)
   [outcome { a + b }, outcome { a - b }, outcome { a * b }, outcome { a / b },
-   outcome { a % b }, a <=> b, a == b]
+   outcome { a % b }, a <=> b, a == b, a > b]
 end
 
 def arithmetic
   large = (1 << 62) - 1
-  [[7, -2], [-7, 0], [large, 1], [large, large], [0.1, 3], [1e300, 1e-300]]
-    .map { |a, b| calculate(a, b) }
+  [[7, -2], [-7, 0], [large, 1], [large, large], [0.1, 3], [1e300, 1e-300],
+   [(1 << 53) + 1, 2.0**53]].map { |a, b| calculate(a, b) }
+end
+
+# What native code gives for these is not the library's answer, but its own.
+def functions
+  text = "text"
+  name = :name.to_s
+  list = [3, 4, 5]
+  [name, name.frozen?, 12.to_s.frozen?, text.dup, text * 2,
+   text[1, 2], text[4, 0], text <=> "u", text.include?("x"),
+   list.dup.shift, list[3, 0], [text, text].join("-"), {a: 1}.keys, 2**10,
+   -7 >> 1, 1 << -1, -2.5.floor, (1...3) === 3, text.respond_to?(:initialize)]
 end
 
 class Changing
@@ -169,6 +181,22 @@ def collection
   [kept[0].size.size, kept[1][1][0].size]
 end
 
-%i[arguments keywords blocks jumps exceptions inheritance missing constants
-   visibility objects containers arithmetic redefinition backtraces collection]
+def elements(list, table, text)
+  list[0] = table[1] = text[0] = "b"
+  [list[0], list[1], table[1], text[0], text[1]]
+end
+
+# It comes last, since the library uses these methods too.
+def indexing
+  before = elements([1, 2], {}, "aa")
+  [Array, Hash, String].each do |kind|
+    kind.define_method(:[]=) { |_index, _value| nil }
+    kind.define_method(:[]) { |_index| :redefined } unless kind == Array
+  end
+  [before, elements([1, 2], {}, "aa")]
+end
+
+%i[arguments keywords blocks jumps exceptions inheritance relays missing
+   constants visibility objects containers arithmetic functions redefinition
+   backtraces collection indexing]
   .map { |topic| "#{topic}: #{outcome { __send__(topic) }.inspect}\n" }.join

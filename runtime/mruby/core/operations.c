@@ -70,6 +70,12 @@ static mrb_float to_float(mrb_value number) {
                              : (mrb_float)mrb_integer(number);
 }
 
+/* It holds any Integer and any Float without rounding. */
+static long double to_exact(mrb_value number) {
+  return mrb_float_p(number) ? (long double)hf_float(number)
+                             : (long double)mrb_integer(number);
+}
+
 static mrb_value arithmetic(mrb_state *mrb, enum hf_operation operation,
                             mrb_value a, mrb_value b) {
   if (mrb_string_p(a))
@@ -81,6 +87,10 @@ static mrb_value arithmetic(mrb_state *mrb, enum hf_operation operation,
     return integer_arithmetic(mrb, operation, mrb_fixnum(a), mrb_fixnum(b));
   if (mrb_integer_p(a) && mrb_integer_p(b))
     return integer_arithmetic(mrb, operation, mrb_integer(a), mrb_integer(b));
+  if (HF_COMPARES_MIXED_EXACTLY && operation >= HF_OP_EQUAL &&
+      mrb_integer_p(a) != mrb_integer_p(b))
+    return float_arithmetic(mrb, operation,
+                            (mrb_float)(to_exact(a) - to_exact(b)), 0);
   return float_arithmetic(mrb, operation, to_float(a), to_float(b));
 }
 
@@ -111,6 +121,11 @@ mrb_value hf_perform(mrb_state *mrb, enum hf_operation operation, mrb_value a,
     return a;
   case HF_OP_STRING_INDEX:
     return mrb_str_aref(mrb, a, b, mrb_undef_value());
+#if HF_ASSIGNS_CHARACTERS
+  case HF_OP_STRING_SET:
+    mrb_str_aset(mrb, a, b, mrb_undef_value(), c);
+    return c;
+#endif
   case HF_OP_STRING_APPEND:
     mrb_str_concat(mrb, a, b);
     return a;

@@ -2,6 +2,7 @@
 
 #include "core/shortcuts.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -97,8 +98,15 @@ DEFINE_SHORTCUT(module_case_equal) {
   return hf_shortcut_is_a(state, target, a, self, b, c);
 }
 
+static bool is_exact_as_float(mrb_value value) {
+  return mrb_fixnum_p(value) &&
+         llabs(mrb_fixnum(value)) <
+             (mrb_int)1 << (DBL_MANT_DIG - HF_DROPPED_FLOAT_BITS);
+}
+
+/* Builds differ in whether they round an Integer that a Float cannot hold. */
 static bool as_double(mrb_value value, double *result) {
-  if (mrb_fixnum_p(value))
+  if (is_exact_as_float(value))
     *result = (double)mrb_fixnum(value);
   else if (mrb_float_p(value))
     *result = hf_float(value);
@@ -172,9 +180,8 @@ DEFINE_SHORTCUT(respond_to) {
 DEFINE_SHORTCUT(range_include) {
   const struct RRange *range = mrb_range_raw_ptr(self);
   const mrb_value *ends = hf_range_ends(range);
-  const mrb_int exact_as_float = (mrb_int)1 << 53;
-  if (!mrb_fixnum_p(a) || llabs(mrb_fixnum(a)) >= exact_as_float || !ends ||
-      !mrb_fixnum_p(ends[0]) || !mrb_fixnum_p(ends[1]))
+  if (!is_exact_as_float(a) || !ends || !mrb_fixnum_p(ends[0]) ||
+      !mrb_fixnum_p(ends[1]))
     return DECLINED;
   return mrb_bool_value(mrb_fixnum(a) >= mrb_fixnum(ends[0]) &&
                         mrb_fixnum(a) <= mrb_fixnum(ends[1]) - range->excl);

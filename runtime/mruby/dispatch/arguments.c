@@ -80,11 +80,11 @@ int hf_arrange_arguments(hf_dispatch_state *state, uint32_t signature,
   const bool packed = ci->n == HF_PACKED;
   mrb_int argc =
       (packed ? RARRAY_LEN(registers[1]) : ci->n) + keywords_are_positional;
-  const uint32_t plain = MRB_ARGS_REQ(p.required) | MRB_ARGS_BLOCK();
-  const bool counts_empty =
-      HF_COUNTS_EMPTY_KEYWORDS && strict && !(signature & ~plain) && !packed;
-  if ((counts_empty && ci->nk && !has_keywords) ||
-      ((signature & REFUSES_BLOCK) && !mrb_nil_p(block)))
+  const bool miscounts_keywords = ci->nk && strict && hf_is_plain(signature) &&
+                                  !packed &&
+                                  (HF_IGNORES_PLAIN_KEYWORDS ||
+                                   (HF_COUNTS_EMPTY_KEYWORDS && !has_keywords));
+  if (miscounts_keywords || ((signature & REFUSES_BLOCK) && !mrb_nil_p(block)))
     return -1;
   if (strict &&
       (argc < p.required + p.post || (!p.rest && argc > p.positional)))
@@ -114,7 +114,7 @@ int hf_arrange_arguments(hf_dispatch_state *state, uint32_t signature,
   registers[1 + p.positional + p.keywords] = block;
   ci->n = p.positional;
   ci->nk =
-      p.keywords && (has_keywords || HF_COUNTS_EMPTY_KEYWORDS) ? HF_PACKED : 0;
+      p.keywords && (has_keywords || HF_ALWAYS_COUNTS_KEYWORDS) ? HF_PACKED : 0;
   mrb_gc_arena_restore(mrb, arena);
   return optionals;
 }

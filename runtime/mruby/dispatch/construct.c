@@ -16,6 +16,9 @@ mrb_value hf_invoke_new(hf_dispatch_state *state, const hf_target *target,
     ci->nk = 0;
     r1 = ci->stack[1], r2 = ci->stack[2], r3 = ci->stack[3];
   }
+  if (HF_IGNORES_PLAIN_KEYWORDS && ci->nk &&
+      (!initialize->native || hf_is_plain(initialize->native->code->signature)))
+    return hf_run_stored(state);
   const int argc = hf_argc_of(ci), last = hf_block_register(ci);
   ci->pc = hf_pc_after_initialize(ci->proc);
   ci = hf_relay_room(mrb, last);

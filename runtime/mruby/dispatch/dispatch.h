@@ -120,7 +120,7 @@ void hf_count_exit(hf_dispatch_state *state, const mrb_callinfo *ci,
 void hf_report_statistics(hf_dispatch_state *state);
 
 /* relay.c */
-hf_invoker hf_invoke_missing, hf_invoke_hidden;
+hf_invoker hf_invoke_missing, hf_invoke_hidden, hf_invoke_protected;
 const hf_target *hf_find_method_missing(hf_dispatch_state *state,
                                         struct RClass *class_);
 

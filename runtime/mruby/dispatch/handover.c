@@ -99,6 +99,10 @@ static mrb_value enter(mrb_state *mrb, mrb_value self, bool at_loop) {
   if (!native || hf_dispatch_of(native->unit) != state ||
       !(at_loop ? hf_can_resume(native, ci) : native->function != NULL))
     return mrb_nil_value();
+  /* Keywords that Enter has ignored lie where the block should be. */
+  if (HF_IGNORES_PLAIN_KEYWORDS && ci->nk &&
+      hf_is_plain(native->code->signature))
+    return mrb_nil_value();
   if (HF_UNLIKELY(state->statistics))
     hf_count_entry(state);
   hf_pace(&state->heap);

@@ -127,27 +127,13 @@ static inline mrb_value call_function(hf_dispatch_state *state,
   return result;
 }
 
-static inline void check_arity(mrb_state *mrb, mrb_callinfo *ci,
-                               mrb_aspec arity) {
-  if (arity == MRB_ARGS_ANY())
-    return;
-  mrb_int argc = ci->n == HF_PACKED ? RARRAY_LEN(ci->stack[1]) : ci->n;
-  if (ci->nk && !MRB_ASPEC_KEY(arity) && !MRB_ASPEC_KDICT(arity)) {
-    const mrb_value keywords = ci->stack[hf_block_register(ci) - 1];
-    argc += !mrb_hash_p(keywords) || !mrb_hash_empty_p(mrb, keywords);
-  }
-  if (HF_UNLIKELY(!hf_accepts(arity, argc))) {
-    ci->pc = NULL;
-    mrb_argnum_error(mrb, argc, hf_least_arguments(arity),
-                     hf_most_arguments(arity));
-  }
-}
-
 mrb_value hf_invoke_function(hf_dispatch_state *state, const hf_target *target,
                              mrb_value self, mrb_value r1, mrb_value r2,
                              mrb_value r3) {
+  if (hf_may_collect_symbols(state->vm.mrb))
+    return hf_invoke_reflective(state, target, self, r1, r2, r3);
   mrb_callinfo *ci = hf_store_registers(state, self, r1, r2, r3);
-  check_arity(state->vm.mrb, ci, target->arity);
+  hf_check_arity(state->vm.mrb, ci, target->arity);
   return call_function(state, target->function, self, target->quiet);
 }
 
@@ -158,7 +144,7 @@ mrb_value hf_invoke_reflective(hf_dispatch_state *state,
                                mrb_value r1, mrb_value r2, mrb_value r3) {
   mrb_callinfo *ci = hf_store_registers(state, self, r1, r2, r3);
   ci->pc = NULL;
-  check_arity(state->vm.mrb, ci, target->arity);
+  hf_check_arity(state->vm.mrb, ci, target->arity);
   const bool yields =
       target->function == state->library.builtins[HF_BUILTIN_FIBER_YIELD];
   hf_hand_over(state, HF_CALL, yields ? HF_EXIT_YIELD : HF_EXIT_REFLECTION);
@@ -173,11 +159,12 @@ static mrb_value invoke_unknown(hf_dispatch_state *state,
                                 mrb_value r1, mrb_value r2, mrb_value r3) {
   const struct RProc *caller = state->vm.mrb->c->ci[-1].proc;
   const hf_irep *native = hf_native_irep(caller);
-  if (native ? !(native->code->flags & HF_CODE_OPEN)
-             : caller != state->library.class_new)
+  const bool is_whole = native ? native->code->flags & HF_CODE_OPEN
+                               : caller == state->library.class_new;
+  if (!is_whole || hf_may_collect_symbols(state->vm.mrb))
     return hf_invoke_reflective(state, target, self, r1, r2, r3);
   mrb_callinfo *ci = hf_store_registers(state, self, r1, r2, r3);
-  check_arity(state->vm.mrb, ci, target->arity);
+  hf_check_arity(state->vm.mrb, ci, target->arity);
   hf_pace(&state->heap);
   return call_function(state, target->function, self, false);
 }

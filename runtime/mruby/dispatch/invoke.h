@@ -21,6 +21,22 @@ static inline int hf_argc_of(const mrb_callinfo *ci) {
   return ci->n | ci->nk << 4;
 }
 
+static inline void hf_check_arity(mrb_state *mrb, mrb_callinfo *ci,
+                                  mrb_aspec arity) {
+  if (arity == MRB_ARGS_ANY())
+    return;
+  mrb_int argc = ci->n == HF_PACKED ? RARRAY_LEN(ci->stack[1]) : ci->n;
+  if (ci->nk && !MRB_ASPEC_KEY(arity) && !MRB_ASPEC_KDICT(arity)) {
+    const mrb_value keywords = ci->stack[hf_block_register(ci) - 1];
+    argc += !mrb_hash_p(keywords) || !mrb_hash_empty_p(mrb, keywords);
+  }
+  if (HF_UNLIKELY(!hf_accepts(arity, argc))) {
+    ci->pc = NULL;
+    mrb_argnum_error(mrb, argc, hf_least_arguments(arity),
+                     hf_most_arguments(arity));
+  }
+}
+
 /* Makes room for the top frame to call a method of its own, whose registers
  * start at `base` or before. Returns the top frame, which may have moved. */
 static inline mrb_callinfo *hf_relay_room(mrb_state *mrb, int base) {

@@ -79,24 +79,26 @@ static mrb_value string_index(hf_unit *unit, const hf_call_site *site,
                  mrb_nil_value());
 }
 
-static bool is_core_container(const hf_unit *unit, mrb_value value) {
-  const mrb_state *mrb = unit->mrb;
-  const struct RClass *class_ = hf_class_of(unit, value);
-  return class_ == mrb->array_class || class_ == mrb->hash_class ||
-         class_ == mrb->string_class;
+static bool selects_characters(mrb_value index) {
+  return mrb_integer_p(index) || mrb_string_p(index) || mrb_range_p(index);
 }
 
 /* OP_SETIDX, where that is more than a send. */
 mrb_value holdfast_set_index(hf_unit *unit, const hf_call_site *site,
                              mrb_value receiver, mrb_value index,
                              mrb_value value) {
-  const bool is_core = is_core_container(unit, receiver);
-  if (is_core && mrb_array_p(receiver) && mrb_integer_p(index))
+  const mrb_state *mrb = unit->mrb;
+  const struct RClass *class_ = hf_class_of(unit, receiver);
+  if (class_ == mrb->HF_ASSIGNED_ARRAYS && mrb_array_p(receiver) &&
+      mrb_integer_p(index))
     return hf_array_store(unit, mrb_ary_ptr(receiver), mrb_integer(index),
                           value)
                ? value
                : operate(unit, site, HF_OP_ARRAY_SET, receiver, index, value);
-  if (!is_core || !mrb_hash_p(receiver))
+  if (hf_assigns_strings(mrb, class_) && mrb_string_p(receiver) &&
+      mrb_string_p(value) && selects_characters(index))
+    return operate(unit, site, HF_OP_STRING_SET, receiver, index, value);
+  if (class_ != mrb->HF_ASSIGNED_HASHES || !mrb_hash_p(receiver))
     return holdfast_send(unit, site, receiver, index, value, mrb_nil_value());
   if (hf_hash_store(hf_core_of(unit), receiver, index, value))
     return value;
@@ -105,11 +107,18 @@ mrb_value holdfast_set_index(hf_unit *unit, const hf_call_site *site,
   return mrb_undef_p(result) ? result : value;
 }
 
+static bool is_indexed_by_vm(const hf_unit *unit, mrb_value receiver) {
+  const mrb_state *mrb = unit->mrb;
+  const struct RClass *class_ = hf_class_of(unit, receiver);
+  return !HF_INDEXES_EXACT_CLASSES || class_ == mrb->HF_INDEXED_ARRAYS ||
+         class_ == mrb->HF_INDEXED_HASHES || class_ == mrb->HF_INDEXED_STRINGS;
+}
+
 /* OP_GETIDX, which likewise looks for no method in its common cases. */
 mrb_value holdfast_index(hf_unit *unit, const hf_call_site *site,
                          mrb_value receiver, mrb_value index) {
   const mrb_value nil = mrb_nil_value();
-  if (HF_INDEXES_EXACT_CLASSES && !is_core_container(unit, receiver))
+  if (!is_indexed_by_vm(unit, receiver))
     return holdfast_send(unit, site, receiver, index, nil, nil);
   if (mrb_array_p(receiver) && mrb_integer_p(index))
     return mrb_ary_entry(receiver, mrb_integer(index));
@@ -119,8 +128,9 @@ mrb_value holdfast_index(hf_unit *unit, const hf_call_site *site,
                ? operate(unit, site, HF_OP_HASH_GET, receiver, index, nil)
                : value;
   }
-  if (mrb_string_p(receiver) && site->operation == HF_OP_STRING_INDEX &&
-      (mrb_integer_p(index) || mrb_string_p(index) || mrb_range_p(index)))
+  if (mrb_string_p(receiver) && selects_characters(index) &&
+      (site->operation == HF_OP_STRING_INDEX || HF_INDEXES_FIRST_CHARACTER ||
+       HF_WATCHES_INDEXING))
     return string_index(unit, site, receiver, index);
   return holdfast_send(unit, site, receiver, index, nil, nil);
 }

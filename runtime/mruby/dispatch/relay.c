@@ -146,16 +146,45 @@ static mrb_value pack_arguments(mrb_state *mrb, const mrb_callinfo *ci) {
              : mrb_ary_new_from_values(mrb, ci->n, ci->stack + 1);
 }
 
+static mrb_noreturn void raise_hidden(mrb_state *mrb, mrb_sym name,
+                                      uint32_t visibility, mrb_value self) {
+  mrb_no_method_error(mrb, name, pack_arguments(mrb, mrb->c->ci),
+                      "%s method '%n' called for %T",
+                      hf_visibility_name(visibility), name, self);
+}
+
 /* A method that is not public has been sent to an explicit receiver. */
 mrb_value hf_invoke_hidden(hf_dispatch_state *state, const hf_target *target,
                            mrb_value self, mrb_value r1, mrb_value r2,
                            mrb_value r3) {
-  mrb_callinfo *ci = hf_store_registers(state, self, r1, r2, r3);
-  ci->pc = NULL;
-  mrb_no_method_error(
-      state->vm.mrb, target->name, pack_arguments(state->vm.mrb, ci),
-      "%s method '%n' called for %T", hf_visibility_name(target->visibility),
-      target->name, self);
+  hf_store_registers(state, self, r1, r2, r3)->pc = NULL;
+  raise_hidden(state->vm.mrb, target->name, target->visibility, self);
+}
+
+/* Does the rest of the VM's send of the top frame's protected method. */
+static mrb_value call_protected(mrb_state *mrb, mrb_value self) {
+  mrb_callinfo *ci = mrb->c->ci;
+  struct RClass *owner = ci->u.target_class;
+  const hf_method method =
+      hf_describe_method(mrb_method_search_vm(mrb, &owner, ci->mid), ci->mid);
+  if (!mrb_obj_is_kind_of(mrb, ci[-1].stack[0], owner))
+    raise_hidden(mrb, ci->mid, method.visibility, self);
+  ci->mid = method.mid;
+  ci->proc = method.proc;
+  if (!method.function)
+    return mrb_exec_irep(mrb, self, (struct RProc *)method.proc);
+  hf_check_arity(mrb, ci, method.arity);
+  return method.function(mrb, self);
+}
+
+/* A protected method has been sent from an object that only an exit can make.
+ */
+mrb_value hf_invoke_protected(hf_dispatch_state *state, const hf_target *target,
+                              mrb_value self, mrb_value r1, mrb_value r2,
+                              mrb_value r3) {
+  (void)target;
+  const hf_target check = {.function = call_protected, .arity = MRB_ARGS_ANY()};
+  return hf_invoke_reflective(state, &check, self, r1, r2, r3);
 }
 
 mrb_value hf_invoke_missing(hf_dispatch_state *state, const hf_target *target,

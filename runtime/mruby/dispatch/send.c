@@ -150,8 +150,28 @@ call_natively(hf_unit *unit, const hf_call_site *site, const struct RProc *proc,
                      native->function(mrb, native->unit, self, r1, r2, r3));
 }
 
-/* The first classes that a send sees keep their ways. If the send is an error
- * for want of a public method, the target is built in `bad`. */
+/* The self of the frame that a site is in, or undef if it was never made. */
+static mrb_value caller_at(const hf_unit *unit, const hf_call_site *site) {
+  const uint32_t frame = site->at.frame;
+  return unit->mrb->c->ci->stack[frame ? hf_frame_at(unit, frame)->base : 0];
+}
+
+/* What a send with a receiver runs in the place of a method that is not public,
+ * or null if it may call it. */
+static hf_invoker *find_obstacle(const hf_unit *unit, const hf_call_site *site,
+                                 const hf_target *called) {
+  if (!HF_PROTECTS_BY_CALLER || !hf_is_protected(called->visibility))
+    return hf_invoke_hidden;
+  const mrb_value caller = caller_at(unit, site);
+  if (mrb_undef_p(caller))
+    return hf_invoke_protected;
+  return holdfast_is_a(hf_class_of(unit, caller), called->owner)
+             ? NULL
+             : hf_invoke_hidden;
+}
+
+/* The first classes that a send sees keep their ways. A method that is not
+ * public is judged anew each time, and may need `bad`. */
 __attribute__((noinline)) static const hf_target *
 fill_cache(hf_unit *unit, const hf_call_site *site,
            struct RClass *receiver_class, hf_target *bad) {
@@ -165,17 +185,17 @@ fill_cache(hf_unit *unit, const hf_call_site *site,
              : hf_find_target(&state->lookup, receiver_class, name);
   if (HF_HAS_VISIBILITY && site->lookup == HF_LOOKUP_PUBLIC) {
     const hf_target *called =
-        target->invoke == hf_invoke_missing
+        HF_HIDES_METHOD_MISSING && target->invoke == hf_invoke_missing
             ? hf_find_method_missing(state, receiver_class)
             : target;
     if (called && called->visibility) {
       *bad = (hf_target){.name = name,
                          .mid = called->name,
                          .native_argc = -1,
-                         .invoke = hf_invoke_hidden,
+                         .invoke = find_obstacle(unit, site, called),
                          .owner = called->owner,
                          .visibility = called->visibility};
-      return bad;
+      return bad->invoke ? bad : target;
     }
   }
   hf_cache *cache = hf_cache_at(unit, site->cache);
@@ -212,13 +232,17 @@ mrb_value holdfast_send(hf_unit *unit, const hf_call_site *site, mrb_value self,
   return call(unit, site, target, self, r1, r2, r3);
 }
 
+static struct RClass *super_base(const struct RProc *proc,
+                                 struct RClass *found_in) {
+  return HF_SUPER_GOES_BY_CALLINFO ? found_in : MRB_PROC_TARGET_CLASS(proc);
+}
+
 /* The class above which `super` looks, or null if the receiver is not of it.
  * `found_in` is the target class of the frame that runs `proc`. */
 static const struct RClass *super_owner(const struct RProc *proc,
                                         struct RClass *found_in,
                                         const struct RClass *receiver_class) {
-  struct RClass *owner =
-      HF_HAS_ALIAS_PROCS ? found_in : MRB_PROC_TARGET_CLASS(proc);
+  struct RClass *owner = super_base(proc, found_in);
   if ((owner->flags & MRB_FL_CLASS_IS_PREPENDED) ||
       owner->tt == MRB_TT_MODULE) {
     if (!found_in || found_in->tt != MRB_TT_ICLASS)
@@ -255,9 +279,7 @@ const hf_target *hf_find_super(hf_unit *unit, const hf_point *at,
     found_in = guard->as.method.owner;
     mid = guard->as.method.mid;
   }
-  mid = proc && (HF_HAS_ALIAS_PROCS ? found_in : MRB_PROC_TARGET_CLASS(proc))
-            ? hf_super_mid(proc, mid)
-            : 0;
+  mid = proc && super_base(proc, found_in) ? hf_super_mid(proc, mid) : 0;
   const struct RClass *owner =
       mid ? super_owner(proc, found_in, receiver_class) : NULL;
   const hf_target *target =

@@ -25,12 +25,11 @@ static const mrb_callinfo *return_target(const struct mrb_context *context) {
 static const mrb_callinfo *break_target(const struct mrb_context *context) {
   const struct RProc *block = context->ci->proc;
   const struct REnv *env = MRB_PROC_ENV(block);
-  if (MRB_PROC_ORPHAN_P(block) || !env || !MRB_ENV_ONSTACK_P(env) ||
-      env->cxt != context)
+  if (!env || !MRB_ENV_ONSTACK_P(env) || env->cxt != context)
     return NULL;
   for (const mrb_callinfo *ci = context->ci; ci > context->cibase; --ci)
     if (ci[-1].proc == block->upper)
-      return ci;
+      return hf_may_break(block, ci) ? ci : NULL;
   return NULL;
 }
 

@@ -80,6 +80,11 @@ static inline bool hf_accepts(mrb_aspec arity, mrb_int argc) {
          (MRB_ASPEC_REST(arity) || argc <= hf_most_arguments(arity));
 }
 
+/* Whether a signature has only required parameters, and perhaps a block. */
+static inline bool hf_is_plain(mrb_aspec signature) {
+  return !(signature & ~(MRB_ARGS_REQ(~0) | MRB_ARGS_BLOCK()));
+}
+
 /* The same method with another C function, which must have had one. */
 static inline mrb_method_t hf_with_function(mrb_method_t method,
                                             mrb_func_t function) {
@@ -94,14 +99,20 @@ static inline mrb_method_t hf_with_function(mrb_method_t method,
   return changed;
 }
 
+static inline bool hf_is_protected(uint32_t visibility) {
+#if HF_HAS_VISIBILITY
+  return visibility && !(visibility & MRB_METHOD_PRIVATE_FL);
+#else
+  (void)visibility;
+  return false;
+#endif
+}
+
 /* The adjective in the VM's error for a method that is not public. */
 static inline const char *hf_visibility_name(uint32_t visibility) {
-#if HF_HAS_VISIBILITY
-  if (!(visibility & MRB_METHOD_PRIVATE_FL))
-    return HF_MISSPELLS_PROTECTED ? "proteced" : "protected";
-#endif
-  (void)visibility;
-  return "private";
+  return !hf_is_protected(visibility) ? "private"
+         : HF_MISSPELLS_PROTECTED     ? "proteced"
+                                      : "protected";
 }
 
 static inline struct REnv *hf_env_of(const mrb_callinfo *ci) {
@@ -131,10 +142,30 @@ static inline void hf_detach_env(mrb_state *mrb, mrb_callinfo *ci) {
 #define HF_BLOCK_OFFSET 0
 #endif
 
-/* Records the block that popping the callinfo orphans, where the VM does. */
-static inline void hf_set_block(mrb_callinfo *ci, const struct RProc *block) {
+/* Records the block that may break out of a call. Either popping the callinfo
+ * orphans it, or it is orphaned at once and the callinfo has a mark. */
+static inline void hf_set_block(mrb_callinfo *ci, struct RProc *block) {
   if (HF_CALLINFO_HAS_BLOCK)
-    *(const struct RProc **)((char *)ci + HF_BLOCK_OFFSET) = block;
+    *(struct RProc **)((char *)ci + HF_BLOCK_OFFSET) = block;
+#ifdef MRB_CI_COMPANION_BLOCK
+  if (block && !MRB_PROC_CFUNC_P(block) && !MRB_PROC_ORPHAN_P(block) &&
+      MRB_PROC_ENV_P(block) && block->e.env == ci[-1].u.env) {
+    ci->flags = MRB_CI_COMPANION_BLOCK;
+    block->flags |= MRB_PROC_ORPHAN;
+  }
+#endif
+}
+
+/* Whether a block may break out of a call that its maker is making. */
+static inline bool hf_may_break(const struct RProc *block,
+                                const mrb_callinfo *call) {
+#ifdef MRB_CI_COMPANION_BLOCK
+  (void)block;
+  return call->flags & MRB_CI_COMPANION_BLOCK;
+#else
+  (void)call;
+  return !MRB_PROC_ORPHAN_P(block);
+#endif
 }
 
 static inline struct RProc *hf_block_of(const mrb_callinfo *ci) {
@@ -194,6 +225,24 @@ static inline void hf_orphan_own_block(const struct mrb_context *context) {
   const mrb_value block = ci->stack[hf_block_register(ci)];
   if (mrb_proc_p(block))
     hf_orphan_block(mrb_proc_ptr(block), ci - 1);
+}
+
+#if defined(MRB_SYMBOL_MAX) && MRB_SYMBOL_MAX > 0
+#define HF_COLLECTS_SYMBOLS 1
+#else
+#define HF_COLLECTS_SYMBOLS 0
+#endif
+
+/* Whether making a few more symbols would free those that are neither in an
+ * object nor on the VM's stack. Native code does not root its symbols. */
+static inline bool hf_may_collect_symbols(const mrb_state *mrb) {
+#if HF_COLLECTS_SYMBOLS
+  return HF_UNLIKELY(mrb->dynamic_sym_count >=
+                     MRB_SYMBOL_MAX - MRB_SYMBOL_MAX / 32);
+#else
+  (void)mrb;
+  return false;
+#endif
 }
 
 /* Whether a handler of the frame covers its pc. */

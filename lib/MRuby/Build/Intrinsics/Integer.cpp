@@ -52,10 +52,7 @@ Node *intrinsic::integerCompare(IntrinsicCall &Call) {
 }
 
 Node *intrinsic::integerToFloat(IntrinsicCall &Call) {
-  // Adding a zero drops the precision that a Float lacks.
-  return Call.Math.newFloat(
-      Op::AddFloat, {Call.Ops.add(Op::IntToFloat, type::Float, Call.receiver()),
-                     Call.Ops.floating(-0.0)});
+  return Call.Math.roundToFloat(Call.receiver());
 }
 
 Node *intrinsic::integerInfinite(IntrinsicCall &Call) {

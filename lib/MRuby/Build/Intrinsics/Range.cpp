@@ -42,14 +42,14 @@ Node *intrinsic::rangeInclude(IntrinsicCall &Call) {
   Node *End = Call.requireType(Ops.rangePart(Op::RangeEnd, Range), type::Int);
   if (!Ops.isReachable())
     return Ops.nil();
-  auto Is = [&](Comparison How, Node *Bound) {
-    return Call.Math.compareAsMethod(How, Value, Bound);
+  auto Is = [&](Node *Bound, Comparison How) {
+    return Call.Math.compareAsMethod(How, Bound, Value);
   };
-  Node *Below =
-      Ops.add(Op::Select, type::Bool,
-              {Ops.rangePart(Op::RangeExcludes, Range),
-               Is(Comparison::Less, End), Is(Comparison::LessEqual, End)});
-  return Ops.select(type::Bool, Is(Comparison::GreaterEqual, Begin), Below,
+  Node *Below = Ops.add(Op::Select, type::Bool,
+                        {Ops.rangePart(Op::RangeExcludes, Range),
+                         Is(End, Comparison::Greater),
+                         Is(End, Comparison::GreaterEqual)});
+  return Ops.select(type::Bool, Is(Begin, Comparison::LessEqual), Below,
                     Ops.boolean(false));
 }
 

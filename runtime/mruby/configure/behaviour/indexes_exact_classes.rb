@@ -1,7 +1,9 @@
 # OP_GETIDX and OP_SETIDX do the work for the core classes, and only those.
-class Derived < Array
-  def [](index) true end
+def sends_to?(receiver)
+  def receiver.[](index) :sent end
+  receiver[1] == :sent
 end
-def element(array, index) array[index] end
 
-element(Derived.new(2, false), 1)
+answers = [sends_to?([]), sends_to?({}), sends_to?("")]
+raise "Array, Hash and String are indexed by different rules" if answers.any? != answers.all?
+answers.all?
