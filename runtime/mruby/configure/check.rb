@@ -15,7 +15,9 @@ def pair(a, b) [a, b] end
 
 def arguments
   many = [1, 2, 3, 4, 5]
-  [each_kind(1, 9), each_kind(*many) { 6 }, outcome { pair(1, key: 2) },
+  # Some VMs would free a literal block while they make the rest parameter.
+  block = -> { 6 }
+  [each_kind(1, 9), each_kind(*many, &block), outcome { pair(1, key: 2) },
    outcome { pair(1) }, outcome { pair(*many) }]
 end
 
