@@ -18,7 +18,7 @@ static void copy_elements(mrb_value *to, const mrb_value *from, mrb_int count) {
 static bool is_within(mrb_value array, mrb_value start, mrb_value length) {
   return mrb_fixnum_p(start) && mrb_fixnum_p(length) &&
          mrb_fixnum(start) >= 0 && mrb_fixnum(length) >= 0 &&
-         mrb_fixnum(start) + mrb_fixnum(length) <= RARRAY_LEN(array);
+         mrb_fixnum(length) <= RARRAY_LEN(array) - mrb_fixnum(start);
 }
 
 DEFINE_SHORTCUT(array_size) { return mrb_fixnum_value(RARRAY_LEN(self)); }

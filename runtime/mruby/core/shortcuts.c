@@ -173,11 +173,12 @@ DEFINE_SHORTCUT(range_include) {
   const struct RRange *range = mrb_range_raw_ptr(self);
   const mrb_value *ends = hf_range_ends(range);
   const mrb_int exact_as_float = (mrb_int)1 << 53;
-  if (!mrb_fixnum_p(a) || llabs(mrb_fixnum(a)) >= exact_as_float || !ends ||
-      !mrb_fixnum_p(ends[0]) || !mrb_fixnum_p(ends[1]))
+  if (!mrb_fixnum_p(a) || mrb_fixnum(a) >= exact_as_float ||
+      mrb_fixnum(a) <= -exact_as_float || !ends || !mrb_fixnum_p(ends[0]) ||
+      !mrb_fixnum_p(ends[1]))
     return DECLINED;
   return mrb_bool_value(mrb_fixnum(a) >= mrb_fixnum(ends[0]) &&
-                        mrb_fixnum(a) <= mrb_fixnum(ends[1]) - range->excl);
+                        mrb_fixnum(a) + range->excl <= mrb_fixnum(ends[1]));
 }
 
 static const struct {
