@@ -58,6 +58,8 @@ add_holdfast_library(HoldfastMRuby
   Passes/MergeSpares.cpp
   Passes/SettleRegisters.cpp
   CodeGen/Boxing.cpp
+  CodeGen/NoBoxing.cpp
+  CodeGen/WordBoxing.cpp
   CodeGen/Descriptors.cpp
   CodeGen/EmitCalls.cpp
   CodeGen/EmitFrames.cpp

@@ -48,14 +48,14 @@ Node *Arithmetic::compareAsMethod(Comparison How, Node *Left, Node *Right) {
 
 Node *Arithmetic::compareFloats(Comparison How, Node *Left, Node *Right) {
   Node *Result = Ops.add(Op::CompareFloat, type::Bool, {Left, Right}, How);
-  // One value is equal to itself, even a NaN.
+  // A value is equal to one that is the same, even a NaN.
   if (How != Comparison::Equal || Left->isConstant() || Right->isConstant())
     return Result;
   auto IsNaN = [&](Node *Value) {
     return compareFloats(Comparison::Unordered, Value, Value);
   };
-  // Where Floats are exact, every NaN is the same value.
-  Node *IsSame = Ops.VM.HasExactFloats
+  // Where some Floats are objects, every NaN is the same value.
+  Node *IsSame = Ops.VM.HasHeapFloats
                      ? Ops.add(Op::Select, type::Bool,
                                {IsNaN(Left), IsNaN(Right), Ops.boolean(false)})
                      : Ops.add(Op::Same, type::Bool, {Left, Right});
@@ -65,7 +65,7 @@ Node *Arithmetic::compareFloats(Comparison How, Node *Left, Node *Right) {
 /// Where a Float may need the heap, the VM makes it if a collection is due.
 Node *Arithmetic::newFloat(Op Operation, ArrayRef<Node *> Inputs,
                            payload::Any Payload) {
-  return Ops.VM.HasExactFloats
+  return Ops.VM.HasHeapFloats
              ? Ops.addChecked(Operation, type::Float, Inputs,
                               HF_EXIT_COLLECTION, Payload)
              : Ops.add(Operation, type::Float, Inputs, Payload);

@@ -22,7 +22,9 @@ Node *Operations::negate(Node *Condition) {
 }
 
 Node *Operations::same(Node *Left, Node *Right) {
-  if (Left->origin() == Right->origin())
+  // Without boxing, a NaN is not even the same as itself.
+  if (Left->origin() == Right->origin() &&
+      (VM.BoxesValues || !(Left->Ty & Right->Ty & type::Float)))
     return boolean(true);
   if (!(Left->Ty & Right->Ty) || Left->isVirtual() || Right->isVirtual())
     return boolean(false);

@@ -28,7 +28,9 @@ MDNode *CodeBuilder::typeOf(Region Where) {
       {"elements", Region::Arrays},
       {"variables", Region::Heap},
       {"tables", Region::Variables},
-      {"spared", Region::Spared}};
+      {"lifetimes", Region::Heap},
+      {"spared", Region::Spared},
+      {"uses", Region::Uses}};
   auto [Name, Parent] = Regions[unsigned(Where)];
   MDBuilder Metadata(Context);
   return Metadata.createTBAAScalarTypeNode(

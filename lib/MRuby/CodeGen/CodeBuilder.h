@@ -24,8 +24,12 @@ enum class Region : uint8_t {
   Elements,
   Variables,
   Tables,
+  /// Nothing changes it but a collection.
+  Lifetimes,
   /// The count of objects that were optimised away.
   Spared,
+  /// No memory at all, for calls that only keep an object alive.
+  Uses,
 };
 
 /// An IRBuilder that knows one installation's layouts.

@@ -24,7 +24,9 @@ void Descriptors::addSymbol(StringRef Name) {
   Names += Name;
 }
 
-Descriptors::Descriptors(ArrayRef<std::unique_ptr<Graph>> Graphs) {
+Descriptors::Descriptors(ArrayRef<std::unique_ptr<Graph>> Graphs,
+                         const Structures &Memory)
+    : ValueSize(Memory.ValueSize) {
   // No descriptor has the index 0, which stands for none.
   Table.push_back(0);
   std::set<StringRef> Used{""};
@@ -56,7 +58,7 @@ void Descriptors::startFunction() {
 }
 
 uint32_t Descriptors::symbolOffset(StringRef Name) const {
-  return sizeof(hf_unit) + Boxing::ValueSize * symbolIndex(Name);
+  return sizeof(hf_unit) + ValueSize * symbolIndex(Name);
 }
 
 uint32_t Descriptors::allocateCache(size_t Size) {
@@ -165,12 +167,25 @@ uint32_t Descriptors::addRoom(const Graph &G) {
                         G.Body.Source.signature().blockRegister() + 1});
 }
 
+/// The hf_constant for a node, if there is one that fits in an operand.
+static std::optional<uint32_t> encodeConstant(const Node &Value) {
+  if (!Value.isConstant() || Value.Ty == type::Float)
+    return std::nullopt;
+  if (std::optional<int64_t> Number = Value.integer())
+    return isUInt<31 - HF_OPERAND_SHIFT>(*Number)
+               ? std::optional<uint32_t>(HF_CONSTANT_ZERO + *Number)
+               : std::nullopt;
+  return Value.Ty == type::Nil     ? HF_CONSTANT_NIL
+         : Value.Ty == type::False ? HF_CONSTANT_FALSE
+         : Value.Ty == type::True  ? HF_CONSTANT_TRUE
+                                   : HF_CONSTANT_UNDEFINED;
+}
+
 /// Whether an exit's descriptor can say what the value is, without being given
 /// it.
 static bool isDescribed(const Node &Value) {
   return Value.Operation == Op::Symbol || Value.isVirtual() ||
-         (Value.isConstant() && Value.Ty != type::Float &&
-          isUInt<32 - HF_OPERAND_SHIFT>(Boxing::wordOf(Value)));
+         encodeConstant(Value);
 }
 
 ExitDescriptor Descriptors::addExit(const FrameState &State,
@@ -197,8 +212,8 @@ ExitDescriptor Descriptors::addExit(const FrameState &State,
                     HF_OPERAND_VALUE);
     if (Value->Operation == Op::Symbol)
       return Encode(symbolIndex(Value->name()), HF_OPERAND_SYMBOL);
-    if (Value->isConstant())
-      return Encode(Boxing::wordOf(*Value), HF_OPERAND_WORD);
+    if (std::optional<uint32_t> Constant = encodeConstant(*Value))
+      return Encode(*Constant, HF_OPERAND_CONSTANT);
     auto IsIt = [&](const auto &Entry) {
       return Entry.first.Identity == Value;
     };

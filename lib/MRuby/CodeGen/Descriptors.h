@@ -27,7 +27,8 @@ struct CachedSite {
 class Descriptors {
 public:
   /// Caches follow the symbols, so every graph's names must be known first.
-  explicit Descriptors(llvm::ArrayRef<std::unique_ptr<Graph>> Graphs);
+  Descriptors(llvm::ArrayRef<std::unique_ptr<Graph>> Graphs,
+              const Structures &Memory);
 
   /// Forgets which caches the sites of the last function shared.
   void startFunction();
@@ -36,7 +37,7 @@ public:
   /// The offset in the unit of a symbol, as a value.
   uint32_t symbolOffset(llvm::StringRef Name) const;
   uint32_t symbolsEnd() const {
-    return sizeof(hf_unit) + Boxing::ValueSize * Symbols.size();
+    return sizeof(hf_unit) + ValueSize * Symbols.size();
   }
 
   // Each of these returns the index in the table of its record.
@@ -75,6 +76,7 @@ private:
   uint32_t allocateCache(size_t Size);
   hf_point point(Point At) { return {At.PC, frameIndex(*At.In), At.In->Depth}; }
 
+  uint32_t ValueSize;
   std::vector<uint32_t> Table;
   std::string Names;
   llvm::StringMap<uint32_t> Symbols;

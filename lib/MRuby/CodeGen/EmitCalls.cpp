@@ -99,7 +99,7 @@ Value *Emitter::callVariadic(StringRef Name, ArrayRef<Value *> Leading,
                              ArrayRef<Node *> Inputs) {
   SmallVector<Value *> Arguments(Leading);
   for (const Node *Input : Inputs)
-    Arguments.push_back(Values.asWord(Input));
+    Arguments.push_back(Values.asVariadic(Input));
   return Calls.callLeaf(Name, Arguments, nullptr);
 }
 

@@ -49,10 +49,10 @@ BasicBlock *Emitter::leaveToVM(Value *Where) {
   unsigned Passed =
       G.Resumes ? 0 : G.Body.Source.signature().blockRegister() + 1;
   for (unsigned Register : seq<unsigned>(1 + HF_REGISTER_ARGUMENTS))
-    Arguments.push_back(Register < Passed ? cast<Value>(F->getArg(2 + Register))
+    Arguments.push_back(Register < Passed ? Parameters[Register]
                                           : Values.nil());
   Calls.callLeaf("holdfast_leave_to_vm", Arguments, nullptr);
-  B.CreateRet(Values.undefined());
+  leave(Values.undefined());
   return Leaving;
 }
 
@@ -149,7 +149,8 @@ Value *Emitter::isLambda() {
 Value *Emitter::takeException() {
   MDNode *Tag = B.tag(Region::Frames);
   Value *Exception = B.load(B.Reference, State, Memory.StateException, Tag);
-  B.store(Values.nil(), State, Memory.StateException, Tag);
+  B.store(Constant::getNullValue(B.Reference), State, Memory.StateException,
+          Tag);
   return Exception;
 }
 
@@ -182,8 +183,11 @@ Value *Emitter::callDirectly(const Node &N) {
   SmallVector<Value *> Arguments{State, Unit};
   for (const Node *Input : N.Inputs)
     Arguments.push_back(Values.boxed(Input));
-  Arguments.resize(F->arg_size(), PoisonValue::get(B.Reference));
-  Value *Result = B.CreateCall(Symbols.function(B.M, Callee, false), Arguments);
+  Arguments.append(Parameters.size() - N.Inputs.size(),
+                   PoisonValue::get(Values.heldAs(type::Any)));
+  Function *Native = Symbols.function(B.M, Callee, false);
+  Value *Result =
+      Values.receive(B.CreateCall(Native, Calls.fit(*Native, Arguments)));
   B.usually(
       [&](BasicBlock *Exited) {
         B.expect(Values.isDefined(Result), Exited);

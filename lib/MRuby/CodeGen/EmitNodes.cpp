@@ -9,13 +9,11 @@ namespace holdfast::mruby {
 Value *Emitter::emitNode(const Node &N, const Block &In) {
   auto Get = [&](size_t Index) { return Values.get(N.Inputs[Index]); };
   auto Boxed = [&](size_t Index) { return Values.boxed(N.Inputs[Index]); };
+  auto Object = [&](size_t Index) { return Values.object(N.Inputs[Index]); };
   auto Variable = [&] { return B.tag(Region::Variables, N.Inputs[0]->name()); };
   auto Name = [&] { return B.getInt32(Tables.symbolIndex(N.name())); };
   auto Site = [&] {
     return descriptor(Tables.addCall(*N.get<payload::Call>()));
-  };
-  auto RangePart = [&](llvm::Type *Ty, uint32_t Offset) {
-    return B.load(Ty, Boxed(0), Offset, B.tag(Region::Definitions));
   };
 
   switch (N.Operation) {
@@ -28,11 +26,11 @@ Value *Emitter::emitNode(const Node &N, const Block &In) {
     break;
 
   case Op::Parameter:
-    return F->getArg(2 + N.slot());
+    return Parameters[N.slot()];
   case Op::Phi:
     return B.CreatePHI(Values.heldAs(N.Ty), N.Inputs.size());
   case Op::Refine:
-    return Values.get(N.Inputs[0], N.Ty);
+    return Values.refine(N.Inputs[0], N.Ty);
   case Op::Select: {
     Value *Condition = Get(0), *Then = Values.get(N.Inputs[1], N.Ty);
     return B.CreateSelect(Condition, Then, Values.get(N.Inputs[2], N.Ty));
@@ -93,10 +91,9 @@ Value *Emitter::emitNode(const Node &N, const Block &In) {
     return floatToInt(N);
 
   case Op::ClassOf:
-    return Calls.ask("holdfast_class_of", {Unit, Boxed(0)},
-                     Region::Definitions);
+    return Values.classOf(N.Inputs[0]);
   case Op::AsClass:
-    return Boxed(0);
+    return Object(0);
   case Op::CoreClass:
     return coreClass(N.get<payload::Kinds>().Ty);
   case Op::ObjectClass:
@@ -121,14 +118,14 @@ Value *Emitter::emitNode(const Node &N, const Block &In) {
   case Op::BlockGiven:
     return callRuntime(N, "holdfast_block_given", Unit);
   case Op::LoadRegister:
-    return B.load(B.Reference, registerAddress(N.slot()), 0, registerTag(N));
+    return Values.load(registerAddress(N.slot()), registerTag(N));
   case Op::StoreRegister:
     storeInto(registerAddress(N.slot()), N.Inputs[0], nullptr, registerTag(N));
     return nullptr;
   case Op::Environment:
     return atEntry([&] { return environment(N.get<payload::Level>().Blocks); });
   case Op::LoadUpvar:
-    return B.load(B.Reference, upvarAddress(N), 0, upvarTag(N));
+    return Values.load(upvarAddress(N), upvarTag(N));
   case Op::StoreUpvar:
     storeInto(upvarAddress(N), N.Inputs[1], Get(0), upvarTag(N));
     return nullptr;
@@ -144,9 +141,9 @@ Value *Emitter::emitNode(const Node &N, const Block &In) {
   case Op::IsFrozen:
     return Calls.ask("holdfast_is_frozen", Boxed(0), Region::Definitions);
   case Op::LoadVariable:
-    return B.load(B.Reference, Get(0), 0, Variable());
+    return Values.load(Get(0), Variable());
   case Op::StoreIvar:
-    storeInto(Get(0), N.Inputs[1], Boxed(2), Variable());
+    storeInto(Get(0), N.Inputs[1], Object(2), Variable());
     return nullptr;
   case Op::StoreGlobal:
     storeInto(Get(0), N.Inputs[1], nullptr, Variable());
@@ -185,7 +182,7 @@ Value *Emitter::emitNode(const Node &N, const Block &In) {
   case Op::LiteralBytes:
     return bytecode(N.get<payload::Address>().Offset);
   case Op::StringLength:
-    return Values.fromSize(stringBounds(Boxed(0)).second);
+    return Values.fromSize(stringBounds(Object(0)).second);
   case Op::StringByte:
     return stringByte(N);
   case Op::StringEquals:
@@ -196,11 +193,13 @@ Value *Emitter::emitNode(const Node &N, const Block &In) {
     return callRuntime(N, "holdfast_append_literal", Unit);
 
   case Op::RangeBegin:
-    return RangePart(B.Reference, Memory.RangeBegin);
+    return rangeEnd(N, Memory.RangeBegin);
   case Op::RangeEnd:
-    return RangePart(B.Reference, Memory.RangeEnd);
+    return rangeEnd(N, Memory.RangeEnd);
   case Op::RangeExcludes:
-    return B.CreateIsNotNull(RangePart(B.getInt8Ty(), Memory.RangeExclusive));
+    return B.CreateIsNotNull(B.load(B.getInt8Ty(), Object(0),
+                                    Memory.RangeExclusive,
+                                    B.tag(Region::Definitions)));
 
   case Op::Spare:
     countSpared(N.get<payload::Count>().Objects);
@@ -259,7 +258,7 @@ Value *Emitter::emitNode(const Node &N, const Block &In) {
     emitSwitch(N, In);
     return nullptr;
   case Op::Return:
-    return B.CreateRet(Boxed(0));
+    return leave(Boxed(0));
   case Op::Exit:
     return B.CreateBr(exitTo(*N.State));
   }

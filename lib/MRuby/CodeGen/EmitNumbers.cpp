@@ -39,6 +39,12 @@ Value *Emitter::divide(const Node &N) {
         WantsQuotient ? B.CreateAShr(Left, Known->getValue().logBase2())
                       : B.CreateAnd(Left, Known->getZExtValue() - 1));
   guard(B.CreateIsNotNull(Right), N);
+  // Where an Int has every bit, one quotient is too large for the processor.
+  if (VM.IntBits == Left->getType()->getIntegerBitWidth() &&
+      (!Known || Known->isMinusOne()))
+    guard(B.CreateOr(B.CreateICmpNE(Left, B.getInt64(INT64_MIN)),
+                     B.CreateICmpNE(Right, B.getInt64(-1))),
+          N);
   Value *Quotient = B.CreateSDiv(Left, Right);
   Value *Remainder = B.CreateSub(Left, B.CreateMul(Quotient, Right));
   Value *RoundedUp =
@@ -90,12 +96,12 @@ Value *Emitter::floatBinary(llvm::Instruction::BinaryOps Operator,
   auto Operand = [&](size_t Index) {
     Value *Float = Values.get(N.Inputs[Index]);
     auto *Known = dyn_cast<ConstantFP>(Float);
-    return VM.HasExactFloats || (Index && Known && !Known->isExactlyValue(-1))
+    return VM.HasHeapFloats || (Index && Known && !Known->isExactlyValue(-1))
                ? Float
                : B.CreateArithmeticFence(Float, B.getDoubleTy());
   };
   Value *Left = Operand(0), *Right = Operand(1);
-  if (Operator != llvm::Instruction::FDiv || VM.HasExactFloats)
+  if (Operator != llvm::Instruction::FDiv || VM.HasHeapFloats)
     return Values.roundFloat(B.CreateBinOp(Operator, Left, Right));
   // The VM's own NaN for 0/0 has the other sign than the processor's.
   Value *Zero = ConstantFP::getZero(B.getDoubleTy());

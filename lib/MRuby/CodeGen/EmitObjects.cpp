@@ -82,9 +82,10 @@ Value *Emitter::chooseMethod(const Node &N) {
       }
     for (size_t Index : seq(Count))
       Try(Index,
-          Calls.callLeaf("holdfast_check_method",
-                         {In[0], In[2 + 2 * Index], In[1]},
-                         B.tag(Region::Allocator)),
+          Calls.callLeaf(
+              "holdfast_check_method",
+              {In[0], In[2 + 2 * Index], Values.fromReference(In[1])},
+              B.tag(Region::Allocator)),
           false);
     Give(Count);
     B.CreateBr(Chosen);
@@ -95,6 +96,19 @@ Value *Emitter::chooseMethod(const Node &N) {
                    Arguments, Region::Definitions, Define);
 }
 
+/// Ends that lie apart are missing from a Range that was only allocated, and
+/// then read as nil.
+Value *Emitter::rangeEnd(const Node &N, uint32_t Offset) {
+  MDNode *Tag = B.tag(Values.settledRegion());
+  Value *Range = Values.object(N.Inputs[0]);
+  if (!Memory.RangeEdges)
+    return Values.load(B.offset(Range, Offset), Tag);
+  Value *Edges = B.load(B.getPtrTy(), Range, Memory.RangeEdges, Tag);
+  Value *Nil = B.offset(Unit, offsetof(hf_unit, missing));
+  Value *End = B.offset(Edges, Offset);
+  return Values.load(B.CreateSelect(B.CreateIsNull(Edges), Nil, End), Tag);
+}
+
 Value *Emitter::lookUpConstant(const Node &N) {
   CachedSite Site = Tables.addConstant(N);
   return Calls.ask(N.Operation == Op::LookupConstant
@@ -102,7 +116,7 @@ Value *Emitter::lookUpConstant(const Node &N) {
                        : "holdfast_scoped_constant",
                    {Unit, descriptor(Site.Index), Values.get(N.Inputs[0]),
                     B.offset(Unit, Site.Cache)},
-                   Region::Definitions);
+                   Values.settledRegion());
 }
 
 /// This lets loads through the address leave loops.
@@ -127,7 +141,7 @@ Value *Emitter::variableAddress(const Node &N, Value *Holder, Value *Table) {
                 {Unit, B.getInt32(Tables.symbolIndex(N.name())),
                  B.offset(Unit, Tables.slotCache(N.name())), Holder, Table},
                 Region::Tables),
-      Boxing::ValueSize);
+      Memory.ValueSize);
 }
 
 Value *Emitter::arrayLength(Value *Array) {
@@ -141,7 +155,7 @@ Value *Emitter::arrayElements(Value *Array) {
 void Emitter::storeInto(Value *Address, const Node *Stored, Value *Holder,
                         MDNode *Tag) {
   Value *Boxed = Values.boxed(Stored);
-  B.store(Boxed, Address, 0, Tag);
+  Values.store(Boxed, Address, Tag);
   if (Holder && (Stored->Ty & Values.objects()))
     Calls.inlineLater(isReference(Holder->getType()) ? "holdfast_write_barrier"
                                                      : "holdfast_env_barrier",
@@ -157,8 +171,8 @@ Value *Emitter::arrayGet(const Node &N) {
   return B.usually(
       [&](BasicBlock *Outside) {
         B.expect(B.CreateICmpULT(Index, Length), Outside);
-        return B.load(B.Reference, Values.valueAt(Elements, Index), 0,
-                      B.tag(Region::Elements));
+        return Values.load(Values.valueAt(Elements, Index),
+                           B.tag(Region::Elements));
       },
       [&]() -> Value * {
         if (Known)
@@ -166,7 +180,7 @@ Value *Emitter::arrayGet(const Node &N) {
         CallInst *Element = Calls.callLeaf(
             "holdfast_load_element", {Array, Index}, B.tag(Region::Arrays));
         Element->setOnlyReadsMemory();
-        return Element;
+        return Values.receive(Element);
       });
 }
 
@@ -174,7 +188,7 @@ Value *Emitter::arrayGet(const Node &N) {
 void Emitter::arrayStore(const Node &N) {
   bool Pushes = N.Operation == Op::ArrayPush;
   MDNode *Bounds = B.tag(Region::ArrayBounds);
-  Value *Array = Values.boxed(N.Inputs[0]);
+  Value *Array = Values.object(N.Inputs[0]);
   Value *Length = arrayLength(Array), *Elements = arrayElements(Array);
   Value *Index = Pushes ? Length : Values.number(N.Inputs[1]);
   B.usually(
@@ -221,8 +235,9 @@ std::pair<Value *, Value *> Emitter::stringBounds(Value *String) {
 }
 
 Value *Emitter::stringByte(const Node &N) {
-  Value *Address = B.CreatePtrAdd(stringBounds(Values.boxed(N.Inputs[0])).first,
-                                  Values.number(N.Inputs[1]));
+  Value *Address =
+      B.CreatePtrAdd(stringBounds(Values.object(N.Inputs[0])).first,
+                     Values.number(N.Inputs[1]));
   return Values.fromNumber(
       B.CreateZExt(B.load(B.getInt8Ty(), Address, 0, B.tag(Region::Strings)),
                    B.getInt64Ty()));
@@ -246,8 +261,8 @@ Value *Emitter::newArray(const Node &N) {
                         : B.load(B.getPtrTy(), Array, Memory.ArrayElements,
                                  B.tag(Region::ArrayBounds));
   for (auto [Index, Element] : enumerate(N.Inputs))
-    B.store(Values.boxed(Element), Values.valueAt(Elements, Index), 0,
-            B.tag(Region::Elements));
+    Values.store(Values.boxed(Element), Values.valueAt(Elements, Index),
+                 B.tag(Region::Elements));
   return Array;
 }
 
@@ -257,8 +272,8 @@ Value *Emitter::newHash(const Node &N) {
                          {Unit, descriptor(Tables.addFields(N).first)}, Tag);
   Value *Entries = B.load(B.getPtrTy(), Hash, Memory.HashEntries, Tag);
   for (auto [Index, Element] : enumerate(N.Inputs))
-    B.store(Values.boxed(Element), Values.valueAt(Entries, 2 * Index + 1), 0,
-            Tag);
+    Values.store(Values.boxed(Element), Values.valueAt(Entries, 2 * Index + 1),
+                 Tag);
   return Hash;
 }
 
@@ -281,9 +296,9 @@ Value *Emitter::newObject(const Node &N) {
                                Fields.cache + sizeof(uint32_t) *
                                                   (1 + Fields.capacity + Field),
                                Tag);
-    B.store(Values.boxed(N.Inputs[1 + Field]),
-            Values.valueAt(Slots, B.CreateZExt(Slot, B.getInt64Ty())), 0,
-            B.tag(Region::Variables, Name));
+    Values.store(Values.boxed(N.Inputs[1 + Field]),
+                 Values.valueAt(Slots, B.CreateZExt(Slot, B.getInt64Ty())),
+                 B.tag(Region::Variables, Name));
   }
   return Object;
 }

@@ -15,9 +15,12 @@ Emitter::Emitter(const Graph &G, const Traits &VM, CodeBuilder &B,
       Debug(Debug), StressesExits(StressesExits),
       F(Symbols.function(B.M, G.Body, G.Resumes)), State(F->getArg(0)),
       Unit(F->getArg(1)), Calls(B),
-      Values(B, Calls, VM, Unit,
-             [&Tables](StringRef Name) { return Tables.symbolOffset(Name); }),
-      Starts(G.Blocks.size()), Ends(G.Blocks.size()) {}
+      Representation(Boxing::create(
+          {B, Calls, VM, Unit,
+           [&Tables](StringRef Name) { return Tables.symbolOffset(Name); }})),
+      Values(*Representation), Starts(G.Blocks.size()), Ends(G.Blocks.size()) {
+  Calls.setConvention(Values);
+}
 
 Value *Emitter::descriptor(uint32_t Index) {
   return B.offset(Symbols.data(B.M, "table"), sizeof(uint32_t) * Index);
@@ -39,7 +42,7 @@ BasicBlock *Emitter::exitTo(const FrameState &Frames) {
   ExitDescriptor Described = Tables.addExit(Frames, Values);
   callVariadic("holdfast_exit", {Unit, descriptor(Described.Index)},
                Described.Values);
-  B.CreateRet(Values.undefined());
+  leave(Values.undefined());
   return Exit;
 }
 
@@ -129,6 +132,7 @@ void Emitter::emit() {
   B.SetInsertPoint(BasicBlock::Create(B.getContext(), "entry", F));
   B.SetCurrentDebugLocation(
       Debug.locate(G.Frames.front(), G.Body.Source.Instructions.data()));
+  Parameters = Values.parameters(*F);
   emitEntry();
   Prologue = B.GetInsertBlock();
   for (BasicBlock *&Start : Starts)
@@ -139,6 +143,7 @@ void Emitter::emit() {
   B.SavesSpace = false;
   for (const Block &Each : G.Blocks)
     completePhis(Each);
+  Values.finishFunction(*F);
   Calls.finishFunction();
 }
 

@@ -29,6 +29,7 @@ private:
   void guard(Value *Condition, const Node &N) {
     B.expect(Condition, exitTo(*N.State));
   }
+  Value *leave(Value *Boxed) { return B.CreateRet(Values.result(Boxed)); }
   void maybeExit(const Node &N);
   void emitBlock(const Block &From);
   void emitBranch(const Node &N, const Block &In);
@@ -57,6 +58,7 @@ private:
   Value *ivarTable(Value *Object);
   Value *arrayLength(Value *Array);
   Value *arrayElements(Value *Array);
+  Value *rangeEnd(const Node &N, uint32_t Offset);
   Value *lookUpConstant(const Node &N);
   Value *variableAddress(const Node &N, Value *Holder, Value *Table);
   void storeInto(Value *Address, const Node *Stored, Value *Holder,
@@ -108,7 +110,10 @@ private:
   llvm::Function *F;
   Value *State, *Unit;
   Runtime Calls;
-  Boxing Values;
+  std::unique_ptr<Boxing> Representation;
+  Boxing &Values;
+  /// Self, and the registers that are passed after it.
+  llvm::SmallVector<Value *> Parameters;
   /// Where what holds throughout the function is computed.
   BasicBlock *Prologue = nullptr;
   /// By the number of a block.

@@ -27,7 +27,7 @@ public:
                  ArrayRef<std::unique_ptr<Graph>> Graphs,
                  const ModuleOptions &Options)
       : Prog(Prog), Lib(Lib), Model(Model), Graphs(Graphs), Options(Options),
-        Tables(Graphs),
+        Tables(Graphs, Lib.Memory),
         Symbols(Prog.isCore()           ? StringRef(Linkage::CorePrefix)
                 : Options.Entry.empty() ? "ruby"
                                         : StringRef(Options.Entry),
@@ -54,7 +54,7 @@ private:
 void ProgramEmitter::emitFunctions(Module &M,
                                    ArrayRef<std::unique_ptr<Graph>> Some) {
   holdfast::Facts Language;
-  Boxing::describe(Language);
+  Boxing::describe(Lib.VM, Language);
   Language.ArenaBaseOffset = Lib.Memory.StateArena;
   Language.ArenaIndexOffset = Lib.Memory.StateArenaIndex;
   Language.ArenaCapacityOffset = Lib.Memory.StateArenaCapacity;

@@ -26,6 +26,38 @@ static void keepConvention(Function &F) {
   F.setDoesNotThrow();
 }
 
+/// A value of two words is passed on the stack once the registers are full, and
+/// then lies where its members would. Declaring those saves a copy in memory.
+static void spreadValuesOnStack(Function &F) {
+  const size_t ArgumentRegisters = 6;
+  SmallVector<llvm::Type *> Types;
+  SmallVector<AttributeSet> Attributes;
+  for (const Argument &Each : F.args()) {
+    if (!Each.hasByValAttr()) {
+      Types.push_back(Each.getType());
+      Attributes.push_back(Each.getAttributes());
+      continue;
+    }
+    if (Types.size() < ArgumentRegisters || !F.isDeclaration() ||
+        !F.use_empty())
+      reportFatalInternalError("cannot pass the values of " + F.getName());
+    Types.append({llvm::Type::getInt64Ty(F.getContext()),
+                  llvm::Type::getInt32Ty(F.getContext())});
+    Attributes.resize(Types.size());
+  }
+  if (Types.size() == F.arg_size())
+    return;
+  Function *Spread =
+      Function::Create(FunctionType::get(F.getReturnType(), Types, false),
+                       F.getLinkage(), "", F.getParent());
+  Spread->copyAttributesFrom(&F);
+  Spread->setAttributes(
+      AttributeList::get(F.getContext(), F.getAttributes().getFnAttrs(),
+                         F.getAttributes().getRetAttrs(), Attributes));
+  Spread->takeName(&F);
+  F.eraseFromParent();
+}
+
 Expected<std::unique_ptr<Module>> Runtime::createModule(StringRef Bitcode,
                                                         LLVMContext &Context) {
   Expected<std::unique_ptr<Module>> Parsed =
@@ -42,6 +74,8 @@ Expected<std::unique_ptr<Module>> Runtime::createModule(StringRef Bitcode,
     Use.removeDeadConstantUsers();
     Use.eraseFromParent();
   }
+  for (Function &F : make_early_inc_range(M))
+    spreadValuesOnStack(F);
   for (Function &F : M) {
     if (F.isIntrinsic())
       continue;
@@ -70,20 +104,29 @@ Function &Runtime::find(const Module &M, StringRef Name) {
   return *F;
 }
 
-Function &Runtime::check(StringRef Name, Arguments Passed) {
-  Function &F = find(B.M, Name);
-  if (!equal(
-          F.getFunctionType()->params(),
-          F.isVarArg() ? Passed.take_front(F.arg_size()) : Passed,
-          [](llvm::Type *Ty, Value *Given) { return Given->getType() == Ty; }))
-    reportFatalInternalError("the runtime declares " + Name +
+SmallVector<Value *> Runtime::fit(const Function &F, Arguments Given) {
+  ArrayRef<llvm::Type *> Declared = F.getFunctionType()->params();
+  SmallVector<Value *> Passed;
+  for (Value *Each : Given)
+    if (Passing)
+      Passing->pass(Each,
+                    Passed.size() < Declared.size() ? Declared[Passed.size()]
+                                                    : nullptr,
+                    Passed);
+    else
+      Passed.push_back(Each);
+  if (!equal(Declared,
+             Arguments(Passed).take_front(F.isVarArg() ? Declared.size()
+                                                       : Passed.size()),
+             [](llvm::Type *Ty, Value *V) { return V->getType() == Ty; }))
+    reportFatalInternalError("the runtime declares " + F.getName() +
                              " with other parameters");
-  return F;
+  return Passed;
 }
 
 CallInst *Runtime::call(StringRef Name, Arguments Passed) {
-  Function &F = check(Name, Passed);
-  CallInst *Call = B.CreateCall(&F, Passed);
+  Function &F = find(B.M, Name);
+  CallInst *Call = B.CreateCall(&F, fit(F, Passed));
   Call->setCallingConv(F.getCallingConv());
   Call->setAttributes(F.getAttributes().removeFnAttributes(F.getContext()));
   return Call;
@@ -105,7 +148,7 @@ CallInst *Runtime::callLeaf(StringRef Name, Arguments Passed, MDNode *Touches) {
 /// in, and which the runtime's functions that it calls touch.
 CallInst *Runtime::callInline(StringRef Name, Arguments Passed, Region Own,
                               Region OfCallees) {
-  Function &F = check(Name, Passed);
+  Function &F = find(B.M, Name);
   if (!F.hasFnAttribute(Attribute::AlwaysInline)) {
     F.addFnAttr(Attribute::AlwaysInline);
     for (llvm::Instruction &I : instructions(F))
@@ -120,7 +163,7 @@ CallInst *Runtime::callInline(StringRef Name, Arguments Passed, Region Own,
         makeLeaf(*Call, B.tag(OfCallees));
       }
   }
-  return B.callHelper(F, Passed);
+  return B.callHelper(F, fit(F, Passed));
 }
 
 CallInst *Runtime::makeQuestion(CallInst *Call, std::optional<Region> Reads) {
@@ -164,6 +207,16 @@ CallInst *Runtime::inlineLater(StringRef Name, Arguments Passed,
 
 void Runtime::inlineFirst(StringRef Name, Arguments Passed, Region Touches) {
   ToInline.push_back(inlineLater(Name, Passed, Touches));
+}
+
+CallInst *Runtime::inlineLast(StringRef Name, Arguments Passed,
+                              MemoryEffects Effects, Region Touches) {
+  CallInst *Call = callLeaf(Name, Passed, B.tag(Touches));
+  Function &F = *Call->getCalledFunction();
+  F.addFnAttr(attr::InlineLate);
+  F.addFnAttr(Attribute::NoInline);
+  F.setMemoryEffects(Effects);
+  return Call;
 }
 
 void Runtime::finishFunction() {

@@ -17,6 +17,16 @@
 
 namespace holdfast::mruby {
 
+/// How values are passed to C.
+class Convention {
+public:
+  virtual ~Convention() = default;
+  /// Appends what stands for \p Argument, where the next parameter has the type
+  /// \p Declared. That is null among variadic arguments.
+  virtual void pass(llvm::Value *Argument, llvm::Type *Declared,
+                    llvm::SmallVectorImpl<llvm::Value *> &Passed) = 0;
+};
+
 class Runtime {
 public:
   using Value = llvm::Value;
@@ -29,6 +39,10 @@ public:
   static llvm::Function &find(const llvm::Module &M, llvm::StringRef Name);
 
   explicit Runtime(CodeBuilder &B) : B(B) {}
+  /// Until this is called, arguments are passed as they are.
+  void setConvention(Convention &How) { Passing = &How; }
+  /// The arguments as \p F takes them.
+  llvm::SmallVector<Value *> fit(const llvm::Function &F, Arguments Given);
 
   /// The callee may collect.
   llvm::CallInst *call(llvm::StringRef Name, Arguments Passed);
@@ -52,16 +66,19 @@ public:
                               Region Touches);
   /// Calls one that \c finishFunction inlines, before any optimisation.
   void inlineFirst(llvm::StringRef Name, Arguments Passed, Region Touches);
+  /// Calls one that the plugin inlines, once it has placed the roots.
+  llvm::CallInst *inlineLast(llvm::StringRef Name, Arguments Passed,
+                             llvm::MemoryEffects Effects, Region Touches);
   void finishFunction();
 
 private:
-  llvm::Function &check(llvm::StringRef Name, Arguments Passed);
   llvm::CallInst *callInline(llvm::StringRef Name, Arguments Passed, Region Own,
                              Region OfCallees);
   llvm::CallInst *makeQuestion(llvm::CallInst *Call,
                                std::optional<Region> Reads);
 
   CodeBuilder &B;
+  Convention *Passing = nullptr;
   std::vector<llvm::CallInst *> ToInline;
 };
 

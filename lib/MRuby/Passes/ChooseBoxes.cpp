@@ -24,7 +24,7 @@ static bool passesOn(const Node &N) {
 }
 
 void chooseBoxes(Graph &G, const Traits &VM) {
-  if (!VM.HasExactFloats)
+  if (!VM.HasHeapFloats)
     return;
   SmallVector<Node *> Work;
   for (const Block &Each : G.Blocks)

@@ -16,7 +16,7 @@ double Traits::roundFloat(double Value) const {
 bool Traits::mayNeedHeap(double Value) const {
   auto Bits = bit_cast<uint64_t>(Value);
   uint64_t Exponent = Bits << 1 >> std::numeric_limits<double>::digits;
-  return HasExactFloats && Bits &&
+  return HasHeapFloats && Bits &&
          Exponent - FirstPlainExponent >= PlainExponents;
 }
 

@@ -25,7 +25,7 @@ enum {
   HF_REGISTER_ARGUMENTS = 3,
   /* As a count of arguments or keywords: they are packed in one object. */
   HF_PACKED = 15,
-  /* The low bits of a word that tell every kind of immediate apart. */
+  /* The tags that tell every kind of immediate apart. */
   HF_TAG_COUNT = 32,
   /* The most entries that a Hash keeps without an index. */
   HF_SMALL_HASH = 16,
@@ -136,7 +136,7 @@ enum hf_expectation {
   HF_EXPECT_MEMBER_WRITER,
   HF_EXPECT_NEW,           /* Class#new, making a plain object. */
   HF_EXPECT_CALL,          /* Proc#call. */
-  HF_EXPECT_IDENTITY,      /* == or ===, true only of the same word. */
+  HF_EXPECT_IDENTITY,      /* == or ===, true only of the same value. */
   HF_EXPECT_CASE_EQUALITY, /* === as the class's own, built-in ==. */
 };
 
@@ -207,9 +207,18 @@ typedef struct {
 enum hf_operand_kind {
   HF_OPERAND_VALUE,
   HF_OPERAND_VIRTUAL,
-  HF_OPERAND_WORD,
+  HF_OPERAND_CONSTANT,
   HF_OPERAND_SYMBOL,
   HF_OPERAND_SHIFT = 2
+};
+
+/* The index of a constant operand. The other Integers follow zero. */
+enum hf_constant {
+  HF_CONSTANT_NIL,
+  HF_CONSTANT_FALSE,
+  HF_CONSTANT_TRUE,
+  HF_CONSTANT_UNDEFINED,
+  HF_CONSTANT_ZERO,
 };
 
 enum hf_virtual_kind {
@@ -304,9 +313,14 @@ typedef struct hf_cache {
   } as;
 } hf_cache;
 
+/* Room for a value, however it is boxed. If it is all zeros, it is nil. */
+typedef struct {
+  uint64_t words[2];
+} hf_any_value;
+
 typedef struct hf_constant_cache {
   const void *scope; /* Null unless the value is known to be current. */
-  uint64_t value;
+  hf_any_value value;
   struct hf_constant_cache *next_armed;
 } hf_constant_cache;
 
@@ -336,7 +350,7 @@ typedef struct hf_unit {
   /* An inlined frame of the running function whose callinfo, like its callers',
    * is still as the last call left it; or 0. */
   uint32_t written_frame;
-  uint64_t missing; /* A nil that stands for a variable that is not set. */
+  hf_any_value missing; /* A nil that stands for a variable that is not set. */
   uint64_t empty_table[2]; /* The variables of an object that has none. */
   struct RClass *immediate_classes[HF_TAG_COUNT];
 } hf_unit;

@@ -29,6 +29,21 @@ static const hf_virtual *next_virtual(const hf_virtual *object) {
   return (const hf_virtual *)(fields_of(object) + object->fields);
 }
 
+static mrb_value decode_constant(uint32_t index) {
+  switch (index) {
+  case HF_CONSTANT_NIL:
+    return mrb_nil_value();
+  case HF_CONSTANT_FALSE:
+    return mrb_false_value();
+  case HF_CONSTANT_TRUE:
+    return mrb_true_value();
+  case HF_CONSTANT_UNDEFINED:
+    return mrb_undef_value();
+  default:
+    return mrb_fixnum_value(index - HF_CONSTANT_ZERO);
+  }
+}
+
 static mrb_value evaluate(const exit_operands *operands, uint32_t operand) {
   const uint32_t index = operand >> HF_OPERAND_SHIFT;
   switch (operand & ((1 << HF_OPERAND_SHIFT) - 1)) {
@@ -41,7 +56,7 @@ static mrb_value evaluate(const exit_operands *operands, uint32_t operand) {
   case HF_OPERAND_SYMBOL:
     return hf_symbols(operands->unit)[index];
   default:
-    return (mrb_value){index};
+    return decode_constant(index);
   }
 }
 

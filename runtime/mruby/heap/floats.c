@@ -13,7 +13,8 @@ void hf_box_float(mrb_state *mrb, void *word) {
  * the heap while a collection is due, or memory is short. */
 HF_RARE mrb_value holdfast_box_float(hf_unit *unit, uint64_t bits) {
   const mrb_gc *gc = &unit->mrb->gc;
-  mrb_value boxed = {bits};
+  mrb_value boxed;
+  memcpy(&boxed, &bits, sizeof bits);
   return hf_attempt(unit->mrb, hf_box_float, &boxed) &&
                  (mrb_immediate_p(boxed) || !hf_is_due(hf_heap_of(unit)) ||
                   gc->disabled || (hf_heap_of(unit)->stress & HF_STRESS_GC))

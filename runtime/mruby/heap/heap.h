@@ -58,7 +58,7 @@ bool hf_is_alive(mrb_state *mrb, const void *pointer);
    HF_UNLIKELY(HF_MAY_BE_WHITE(hf_object(value))))
 
 static inline void hf_write_barrier(hf_unit *unit, void HF_HEAP *holder,
-                                    hf_value value) {
+                                    hf_reference value) {
   if (HF_NEEDS_BARRIER((struct RBasic HF_HEAP *)holder, value))
     holdfast_note_store(unit, holder, hf_object(value));
 }

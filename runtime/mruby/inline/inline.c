@@ -13,26 +13,44 @@
 
 /* Questions about objects. */
 
-bool holdfast_is_object(hf_value value) { return HF_IS_OBJECT(value); }
+bool holdfast_is_object(hf_reference value) { return HF_IS_OBJECT(value); }
 
-bool holdfast_has_type(hf_value value, uint32_t type) {
+bool holdfast_has_type(hf_reference value, uint32_t type) {
   return HF_IS_OBJECT(value) && value->tt == type;
 }
 
-bool holdfast_has_type_in(hf_value value, uint32_t types) {
+bool holdfast_has_type_in(hf_reference value, uint32_t types) {
   return HF_IS_OBJECT(value) && (types >> value->tt & 1);
 }
 
-bool holdfast_is_frozen(hf_value value) {
+bool holdfast_is_frozen(hf_reference value) {
   return !HF_IS_OBJECT(value) || mrb_frozen_p(value);
 }
 
-hf_class holdfast_class_of(const hf_unit *unit, hf_value value) {
-  return hf_class_of(unit, value);
+#if HF_BOXES_VALUES
+hf_class holdfast_class_of(const hf_unit *unit, hf_reference value) {
+  return hf_class_by_tag(unit, value, hf_word(value) % HF_TAG_COUNT);
+}
+#else
+hf_class holdfast_class_of(const hf_unit *unit, hf_reference object,
+                           hf_value value) {
+  return hf_class_by_tag(unit, object, hf_tag(value));
 }
 
+uint32_t holdfast_type_of(hf_reference value) {
+  return mrb_type(hf_value_of(value));
+}
+
+/* These two are inlined only once roots are placed. NoBoxing.cpp says why. */
+hf_reference holdfast_reference_in(hf_value value) {
+  return mrb_immediate_p(value) ? NULL : (hf_reference)mrb_fixnum(value);
+}
+
+void holdfast_use(hf_reference value) { (void)value; }
+#endif
+
 /* Every cell is as large as an Array's, so these may read any object. */
-int64_t holdfast_array_length(hf_value value) {
+int64_t holdfast_array_length(hf_reference value) {
   if (!HF_IS_OBJECT(value))
     return 0;
   const struct RArray HF_HEAP *array = (struct RArray HF_HEAP *)value;
@@ -40,7 +58,7 @@ int64_t holdfast_array_length(hf_value value) {
   return ARY_EMBED_P(array) ? embedded : apart;
 }
 
-mrb_value *holdfast_array_elements(hf_value value) {
+mrb_value *holdfast_array_elements(hf_reference value) {
   if (!HF_IS_OBJECT(value))
     return NULL;
   struct RArray HF_HEAP *array = (struct RArray HF_HEAP *)value;
@@ -50,7 +68,7 @@ mrb_value *holdfast_array_elements(hf_value value) {
 
 /* Questions about variables. */
 
-const hf_table *holdfast_ivar_table(const hf_unit *unit, hf_value value,
+const hf_table *holdfast_ivar_table(const hf_unit *unit, hf_reference value,
                                     bool has_ivars) {
   const void *own =
       HF_LIKELY(has_ivars) ? ((struct RObject HF_HEAP *)value)->iv : NULL;
@@ -75,19 +93,19 @@ mrb_value *holdfast_variable(hf_unit *unit, uint32_t name, hf_slot_cache *cache,
 /* Questions about definitions. */
 
 bool holdfast_has_method(hf_unit *unit, const hf_guard_site *site,
-                         hf_value class_, const hf_cache *cache) {
-  const hf_value *seen = (const hf_value *)cache->classes;
+                         hf_reference class_, const hf_cache *cache) {
+  const hf_reference *seen = (const hf_reference *)cache->classes;
   if (__builtin_expect_with_probability(seen[0] == class_, true, 8.0 / 9))
     return true;
   return HF_LIKELY(seen[1] == class_) ||
-         holdfast_check_method(unit, site, class_);
+         holdfast_check_method(unit, site, hf_value_of(class_));
 }
 
 /* A cache that only ever sees one class needs only to be armed. */
 bool holdfast_core_has_method(hf_unit *unit, const hf_guard_site *site,
-                              hf_value class_, const hf_cache *cache) {
-  return HF_LIKELY(*(const hf_value *)cache->classes) ||
-         holdfast_check_method(unit, site, class_);
+                              hf_reference class_, const hf_cache *cache) {
+  return HF_LIKELY(*(const hf_reference *)cache->classes) ||
+         holdfast_check_method(unit, site, hf_value_of(class_));
 }
 
 hf_value holdfast_constant(hf_unit *unit, const hf_constant_site *site,
@@ -98,21 +116,25 @@ hf_value holdfast_constant(hf_unit *unit, const hf_constant_site *site,
 }
 
 hf_value holdfast_scoped_constant(hf_unit *unit, const hf_constant_site *site,
-                                  hf_value module,
+                                  hf_reference module,
                                   const hf_constant_cache *cache) {
-  return HF_LIKELY(*(const hf_value *)&cache->scope == module)
+  /* Without boxing a C pointer is null here, like a cache that is not armed. */
+  return HF_LIKELY(*(const hf_reference *)&cache->scope == module) &&
+                 (HF_BOXES_VALUES || HF_LIKELY(module))
              ? *(const hf_value *)&cache->value
-             : holdfast_find_scoped_constant(unit, site, module);
+             : holdfast_find_scoped_constant(unit, site, hf_value_of(module));
 }
 
 /* Barriers, which follow a store. */
 
-void holdfast_write_barrier(hf_unit *unit, hf_value holder, hf_value value) {
+void holdfast_write_barrier(hf_unit *unit, hf_reference holder,
+                            hf_reference value) {
   hf_write_barrier(unit, holder, value);
 }
 
 /* An environment is no reference, since the running proc keeps it alive. */
-void holdfast_env_barrier(hf_unit *unit, struct RBasic *env, hf_value value) {
+void holdfast_env_barrier(hf_unit *unit, struct RBasic *env,
+                          hf_reference value) {
   if (HF_NEEDS_BARRIER(env, value))
     holdfast_note_env_store(unit, env);
 }

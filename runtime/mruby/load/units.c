@@ -103,7 +103,7 @@ mrb_irep *hf_read_file(hf_unit *unit, uint32_t index) {
 
 static void note_immediate_classes(hf_unit *unit) {
   for (uintptr_t tag = 0; tag < HF_TAG_COUNT; ++tag) {
-    const mrb_value value = {tag};
+    const mrb_value value = hf_value_with_tag(tag);
     if (mrb_immediate_p(value) && !mrb_undef_p(value))
       unit->immediate_classes[tag] = mrb_class(unit->mrb, value);
   }

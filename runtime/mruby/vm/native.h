@@ -95,11 +95,19 @@ static inline hf_irep *hf_irep_at(const hf_unit *unit, uint32_t code) {
   return unit->ireps[code >> 31][code & ~HF_CORE];
 }
 
-static inline hf_class hf_class_of(const hf_unit *unit, hf_value value) {
+/* The tag matters only for an immediate. */
+static inline hf_class hf_class_by_tag(const hf_unit *unit, hf_reference value,
+                                       unsigned tag) {
   const hf_class *immediates = (const hf_class *)unit->immediate_classes;
   return HF_IS_OBJECT(value) ? *(const hf_class HF_HEAP *)&hf_object(value)->c
-                             : immediates[hf_word(value) % HF_TAG_COUNT];
+                             : immediates[tag];
 }
+
+#ifndef HF_COMPILED_CODE
+static inline hf_class hf_class_of(const hf_unit *unit, mrb_value value) {
+  return hf_class_by_tag(unit, value, hf_tag(value));
+}
+#endif
 
 static inline const char *hf_name_at(const hf_program *program, uint32_t offset,
                                      size_t *length) {

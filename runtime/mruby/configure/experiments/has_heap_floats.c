@@ -1,4 +1,4 @@
-/* A Float keeps every bit, though it may be on the heap for that. */
+/* A Float keeps every bit, and is on the heap for that if it is extreme. */
 
 #include "configure/experiment.h"
 
@@ -6,4 +6,5 @@
 
 static void experiment(mrb_state *mrb) {
   EXPECT(mrb_float(mrb_float_value(mrb, 1 + DBL_EPSILON)) > 1);
+  EXPECT(!mrb_immediate_p(mrb_float_value(mrb, DBL_MAX)));
 }
