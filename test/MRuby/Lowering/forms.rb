@@ -32,7 +32,7 @@
 # RUN: %{twins}
 
 # SSA: define {{.*}}Object_outlive{{.*}} gc "holdfast-arena"
-# SSA: call ptr addrspace(1) @holdfast_send
+# SSA: call {{.*}} @holdfast_send
 
 # GCROOT: define {{.*}}Object_outlive{{.*}} gc "holdfast-arena"
 # GCROOT: call void @llvm.gcroot(ptr [[SLOT:%[a-z0-9.]+]], ptr null)
@@ -47,7 +47,7 @@
 # LOWERED-LABEL: define {{.*}}Object_outlive
 # LOWERED:       %arena.base{{[0-9]*}} = load
 # LOWERED:       store ptr addrspace(1) %
-# LOWERED:       call ptr addrspace(1) @holdfast_send
+# LOWERED:       call {{.*}} @holdfast_send
 # LOWERED:       [[INDEX:%arena.index[0-9]*]] = load i32
 # LOWERED-NEXT:  [[RESTORED:%[0-9]+]] = sub i32 [[INDEX]]
 # LOWERED:       store i32 [[RESTORED]]

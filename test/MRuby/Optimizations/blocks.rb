@@ -30,3 +30,6 @@ end
 
 p search(3), stop(3)
 p search(4_000_000_000_000_000_000), stop(4_611_686_018_427_387_903)
+# Without boxing, it takes more to overflow.
+p eval("search(8_000_000_000_000_000_000) rescue :overflow")
+p eval("stop(9_223_372_036_854_775_807) rescue :overflow")

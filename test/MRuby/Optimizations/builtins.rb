@@ -48,6 +48,8 @@ def price(table)
 end
 
 p mix(5), mix(1 << 59)
+# Without boxing, it takes more to overflow.
+p eval("mix(1 << 61) rescue :overflow")
 p side(17.0), (side(-1.0) rescue :negative)
 p repeat_first([1, 2]), (repeat_first([1].freeze) rescue :frozen)
 p first_byte("a"), first_byte("")

@@ -1,6 +1,6 @@
 # A constant is looked up once for a whole loop, and again after it changes.
 #
-# RUN: %{ir} | FileCheck %s
+# RUN: %{ir} | FileCheck %s --check-prefixes=CHECK,%{boxing}
 # RUN: mruby-aot %s -o %t
 # RUN: %{twin} | FileCheck %s --check-prefix=EXIT
 
@@ -8,10 +8,12 @@ module Limits
   STEP = 2
 
   # CHECK-LABEL: define {{.*}}Limits_climb.{{[0-9]+}}(
-  # CHECK:       {{^}}[[LOOP:[0-9]+]]:
-  # CHECK-NEXT:  phi i64
+  # WORDS:       {{^}}[[LOOP:[0-9]+]]:
+  # WORDS-NEXT:  phi i64
   # CHECK:       @holdfast_find_constant
-  # CHECK:       br label %[[LOOP]]{{,|$}}
+  # WORDS:       br label %[[LOOP]]{{,|$}}
+  # PAIRS:       {{^}}[[LOOP:[0-9]+]]: {{.*}}preds = %holdfast_constant.exit,
+  # PAIRS-NEXT:  phi i64
   # CHECK-NOT:   @holdfast_find_constant
   # CHECK:       @llvm.sadd.with.overflow
   # CHECK-NOT:   @holdfast_find_constant

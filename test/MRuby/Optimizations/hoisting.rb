@@ -1,7 +1,7 @@
 # What a guard asks is worked out once, ahead of the loop. It is acted on only
 # where it stood, so a loop that never runs makes no demand of its operands.
 #
-# RUN: %{ir} | FileCheck %s
+# RUN: %{ir} | FileCheck %s --check-prefixes=CHECK,%{boxing}
 # RUN: mruby-aot %s -o %t
 # RUN: %{twin} | FileCheck %s --check-prefix=EXIT
 
@@ -15,11 +15,13 @@ end
 
 # The loop's header is entered after both lookups, and its body has none.
 # CHECK-LABEL: define {{.*}}Object_pull.{{[0-9]+}}(
-# CHECK:       {{^}}[[LOOP:[0-9]+]]:
-# CHECK-NEXT:  phi i64
+# WORDS:       {{^}}[[LOOP:[0-9]+]]:
+# WORDS-NEXT:  phi i64
 # CHECK:       @holdfast_check_method
 # CHECK:       @holdfast_find_variable
-# CHECK:       br label %[[LOOP]]{{,|$}}
+# WORDS:       br label %[[LOOP]]{{,|$}}
+# PAIRS:       {{^}}[[LOOP:[0-9]+]]: {{.*}}preds = %holdfast_variable.exit,
+# PAIRS-NEXT:  phi i64
 # CHECK-NOT:   {{@holdfast_check_method|@holdfast_find_variable}}
 # CHECK:       @llvm.sadd.with.overflow
 # CHECK-NOT:   {{@holdfast_check_method|@holdfast_find_variable}}

@@ -24,5 +24,7 @@ end
 
 p weigh([1, 2, 3])
 p weigh([1, 3_000_000_000_000_000_000, 3])
+# Without boxing, it takes more to overflow.
+p eval("weigh([4_000_000_000_000_000_000]) rescue :overflow")
 Array.class_eval "def each; yield 100 end"
 p weigh([1, 2, 3])

@@ -37,3 +37,5 @@ end
 
 p power(2, 10), decay(8.0, 3)
 p power(2, 62), eval("decay(8, 3)")
+# Without boxing, it takes more to overflow.
+p eval("power(2, 63) rescue :overflow")

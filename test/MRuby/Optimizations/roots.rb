@@ -1,6 +1,6 @@
 # Code that cannot collect gets no roots, and code that can gets them.
 #
-# RUN: %{ir} | FileCheck %s
+# RUN: %{ir} | FileCheck %s --check-prefixes=CHECK,%{boxing}
 # RUN: mruby-aot %s --stress=gc -o %t
 # RUN: %{twin} | FileCheck %s --check-prefix=EXIT
 
@@ -16,8 +16,10 @@ end
 
 # CHECK-LABEL: define {{.*}}Object_take.{{[0-9]+}}(
 # CHECK:       [[ROW:%[0-9]+]] = call {{.*}} @holdfast_array_pop
+# PAIRS:       [[BITS:%[0-9]+]] = extractvalue {{.*}} [[ROW]], 0
+# PAIRS:       [[ROOT:%[0-9]+]] = call {{.*}} @holdfast_reference_in(i64 [[BITS]],
 # CHECK:       %arena.base
-# CHECK:       [[ROOT:%[0-9]+]] = select {{.*}} [[ROW]], ptr addrspace(1) null
+# WORDS:       [[ROOT:%[0-9]+]] = select {{.*}} [[ROW]], ptr addrspace(1) null
 # CHECK:       store ptr addrspace(1) [[ROOT]]
 # CHECK:       @holdfast_send
 def take(rows)

@@ -5,7 +5,7 @@
 # RUN: %{twin} | FileCheck %s
 # RUN: %t 2>&1 | diff %t.vm -
 
-LARGEST = 4_611_686_018_427_387_903
+WIDTH = 64
 
 # Only native code can exit. So a loop that exits again and again has gone back
 # to native code each time, whether it left to switch fibers or at a guard.
@@ -22,7 +22,7 @@ def overflow
   turn = 0
   while turn < 1000
     # CHECK: holdfast: {{8|9}} x {{.*}}statistics.rb:[[#@LINE+1]]:in overflow: {{.*}}does not fit in a word
-    p LARGEST + turn if turn % 100 == 0
+    p turn >> WIDTH if turn % 100 == 0 && turn > 0
     turn += 1
   end
 end

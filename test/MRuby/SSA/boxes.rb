@@ -1,6 +1,6 @@
 # Where some Floats are objects, choose-boxes marks those that are used as more
 # than numbers.
-# REQUIRES: exact-floats
+# REQUIRES: heap-floats
 # RUN: %{snapshot} --print-ssa | FileCheck %s
 
 # CHECK: = MultiplyFloat {{.*}} : Float [

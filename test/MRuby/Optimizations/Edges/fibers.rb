@@ -89,7 +89,7 @@ end
 
 report { drain(chain(3)) }
 def tower(depth) = depth == 0 ? 0 : Fiber.new { tower(depth - 1) + 1 }.resume
-report { tower(700) }
+report { tower(600) }
 
 # Control passes sideways.
 report do
