@@ -216,6 +216,9 @@ CallInst *Runtime::inlineLast(StringRef Name, Arguments Passed,
   F.addFnAttr(attr::InlineLate);
   F.addFnAttr(Attribute::NoInline);
   F.setMemoryEffects(Effects);
+  // LLVM infers nothing from a body that the linker may replace.
+  F.setLinkage(GlobalValue::LinkOnceODRLinkage);
+  F.setVisibility(GlobalValue::HiddenVisibility);
   return Call;
 }
 

@@ -66,7 +66,8 @@ public:
                               Region Touches);
   /// Calls one that \c finishFunction inlines, before any optimisation.
   void inlineFirst(llvm::StringRef Name, Arguments Passed, Region Touches);
-  /// Calls one that the plugin inlines, once it has placed the roots.
+  /// Calls one that the plugin inlines, once it has placed the roots. Until
+  /// then it counts as having \p Effects, whatever its body does.
   llvm::CallInst *inlineLast(llvm::StringRef Name, Arguments Passed,
                              llvm::MemoryEffects Effects, Region Touches);
   void finishFunction();
