@@ -6,9 +6,9 @@ using namespace llvm;
 
 namespace holdfast::mruby {
 
-std::unique_ptr<Boxing> Boxing::create(Surroundings Around) {
-  return Around.VM.BoxesValues ? createWordBoxing(std::move(Around))
-                               : createNoBoxing(std::move(Around));
+std::unique_ptr<Boxing> Boxing::create(const Surroundings &Around) {
+  return Around.VM.BoxesValues ? createWordBoxing(Around)
+                               : createNoBoxing(Around);
 }
 
 void Boxing::describe(const Traits &VM, holdfast::Facts &Language) {

@@ -34,7 +34,7 @@ public:
     std::function<uint32_t(llvm::StringRef)> SymbolOffset;
   };
 
-  static std::unique_ptr<Boxing> create(Surroundings Around);
+  static std::unique_ptr<Boxing> create(const Surroundings &Around);
 
   /// Tells the plugin which references are immediates.
   static void describe(const Traits &VM, holdfast::Facts &Language);
@@ -117,9 +117,9 @@ public:
   virtual Value *asVariadic(const Node *N) { return boxed(N); }
 
 protected:
-  Boxing(Surroundings Around, llvm::Type *BoxedType)
+  Boxing(const Surroundings &Around, llvm::Type *BoxedType)
       : B(Around.B), Calls(Around.Calls), VM(Around.VM), Unit(Around.Unit),
-        SymbolOffset(std::move(Around.SymbolOffset)), BoxedType(BoxedType) {}
+        SymbolOffset(Around.SymbolOffset), BoxedType(BoxedType) {}
 
   static bool isBoolean(Type Ty) {
     return Ty && type::isSubset(Ty, type::Bool);
@@ -142,8 +142,8 @@ protected:
 
 private:
   static uint64_t immediateMaskOfWords();
-  static std::unique_ptr<Boxing> createWordBoxing(Surroundings Around);
-  static std::unique_ptr<Boxing> createNoBoxing(Surroundings Around);
+  static std::unique_ptr<Boxing> createWordBoxing(const Surroundings &Around);
+  static std::unique_ptr<Boxing> createNoBoxing(const Surroundings &Around);
 };
 
 } // namespace holdfast::mruby

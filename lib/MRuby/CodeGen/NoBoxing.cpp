@@ -103,7 +103,7 @@ private:
 };
 } // namespace
 
-std::unique_ptr<Boxing> Boxing::createNoBoxing(Surroundings Around) {
+std::unique_ptr<Boxing> Boxing::createNoBoxing(const Surroundings &Around) {
   return std::make_unique<NoBoxing>(Around);
 }
 

@@ -95,7 +95,7 @@ private:
 
 uint64_t Boxing::immediateMaskOfWords() { return word::ImmediateMask; }
 
-std::unique_ptr<Boxing> Boxing::createWordBoxing(Surroundings Around) {
+std::unique_ptr<Boxing> Boxing::createWordBoxing(const Surroundings &Around) {
   return std::make_unique<WordBoxing>(Around);
 }
 
