@@ -12,6 +12,7 @@ namespace holdfast::mruby {
 
 /// The options that change what compiled code relies on.
 static constexpr std::pair<StringLiteral, StringLiteral> Refused[] = {
+    {"MRB_NO_BOXING", "values of two words are passed only as x86-64 does"},
     {"MRB_NAN_BOXING", "values must be boxed in words, or not at all"},
     {"MRB_32BIT", "words must have 64 bits"},
     {"MRB_INT32", "integers must have 64 bits"},
@@ -35,7 +36,8 @@ static constexpr std::pair<StringLiteral, StringLiteral> Refused[] = {
 static void writeQuestions(raw_ostream &OS) {
   OS << "#if !__has_include(<mrbconf.h>)\n#error the headers are missing: on "
         "Debian, install the package libmruby-dev\n#endif\n"
-        "#include <stdint.h>\n#include <mrbconf.h>\n@\n";
+        "#include <stdint.h>\n#include <mrbconf.h>\n"
+        "#ifdef __x86_64__\n#undef MRB_NO_BOXING\n#endif\n@\n";
   for (StringRef Option : make_first_range(Refused))
     OS << "#ifdef " << Option << "\n\"" << Option << "\"\n#endif\n";
   OS << "#define OPCODE(name, format) name:format\n"

@@ -6,7 +6,7 @@ end
 # Each way of taking memory, until there is none. The handler then has its
 # variables, and the collector is on.
 def exhaust(way)
-  witness = [way, "witness"]
+  witness = [way, "witness", :too_long, :to_embed]
   kept = []
   table = {}
   i = 0
@@ -24,7 +24,7 @@ def exhaust(way)
   rescue NoMemoryError
     kept = table = nil
     GC.start
-    witness == [way, "witness"] && i > 1 && !GC.enable
+    witness == [way, "witness", :too_long, :to_embed] && i > 1 && !GC.enable
   end
 end
 
