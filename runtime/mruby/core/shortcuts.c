@@ -184,7 +184,7 @@ DEFINE_SHORTCUT(range_include) {
       !mrb_fixnum_p(ends[1]))
     return DECLINED;
   return mrb_bool_value(mrb_fixnum(a) >= mrb_fixnum(ends[0]) &&
-                        mrb_fixnum(a) <= mrb_fixnum(ends[1]) - range->excl);
+                        mrb_fixnum(a) + range->excl <= mrb_fixnum(ends[1]));
 }
 
 static const struct {
