@@ -99,9 +99,9 @@ DEFINE_SHORTCUT(module_case_equal) {
 }
 
 static bool is_exact_as_float(mrb_value value) {
-  return mrb_fixnum_p(value) &&
-         llabs(mrb_fixnum(value)) <
-             (mrb_int)1 << (DBL_MANT_DIG - HF_DROPPED_FLOAT_BITS);
+  const mrb_int limit = (mrb_int)1 << (DBL_MANT_DIG - HF_DROPPED_FLOAT_BITS);
+  return mrb_fixnum_p(value) && -limit < mrb_fixnum(value) &&
+         mrb_fixnum(value) < limit;
 }
 
 /* Builds differ in whether they round an Integer that a Float cannot hold. */

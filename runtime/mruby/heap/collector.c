@@ -171,7 +171,7 @@ bool hf_is_alive(mrb_state *mrb, const void *pointer) {
   mrb_gc *gc = &mrb->gc;
   /* Until the marking ends, what is still white is not known to be dead. */
   const int white = gc->current_white_part;
-  if (HF_READS_COLOURS && gc->state == MRB_GC_STATE_MARK)
+  if (gc->state == MRB_GC_STATE_MARK)
     gc->current_white_part |= HF_WHITE;
   const bool is_dead = mrb_object_dead_p(mrb, (struct RBasic *)pointer);
   gc->current_white_part = white;

@@ -48,3 +48,5 @@ p bump(counter), copy(Pair.new(1, 2))
 p((copy(Pair.new(1, 2).freeze) rescue :frozen))
 Counter.class_eval "def count; 40 end"
 p bump(counter)
+
+# REQUIRES: fast-paths

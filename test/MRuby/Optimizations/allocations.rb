@@ -37,3 +37,5 @@ p temporaries(3)
 p temporaries(3_000_000_000_000_000_000)
 # Without boxing, it takes more to overflow.
 p eval("temporaries(6_000_000_000_000_000_000) rescue :overflow")
+
+# REQUIRES: fast-paths

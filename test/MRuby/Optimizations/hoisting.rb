@@ -40,3 +40,5 @@ end
 p pull(Spring.new(2), 5)
 p eval("[nil, 1, :idle, 2.5].map { |other| pull(other, 0) }")
 p eval("pull(Struct.new(:force).new(3), 5)")
+
+# REQUIRES: fast-paths

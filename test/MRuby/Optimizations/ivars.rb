@@ -33,3 +33,5 @@ p pay(account)
 20.times { |i| account.instance_variable_set("@note#{i}", i) }
 p pay(account), pay(Account.new), pay(account)
 p pay(account.freeze)
+
+# REQUIRES: fast-paths

@@ -30,3 +30,5 @@ begin
 rescue ArgumentError => error
   puts error.message
 end
+
+# REQUIRES: fast-paths

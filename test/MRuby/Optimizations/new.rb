@@ -29,3 +29,5 @@ Point.class_eval "def initialize(x, y) @x = -x end"
 p on_axis(2).x
 Point.instance_eval "def new(x, y) x + y end"
 p on_axis(3)
+
+# REQUIRES: fast-paths

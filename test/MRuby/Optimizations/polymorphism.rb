@@ -41,3 +41,5 @@ p evaluate(Sum.new(Number.new(2), Sum.new(Zero.new, Number.new(3))))
 p evaluate(eval("Struct.new(:worth).new(4)")) if ARGV.empty?
 Zero.class_eval "def worth; :none end"
 p evaluate(Zero.new), evaluate(Number.new(5))
+
+# REQUIRES: fast-paths

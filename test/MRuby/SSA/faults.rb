@@ -41,3 +41,5 @@ victim(3)
 # CHECK-NEXT: late value in a state: {{.*}}: r0 of its frame state has no value here
 # CHECK-NEXT: undescribed object: {{.*}}: r0 of its frame state has no value here
 # CHECK-NEXT: late field: {{.*}}: a field of a virtual object has no value here
+
+# REQUIRES: fast-paths
