@@ -45,6 +45,11 @@ function(_holdfast_use_mruby target config)
       target_link_directories(${target} INTERFACE ${CMAKE_MATCH_1})
     endif()
   endforeach()
+  # A host in C is not linked by the C++ compiler, as mruby's own programs are.
+  _holdfast_ask_mruby(linker ${config} --ld)
+  if(linker MATCHES "\\+\\+$")
+    target_link_libraries(${target} INTERFACE stdc++)
+  endif()
 endfunction()
 
 function(holdfast_add_ruby_library target)
