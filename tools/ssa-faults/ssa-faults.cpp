@@ -141,8 +141,7 @@ int main(int Argc, char **Argv) {
       return !G->Resumes;
     });
     Each.Make({G});
-    Error Verdict = verify(G);
-    outs() << Each.Name << ": "
-           << (Verdict ? toString(std::move(Verdict)) : "accepted") << '\n';
+    std::string Fault = toString(verify(G));
+    outs() << Each.Name << ": " << (Fault.empty() ? "accepted" : Fault) << '\n';
   }
 }

@@ -88,6 +88,7 @@ enum class ScopeKind : uint8_t { Fixed, Proc, ProcClass, FrameClass };
 
 /// Some of the kinds of object that type::Object covers.
 enum class ObjectShape : uint8_t {
+  None = 0,
   Plain = 1,
   Struct = 2,
   Class = 4,
