@@ -184,8 +184,9 @@ Prediction Inference::evaluateLiteral(const Instruction &I, Registers &R) {
   case Opcode::LoadLiteral: {
     const Literal &L = Current->Source.Literals[I.B];
     return {L.Kind == Literal::Float ? type::Float
-            : isInt<63>(L.Bits)      ? type::Int
-                                     : type::Object};
+            : L.Kind != Literal::BigInteger && isInt<63>(L.Bits)
+                ? type::Int
+                : type::Object};
   }
   case Opcode::LoadSymbol:
   case Opcode::Intern:

@@ -22,6 +22,8 @@ SmallVector<Node *, 4> Calls::passRegisters(unsigned Base, unsigned Count) {
   // An allocation after a store could clear the slot.
   for (unsigned Index = 0; Index != Count; ++Index)
     Ops.materialise(B.slot(Base + Index));
+  if (B.isReachable())
+    makeRoomForSymbols(States.liveDuringCall(Base));
   SmallVector<Node *, 4> Passed;
   for (unsigned Index = 0; Index != Count; ++Index)
     if (Index <= HF_REGISTER_ARGUMENTS)
@@ -106,8 +108,17 @@ Node *Calls::add(Op Operation, Type Ty, ArrayRef<Node *> Inputs,
                  payload::Any Payload, const CallSite &Site, bool MayExit) {
   // An allocation after the stores could clear them.
   SmallVector<Node *, 4> Passed = Ops.materialise(Inputs);
+  BitVector Live;
+  if (B.isReachable() && B.VM.CollectsSymbols) {
+    Live = States.liveDuringCall(Site.Base);
+    // Only a callee keeps its operands for itself.
+    if (!is_contained({Op::Send, Op::Super, Op::DirectCall}, Operation))
+      Live |= FrameStates::liveBefore(B.top(), B.instruction());
+    makeRoomForSymbols(Live);
+  }
   if (B.isReachable())
     storeSearchedRegisters();
+  storeSymbols(Live);
   Node *Result = Ops.add(Operation, Ty, Passed, Payload);
   for (Activation *A = &B.top(); A && !B.isCold(); A = A->Caller)
     A->MakesCalls = true;
@@ -138,6 +149,40 @@ void Calls::storeSearchedRegisters() {
       Vars.store(A->F.Base + Register,
                  Value->isVirtual() ? B.undefined() : Value);
     }
+}
+
+/// The values in a slot that may be symbols that the VM could free.
+SmallSetVector<Node *, 4> Calls::symbolsIn(unsigned Slot) {
+  SmallSetVector<Node *, 4> Reached;
+  if (Slot >= B.G.StoredRegisters && B.slot(Slot))
+    Reached.insert(B.slot(Slot));
+  for (size_t Next = 0; Next != Reached.size(); ++Next)
+    if (const VirtualObject *Object = B.state().find(Reached[Next]))
+      Reached.insert_range(Object->Fields);
+  // A literal is no more at risk than it is in the VM.
+  Reached.remove_if([](const Node *Value) {
+    return !(Value->Ty & type::Symbol) || Value->floats();
+  });
+  return Reached;
+}
+
+/// A VM that frees symbols looks for them in objects and on its stack, but not
+/// in the arena. So each goes in its register for the length of a call. A
+/// virtual object's register has room for one.
+void Calls::makeRoomForSymbols(const BitVector &Live) {
+  for (unsigned Slot : Live.set_bits())
+    if (B.VM.CollectsSymbols && symbolsIn(Slot).size() > 1)
+      Ops.materialise(B.slot(Slot));
+}
+
+void Calls::storeSymbols(const BitVector &Live) {
+  for (unsigned Slot : Live.set_bits())
+    for (Node *Held : symbolsIn(Slot))
+      Vars.store(Slot,
+                 Held == B.slot(Slot)
+                     ? Held
+                     : Ops.select(type::Any, Ops.hasType(Held, type::Symbol),
+                                  Held, B.undefined()));
 }
 
 static unsigned handlerBlock(const Activation &A) {

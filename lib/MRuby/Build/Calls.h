@@ -9,6 +9,7 @@
 
 #include "MRuby/Build/ControlFlow.h"
 #include "MRuby/Build/Variables.h"
+#include "llvm/ADT/SetVector.h"
 
 namespace holdfast::mruby {
 
@@ -36,6 +37,9 @@ private:
   Node *add(Op Operation, Type Ty, llvm::ArrayRef<Node *> Inputs,
             payload::Any Payload, const CallSite &Site, bool MayExit = true);
   void storeSearchedRegisters();
+  llvm::SmallSetVector<Node *, 4> symbolsIn(unsigned Slot);
+  void makeRoomForSymbols(const llvm::BitVector &Live);
+  void storeSymbols(const llvm::BitVector &Live);
   void handleExit(const CallSite &Site);
   bool canCatch(const Activation &A) const;
   void checkAlive(const CallSite &Site);

@@ -17,7 +17,8 @@ Node *Literals::makeNumber(const Literal &L) {
                                           {Value, Ops.floating(1)})
                : Value;
   }
-  if (L.Kind != Literal::Integer) {
+  if (L.Kind == Literal::BigInteger ||
+      (L.Kind == Literal::Digits && !B.VM.HasBigIntegers)) {
     Ops.exit(HF_EXIT_ERROR);
     return nullptr;
   }
@@ -63,8 +64,7 @@ Node *Literals::appendString(Node *String, Node *Part) {
 /// of the classes or the method around it.
 static bool needsOwnProc(const Code &Body) {
   return Body.IsOpen || !Body.hasFunction() ||
-         Body.contains({Opcode::GetClassVariable, Opcode::SetClassVariable,
-                        Opcode::Super, Opcode::Method, Opcode::Execute});
+         Body.contains({Opcode::Super, Opcode::Method, Opcode::Execute});
 }
 
 Node *Literals::makeClosure(const Instruction &I) {

@@ -63,8 +63,7 @@ Node *Translator::evaluate(const Instruction &I) {
   case Opcode::GetIvar:
     return Vars.readIvar(Vars.read(0), Name());
   case Opcode::GetClassVariable:
-    return Real.operate(HF_OP_CLASS_VARIABLE_GET, type::Any,
-                        Ops.symbol(Name()));
+    return Vars.readIvar(Vars.findHolder(Name()), Name());
   case Opcode::GetConstant:
     return Vars.readConstant(Name(), nullptr);
   case Opcode::GetScopedConstant:
@@ -106,8 +105,6 @@ Node *Translator::evaluate(const Instruction &I) {
   case Opcode::InternLiteral:
     return Real.operate(HF_OP_INTERN, type::Symbol, Make.makeString(I.B));
   case Opcode::Intern:
-    // A collection of symbols would not see those that native code holds.
-    Ops.guard(Ops.boolean(!B.VM.CollectsSymbols), HF_EXIT_UNSUPPORTED);
     return Real.operate(HF_OP_INTERN, type::Symbol, Vars.read(I.A));
   case Opcode::Hash:
     return Make.makeHash(Vars.readRange(I.A, 2 * I.B));
@@ -149,10 +146,10 @@ void Translator::translate(const Instruction &I) {
     return Vars.writeIvar(Vars.read(0), Name(), Vars.read(I.A),
                           Body.isCore() ||
                               B.Predicted.mayAddIvar(Body, Name()));
-  case Opcode::SetClassVariable:
-    Real.operate(HF_OP_CLASS_VARIABLE_SET, type::Any,
-                 {Ops.symbol(Name()), Vars.read(I.A)});
-    return;
+  case Opcode::SetClassVariable: {
+    Node *Holder = Vars.findHolder(Name());
+    return Vars.writeIvar(Holder, Name(), Vars.read(I.A), /*MayAdd=*/false);
+  }
   case Opcode::SetUpvar:
     return Vars.writeUpvar(I.C, I.B, Vars.read(I.A));
   case Opcode::JumpUnwinding:

@@ -198,6 +198,15 @@ Node *Variables::readConstant(StringRef Name, Node *Module) {
   return Value;
 }
 
+Node *Variables::findHolder(StringRef Name) {
+  Node *Holder =
+      Ops.add(Op::LookupHolder, type::Any,
+              Ops.add(Op::Scope, type::None, {}, scopeOf(B.frame(), B.Model)),
+              &B.G.Constants.emplace_back(ConstantSite{B.point(), Name}));
+  Ops.guard(Ops.isDefined(Holder), HF_EXIT_CONSTANT);
+  return Ops.refine(Holder, type::Object);
+}
+
 Node *Variables::blockGiven() {
   const Frame &Outer = B.frame().outermostHome();
   Signature Sig = Outer.Body->Source.signature();

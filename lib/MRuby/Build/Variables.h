@@ -28,6 +28,8 @@ public:
   void writeIvar(Node *Object, llvm::StringRef Name, Node *Value, bool MayAdd);
   Node *readGlobal(llvm::StringRef Name);
   void writeGlobal(llvm::StringRef Name, Node *Value);
+  /// The class or module that has a class variable, among its ivars.
+  Node *findHolder(llvm::StringRef Name);
   /// A bare constant if \p Module is null.
   Node *readConstant(llvm::StringRef Name, Node *Module);
 

@@ -125,7 +125,8 @@ struct MethodParameters {
 };
 
 struct Literal {
-  enum Kind { String, Integer, Float, BigInteger } Kind;
+  /// Digits are written as a BigInteger is, but fit in 64 bits.
+  enum Kind { String, Integer, Float, Digits, BigInteger } Kind;
   llvm::StringRef Text;
   /// An integer, or a float's bits.
   int64_t Bits = 0;

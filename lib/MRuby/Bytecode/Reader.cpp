@@ -82,11 +82,16 @@ Literal SectionReader::readLiteral() {
     L.Kind = Literal::Float;
     L.Bits = byteswap(Data.getU64(At));
     break;
-  case BigInteger:
-    L.Kind = Literal::BigInteger;
-    // A count, a base and the digits.
-    bytes(u8() + 1 + Spoken.TerminatesDigits);
+  case BigInteger: {
+    unsigned Count = u8();
+    auto Base = int8_t(u8());
+    StringRef Digits = bytes(Count + Spoken.TerminatesDigits).take_front(Count);
+    bool Fits = is_contained({2, 8, 10, 16}, std::abs(Base)) &&
+                !Digits.getAsInteger(std::abs(Base), L.Bits) && L.Bits >= 0;
+    L.Kind = Fits ? Literal::Digits : Literal::BigInteger;
+    L.Bits = !Fits ? 0 : Base < 0 ? -L.Bits : L.Bits;
     break;
+  }
   default:
     fail("a literal has the unknown type " + Twine(Tag));
   }

@@ -136,7 +136,7 @@ CachedSite Descriptors::addConstant(const Node &Lookup) {
   const ConstantSite &Where = *Lookup.get<payload::Constant>();
   const Frame &In = *Where.At.In;
   const void *Scope = &Where;
-  if (Lookup.Operation == Op::LookupConstant)
+  if (Lookup.Operation != Op::LookupScopedConstant)
     Scope = In.outermostHome().Guard;
   CachedSite &Site = Constants[{Scope, In.Home, Where.Name}];
   if (!Site.Index) {

@@ -117,6 +117,7 @@ Value *Emitter::emitNode(const Node &N, const Block &In) {
     return atEntry([&] { return scope(N.get<ScopeKind>()); });
   case Op::LookupConstant:
   case Op::LookupScopedConstant:
+  case Op::LookupHolder:
     return lookUpConstant(N);
 
   case Op::IsLambda:

@@ -114,8 +114,9 @@ Value *Emitter::rangeEnd(const Node &N, uint32_t Offset) {
 
 Value *Emitter::lookUpConstant(const Node &N) {
   CachedSite Site = Tables.addConstant(N);
-  return Calls.ask(N.Operation == Op::LookupConstant
-                       ? "holdfast_constant"
+  return Calls.ask(N.Operation == Op::LookupConstant ? "holdfast_constant"
+                   : N.Operation == Op::LookupHolder
+                       ? "holdfast_class_variable_holder"
                        : "holdfast_scoped_constant",
                    {Unit, descriptor(Site.Index), Values.get(N.Inputs[0]),
                     B.offset(Unit, Site.Cache)},

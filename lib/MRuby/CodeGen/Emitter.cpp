@@ -42,8 +42,25 @@ BasicBlock *Emitter::exitTo(const FrameState &Frames) {
   ExitDescriptor Described = Tables.addExit(Frames, Values);
   callVariadic("holdfast_exit", {Unit, descriptor(Described.Index)},
                Described.Values);
-  leave(Values.undefined());
+  B.CreateBr(afterExit());
   return Exit;
+}
+
+/// The interpreter finishes the frames, if it can. Whatever enters a function
+/// that resumes sees to that, so that a loop cannot pile up C frames.
+BasicBlock *Emitter::afterExit() {
+  if (AfterExit)
+    return AfterExit;
+  IRBuilderBase::InsertPointGuard Restore(B);
+  B.SetInsertPoint(AfterExit = B.newBlock("exited"));
+  if (G.Resumes) {
+    leave(Values.undefined());
+    return AfterExit;
+  }
+  CallInst *Rest = Calls.call("holdfast_carry_on", Unit);
+  Rest->addFnAttr(Attribute::Cold);
+  leave(Values.receive(Rest));
+  return AfterExit;
 }
 
 /// Whether the work is done by the time that a guard on the result is reached.

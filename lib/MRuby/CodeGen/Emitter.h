@@ -26,6 +26,7 @@ private:
   Value *descriptor(uint32_t Index);
   Value *bytecode(uint32_t Address);
   BasicBlock *exitTo(const FrameState &State);
+  BasicBlock *afterExit();
   void guard(Value *Condition, const Node &N) {
     B.expect(Condition, exitTo(*N.State));
   }
@@ -117,6 +118,7 @@ private:
   llvm::SmallVector<Value *> Parameters;
   /// Where what holds throughout the function is computed.
   BasicBlock *Prologue = nullptr;
+  BasicBlock *AfterExit = nullptr;
   /// By the number of a block.
   std::vector<BasicBlock *> Starts, Ends;
   llvm::DenseMap<const FrameState *, BasicBlock *> Exits;

@@ -97,10 +97,6 @@ bool hf_add_ivar(mrb_state *mrb, mrb_value object, mrb_sym name,
 mrb_value hf_perform(mrb_state *mrb, enum hf_operation operation, mrb_value a,
                      mrb_value b, mrb_value c);
 
-static inline bool hf_is_number(mrb_value value) {
-  return mrb_integer_p(value) || mrb_float_p(value);
-}
-
 #pragma GCC visibility pop
 
 #endif

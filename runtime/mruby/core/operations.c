@@ -1,36 +1,17 @@
 /* The work of each hf_operation, done by the library's functions. It may raise,
  * collect or run Ruby. */
 
+#include "core/arithmetic.h"
 #include "core/core.h"
 
 static mrb_value integer_arithmetic(mrb_state *mrb, enum hf_operation operation,
                                     mrb_int x, mrb_int y) {
-  mrb_int result;
-  bool overflowed = false;
-  switch (operation) {
-  case HF_OP_ADD:
-    overflowed = __builtin_add_overflow(x, y, &result);
-    break;
-  case HF_OP_SUBTRACT:
-    overflowed = __builtin_sub_overflow(x, y, &result);
-    break;
-  case HF_OP_MULTIPLY:
-    overflowed = __builtin_mul_overflow(x, y, &result);
-    break;
-  case HF_OP_DIVIDE:
+  if (operation == HF_OP_DIVIDE)
     return mrb_div_int_value(mrb, x, y);
-  case HF_OP_EQUAL:
-    return mrb_bool_value(x == y);
-  case HF_OP_LESS:
-    return mrb_bool_value(x < y);
-  case HF_OP_LESS_EQUAL:
-    return mrb_bool_value(x <= y);
-  case HF_OP_GREATER:
-    return mrb_bool_value(x > y);
-  default:
-    return mrb_bool_value(x >= y);
-  }
-  if (!overflowed)
+  if (operation >= HF_OP_EQUAL)
+    return mrb_bool_value(HF_COMPARE(operation, x, y));
+  mrb_int result;
+  if (!hf_overflows(operation, x, y, &result))
     return mrb_int_value(mrb, result);
 #ifdef MRB_USE_BIGINT
   return (operation == HF_OP_ADD        ? mrb_bint_add_ii
@@ -39,30 +20,6 @@ static mrb_value integer_arithmetic(mrb_state *mrb, enum hf_operation operation,
 #else
   mrb_raise(mrb, E_RANGE_ERROR, "integer overflow");
 #endif
-}
-
-static mrb_value float_arithmetic(mrb_state *mrb, enum hf_operation operation,
-                                  mrb_float x, mrb_float y) {
-  switch (operation) {
-  case HF_OP_ADD:
-    return mrb_float_value(mrb, x + y);
-  case HF_OP_SUBTRACT:
-    return mrb_float_value(mrb, x - y);
-  case HF_OP_MULTIPLY:
-    return mrb_float_value(mrb, x * y);
-  case HF_OP_DIVIDE:
-    return mrb_float_value(mrb, mrb_div_float(x, y));
-  case HF_OP_EQUAL:
-    return mrb_bool_value(x == y);
-  case HF_OP_LESS:
-    return mrb_bool_value(x < y);
-  case HF_OP_LESS_EQUAL:
-    return mrb_bool_value(x <= y);
-  case HF_OP_GREATER:
-    return mrb_bool_value(x > y);
-  default:
-    return mrb_bool_value(x >= y);
-  }
 }
 
 static mrb_float to_float(mrb_value number) {
@@ -89,9 +46,9 @@ static mrb_value arithmetic(mrb_state *mrb, enum hf_operation operation,
     return integer_arithmetic(mrb, operation, mrb_integer(a), mrb_integer(b));
   if (HF_COMPARES_MIXED_EXACTLY && operation >= HF_OP_EQUAL &&
       mrb_integer_p(a) != mrb_integer_p(b))
-    return float_arithmetic(mrb, operation,
-                            (mrb_float)(to_exact(a) - to_exact(b)), 0);
-  return float_arithmetic(mrb, operation, to_float(a), to_float(b));
+    return hf_float_arithmetic(mrb, operation,
+                               (mrb_float)(to_exact(a) - to_exact(b)), 0);
+  return hf_float_arithmetic(mrb, operation, to_float(a), to_float(b));
 }
 
 /* What `first, *rest, last = array` gives rest. */
@@ -151,11 +108,6 @@ mrb_value hf_perform(mrb_state *mrb, enum hf_operation operation, mrb_value a,
   case HF_OP_INTEGER: /* From its high and low halves. */
     return mrb_int_value(
         mrb, (mrb_int)((uint64_t)mrb_fixnum(a) << 32 | mrb_fixnum(b)));
-  case HF_OP_CLASS_VARIABLE_GET:
-    return mrb_vm_cv_get(mrb, mrb_symbol(a));
-  case HF_OP_CLASS_VARIABLE_SET:
-    mrb_vm_cv_set(mrb, mrb_symbol(a), b);
-    return b;
   case HF_OP_RAISE:
     mrb_exc_raise(mrb, a);
   default:

@@ -7,8 +7,6 @@
 
 #define DECLINED mrb_undef_value()
 
-/* Not every shortcut needs every parameter. */
-#define HF_UNUSED __attribute__((unused))
 #define DEFINE_SHORTCUT(name)                                                  \
   mrb_value hf_shortcut_##name(                                                \
       HF_UNUSED hf_core_state *state, HF_UNUSED const hf_target *target,       \

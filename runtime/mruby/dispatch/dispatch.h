@@ -15,6 +15,12 @@
 
 /* What the VM is to do once every native frame has been handed over. */
 enum hf_handover {
+  /* These two need only the frames of the function that exits first, so the
+   * interpreter does them. */
+  HF_INTERPRET,    /* Run the top frame from its pc. */
+  HF_CALL_FOREIGN, /* Call `function`, which looks no further than its caller.
+                    */
+
   HF_RESUME, /* Run the top frame from its pc. */
   HF_CALL,   /* Call `function` on the top frame. */
   HF_RESULT, /* Take `value`, which the top frame's C function returned. */
@@ -31,7 +37,14 @@ typedef struct {
   /* A break or return that a native caller may finish: `value` is the result of
    * the callinfo at this depth. 0 if there is none. */
   ptrdiff_t unwind_depth;
+  /* The depth of the frame whose handler an exception goes to, if it is one
+   * that native code may deal with; or else -1. */
+  ptrdiff_t catcher;
 } hf_pending;
+
+/* One instruction, as steps.h explains. */
+typedef mrb_value hf_step(struct hf_dispatch_state *, mrb_callinfo *ci,
+                          mrb_value *r, const mrb_code *pc);
 
 typedef struct hf_dispatch_state {
   union {
@@ -47,7 +60,9 @@ typedef struct hf_dispatch_state {
   hf_target yield;                  /* For HF_LOOKUP_YIELD. */
   const hf_irep *symbol_lambda;     /* What Symbol#to_proc makes. */
   mrb_sym allocate, initialize, method_missing, equal, compare, members,
-      keyword_init, send, method_body;
+      keyword_init, send, method_body, function_stub, loop_stub;
+  mrb_sym operators[HF_OP_ARRAY_SET + 1]; /* What each falls back on. */
+  hf_step *steps[UINT8_MAX + 1];          /* By opcode. */
 } hf_dispatch_state;
 
 static inline hf_dispatch_state *hf_dispatch_of(const hf_unit *unit) {
@@ -57,10 +72,19 @@ static inline hf_dispatch_state *hf_dispatch_of(const hf_unit *unit) {
 /* handover.c */
 mrb_value hf_enter_function(mrb_state *mrb, mrb_value self);
 mrb_value hf_enter_loop(mrb_state *mrb, mrb_value self);
+mrb_value hf_resume(hf_dispatch_state *state, const hf_irep *native);
 mrb_value hf_hand_over(hf_dispatch_state *state, enum hf_handover action,
                        uint32_t reasons);
 
+/* interpreter.c */
+HF_ENTRY(hf_value, holdfast_carry_on, hf_unit *unit);
+mrb_value hf_carry_on(hf_dispatch_state *state);
+mrb_value hf_interpret(hf_dispatch_state *state);
+hf_step *hf_find_step(unsigned opcode);
+
 /* unwinding.c */
+mrb_value hf_hand_over_exception(hf_dispatch_state *state, ptrdiff_t depth);
+bool hf_enter_handler(hf_dispatch_state *state);
 HF_ENTRY(bool, holdfast_catch, hf_unit *unit, const hf_call_site *site);
 void hf_start_unwinding(hf_dispatch_state *state, bool is_break,
                         mrb_value value);
@@ -73,6 +97,8 @@ HF_ENTRY(HF_RARE void, holdfast_leave_to_vm, hf_unit *unit, const hf_room *room,
 HF_ENTRY(void, holdfast_write_frames, hf_unit *unit, const hf_point *at,
          mrb_callinfo *root, uint32_t written);
 HF_ENTRY(bool, holdfast_block_given, hf_unit *unit);
+bool hf_find_room(hf_dispatch_state *state, ptrdiff_t frames,
+                  ptrdiff_t registers);
 void hf_make_room(mrb_state *mrb, ptrdiff_t frames, ptrdiff_t registers);
 void hf_pop_frames(mrb_state *mrb, ptrdiff_t depth);
 

@@ -195,7 +195,7 @@ __attribute__((cold)) static bool try_harder(mrb_state *mrb,
     return false;
   const int arena = mrb_gc_arena_save(mrb);
   protect_operands(mrb, operands);
-  mrb_full_gc(mrb);
+  hf_collect_fully(mrb);
   mrb_gc_arena_restore(mrb, arena);
   hf_spend_reserve(hf_heap_of(operands->unit));
   return attempt_everything(mrb, operands);
@@ -226,9 +226,7 @@ __attribute__((cold)) static void give_up(hf_dispatch_state *state,
     mrb->c->cibase[operands->root].pc = hf_pc(operands->unit, at->pc);
   }
   mrb->exc = mrb->nomem_err;
-  state->pending.action = HF_THROW;
-  state->pending.reasons = HF_EXIT_EXCEPTION;
-  state->pending.unwind_depth = 0;
+  hf_hand_over_exception(state, state->pending.depth);
 }
 
 /* Hands the calling function's frames to the VM. The values that the descriptor
@@ -246,8 +244,10 @@ mrb_value holdfast_exit(hf_unit *unit, const hf_exit *exit, ...) {
   hf_dispatch_state *state = hf_dispatch_of(unit);
   hf_pending *pending = &state->pending;
   const bool inside_call = exit->reasons == HF_EXIT_CALL;
+  const bool leaves_block =
+      exit->reasons == HF_EXIT_BREAK || exit->reasons == HF_EXIT_RETURN;
   if (!inside_call)
-    hf_hand_over(state, HF_RESUME, exit->reasons);
+    hf_hand_over(state, leaves_block ? HF_RESUME : HF_INTERPRET, exit->reasons);
   else
     pending->depth -= 1 + exit->at.depth;
   exit_operands operands = {.unit = unit,
@@ -266,13 +266,15 @@ mrb_value holdfast_exit(hf_unit *unit, const hf_exit *exit, ...) {
 
   if (!is_whole)
     give_up(state, &operands);
-  else if (exit->reasons == HF_EXIT_BREAK || exit->reasons == HF_EXIT_RETURN)
+  else if (leaves_block)
     hf_start_unwinding(state, exit->reasons == HF_EXIT_BREAK,
                        mrb->c->ci->stack[exit->result]);
   if (state->statistics && pending->reasons != HF_EXIT_CALL &&
       !pending->unwind_depth && operands.has_frames)
     hf_count_exit(state, mrb->c->cibase + operands.root + exit->at.depth,
                   inside_call, pending->reasons);
+  if (!inside_call && !leaves_block && !(exit->reasons & HF_EXIT_LOOP_END))
+    ++((hf_irep *)mrb->c->cibase[operands.root].proc->body.irep)->failures;
   pending->reasons = HF_EXIT_CALL;
   return HF_EXITED;
 }

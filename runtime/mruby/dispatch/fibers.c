@@ -14,12 +14,10 @@ static mrb_value run_top_frame(hf_dispatch_state *state) {
   const hf_irep *native = ci->proc ? hf_native_irep(ci->proc) : NULL;
   if (native && ci->pc == native->irep.iseq)
     return hf_run_stored(state);
-  /* This stands if there is no entry at the frame's pc. */
-  hf_hand_over(state, HF_RESUME, HF_EXIT_FIBER);
-  const mrb_value nil = mrb_nil_value();
-  return native && hf_can_resume(native, ci)
-             ? native->resume(mrb, native->unit, nil, nil, nil, nil)
-             : HF_EXITED;
+  return ci->proc && !MRB_PROC_CFUNC_P(ci->proc) && ci->proc->body.irep &&
+                 (native || ci > mrb->c->cibase)
+             ? hf_resume(state, native)
+             : hf_hand_over(state, HF_RESUME, HF_EXIT_FIBER);
 }
 
 /* The VM's own Return ends the fiber, as under mrb_fiber_resume. */

@@ -23,22 +23,30 @@ void hf_make_room(mrb_state *mrb, ptrdiff_t frames, ptrdiff_t registers) {
     mrb_stack_extend(mrb, registers);
 }
 
-/* Called at the start of a native function that lacks room. Returns false if
- * the frame is best left to the VM: it needs no C stack, and knows its own
- * limit on callinfos. It also switches tasks. */
-HF_RARE bool holdfast_make_room(hf_unit *unit, const hf_room *room) {
-  mrb_state *mrb = unit->mrb;
+/* The same, unless the top frame is best left to the VM: that needs no C stack,
+ * and knows its own limit on callinfos. It also switches tasks. */
+bool hf_find_room(hf_dispatch_state *state, ptrdiff_t frames,
+                  ptrdiff_t registers) {
+  mrb_state *mrb = state->vm.mrb;
   const struct mrb_context *context = mrb->c;
   const bool is_too_deep =
-      hf_stack_pointer() < hf_dispatch_of(unit)->vm.shared.stack_limit ||
-      (context->ci + room->frames >= context->ciend &&
+      hf_stack_pointer() < state->vm.shared.stack_limit ||
+      (context->ci + frames >= context->ciend &&
        callinfo_count(context) + HF_DOUBLES_CALLINFOS > MRB_CALL_LEVEL_MAX);
+  hf_make_room(mrb, is_too_deep ? 0 : frames, registers);
+  return !is_too_deep && !hf_is_wanted_by_vm(mrb);
+}
+
+/* Called at the start of a native function that lacks room. */
+HF_RARE bool holdfast_make_room(hf_unit *unit, const hf_room *room) {
+  const struct mrb_context *context = unit->mrb->c;
   const mrb_code *entry = context->ci->pc;
   if (room->entry_pc)
     context->ci->pc = hf_pc(unit, room->entry_pc);
-  hf_make_room(mrb, is_too_deep ? 0 : room->frames, room->registers);
+  const bool has_room =
+      hf_find_room(hf_dispatch_of(unit), room->frames, room->registers);
   context->ci->pc = entry;
-  return !is_too_deep && !hf_is_preempted(mrb);
+  return has_room;
 }
 
 /* Has the VM run the frame that holdfast_make_room has turned down. */

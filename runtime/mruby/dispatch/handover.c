@@ -40,6 +40,7 @@ static mrb_value finish_exit(hf_dispatch_state *state) {
     mrb->c = pending->context;
   switch (pending->action) {
   case HF_CALL:
+  case HF_CALL_FOREIGN:
     hf_pace(&state->heap);
     return give_result(mrb, pending->function(mrb, mrb->c->ci->stack[0]));
   case HF_RESULT:
@@ -47,6 +48,7 @@ static mrb_value finish_exit(hf_dispatch_state *state) {
   case HF_THROW:
     hf_throw(mrb);
   case HF_RESUME:
+  case HF_INTERPRET:
     break;
   }
   /* Exits allocate with the collector held off. */
@@ -56,15 +58,31 @@ static mrb_value finish_exit(hf_dispatch_state *state) {
 }
 
 typedef struct {
-  hf_native function;
-  hf_unit *unit;
+  const hf_irep *native;
+  bool is_at_loop;
 } entry;
+
+/* Goes on with the top frame: natively, if its code has an entry at its pc. */
+mrb_value hf_resume(hf_dispatch_state *state, const hf_irep *native) {
+  mrb_state *mrb = state->vm.mrb;
+  if (!native || !hf_can_resume(native, mrb->c->ci))
+    return hf_interpret(state);
+  /* This stands if it has none. */
+  hf_hand_over(state, HF_INTERPRET, HF_EXIT_CALL);
+  const mrb_value nil = mrb_nil_value();
+  const mrb_value result =
+      native->resume(mrb, native->unit, nil, nil, nil, nil);
+  return mrb_undef_p(result) ? hf_carry_on(state) : result;
+}
 
 static mrb_value run_entry(hf_dispatch_state *state, const void *context,
                            const mrb_value *registers) {
   const entry *start = context;
-  return start->function(state->vm.mrb, start->unit, registers[0], registers[1],
-                         registers[2], registers[3]);
+  const hf_irep *native = start->native;
+  if (start->is_at_loop || !native->function)
+    return hf_resume(state, native);
+  return native->function(state->vm.mrb, native->unit, registers[0],
+                          registers[1], registers[2], registers[3]);
 }
 
 /* Nothing says how large a host's stack is, so native code takes no more than a
@@ -90,14 +108,9 @@ static mrb_value enter(mrb_state *mrb, mrb_value self, bool at_loop) {
   hf_dispatch_state *state = DATA_PTR(self);
   mrb_callinfo *ci = mrb->c->ci - 1;
   const hf_irep *native = ci->proc ? hf_native_irep(ci->proc) : NULL;
-#ifdef MRB_USE_DEBUG_HOOK
-  /* A debugger sees every instruction. */
-  if (mrb->code_fetch_hook)
-    return mrb_nil_value();
-#endif
   /* A gem may have lent the irep to another state. */
   if (!native || hf_dispatch_of(native->unit) != state ||
-      !(at_loop ? hf_can_resume(native, ci) : native->function != NULL))
+      hf_is_wanted_by_vm(mrb))
     return mrb_nil_value();
   /* Keywords that Enter has ignored lie where the block should be. */
   if (HF_IGNORES_PLAIN_KEYWORDS && ci->nk &&
@@ -109,9 +122,7 @@ static mrb_value enter(mrb_state *mrb, mrb_value self, bool at_loop) {
   mrb->c->ci = ci;
   hf_synchronize(&state->lookup);
 
-  const mrb_value result = run_within_budget(
-      state,
-      &(entry){at_loop ? native->resume : native->function, native->unit});
+  const mrb_value result = run_within_budget(state, &(entry){native, at_loop});
   if (mrb_undef_p(result))
     return finish_exit(state);
 

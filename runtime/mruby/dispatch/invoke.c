@@ -14,7 +14,7 @@ mrb_value hf_run_stored(hf_dispatch_state *state) {
   if (!native || !native->function) {
     for (int i = hf_block_register(ci) + 1; i < irep->nregs; ++i)
       ci->stack[i] = mrb_nil_value();
-    return hf_hand_over(state, HF_RESUME, HF_EXIT_BYTECODE);
+    return hf_interpret(state);
   }
 
   const hf_code *code = native->code;
@@ -130,8 +130,6 @@ static inline mrb_value call_function(hf_dispatch_state *state,
 mrb_value hf_invoke_function(hf_dispatch_state *state, const hf_target *target,
                              mrb_value self, mrb_value r1, mrb_value r2,
                              mrb_value r3) {
-  if (hf_may_collect_symbols(state->vm.mrb))
-    return hf_invoke_reflective(state, target, self, r1, r2, r3);
   mrb_callinfo *ci = hf_store_registers(state, self, r1, r2, r3);
   hf_check_arity(state->vm.mrb, ci, target->arity);
   return call_function(state, target->function, self, target->quiet);
@@ -152,21 +150,26 @@ mrb_value hf_invoke_reflective(hf_dispatch_state *state,
   return HF_EXITED;
 }
 
-/* A function of which nothing is known needs its caller's frame to be whole.
- * Class#new's has nothing to hide. */
+/* Calls a function of which nothing is known, on the top frame. */
+mrb_value hf_call_foreign(hf_dispatch_state *state, mrb_func_t function) {
+  hf_pace(&state->heap);
+  return call_function(state, function, state->vm.mrb->c->ci->stack[0], false);
+}
+
+/* Such a function needs its caller's frame to be whole, as any is that has no
+ * native code. */
 static mrb_value invoke_unknown(hf_dispatch_state *state,
                                 const hf_target *target, mrb_value self,
                                 mrb_value r1, mrb_value r2, mrb_value r3) {
-  const struct RProc *caller = state->vm.mrb->c->ci[-1].proc;
-  const hf_irep *native = hf_native_irep(caller);
-  const bool is_whole = native ? native->code->flags & HF_CODE_OPEN
-                               : caller == state->library.class_new;
-  if (!is_whole || hf_may_collect_symbols(state->vm.mrb))
-    return hf_invoke_reflective(state, target, self, r1, r2, r3);
   mrb_callinfo *ci = hf_store_registers(state, self, r1, r2, r3);
+  ci->pc = NULL;
   hf_check_arity(state->vm.mrb, ci, target->arity);
-  hf_pace(&state->heap);
-  return call_function(state, target->function, self, false);
+  const hf_irep *caller = hf_native_irep(ci[-1].proc);
+  if (!caller || (caller->code->flags & HF_CODE_OPEN))
+    return hf_call_foreign(state, target->function);
+  hf_hand_over(state, HF_CALL_FOREIGN, HF_EXIT_REFLECTION);
+  state->pending.function = target->function;
+  return HF_EXITED;
 }
 
 /* instance_eval and its kin look at their caller only when given a string. */

@@ -65,6 +65,7 @@ static inline mrb_value hf_finish_relay(hf_dispatch_state *state,
 /* invoke.c */
 hf_invoker hf_invoke_bytecode, hf_invoke_function, hf_invoke_reflective;
 mrb_value hf_run_stored(hf_dispatch_state *state);
+mrb_value hf_call_foreign(hf_dispatch_state *state, mrb_func_t function);
 
 /* fibers.c */
 hf_invoker hf_invoke_resume;

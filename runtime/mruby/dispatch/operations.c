@@ -1,5 +1,7 @@
 /* Instructions that can raise or run Ruby without being a send. */
 
+#include "core/arithmetic.h"
+#include "core/indexing.h"
 #include "dispatch/dispatch.h"
 
 static mrb_value perform_action(hf_dispatch_state *state, const void *operation,
@@ -47,21 +49,18 @@ mrb_value holdfast_operate(hf_unit *unit, const hf_call_site *site, mrb_value a,
   return operate(unit, site, site->operation, a, b, c);
 }
 
-/* An arithmetic or comparison instruction. The VM does numbers, and the sum of
- * two strings, without looking for a method. */
+/* An arithmetic or comparison instruction. */
 mrb_value holdfast_operator(hf_unit *unit, const hf_call_site *site,
                             mrb_value a, mrb_value b) {
   const mrb_value nil = mrb_nil_value();
-  if (site->operation == HF_OP_EQUAL &&
-      (hf_same(a, b) || (HF_COMPARES_SYMBOLS_ITSELF && mrb_symbol_p(a))))
+  if (site->operation == HF_OP_EQUAL && hf_is_equal_at_sight(a, b))
     return mrb_bool_value(hf_same(a, b));
   if (site->operation == HF_OP_ADD && mrb_string_p(a) && mrb_string_p(b)) {
     struct RString *sum = hf_join_strings(unit, a, b);
     if (sum)
       return mrb_obj_value(sum);
   }
-  if ((hf_is_number(a) && hf_is_number(b)) ||
-      (site->operation == HF_OP_ADD && mrb_string_p(a) && mrb_string_p(b)))
+  if (hf_needs_no_method(site->operation, a, b))
     return operate(unit, site, site->operation, a, b, nil);
   return holdfast_send(unit, site, a, b, nil, nil);
 }
@@ -79,58 +78,38 @@ static mrb_value string_index(hf_unit *unit, const hf_call_site *site,
                  mrb_nil_value());
 }
 
-static bool selects_characters(mrb_value index) {
-  return mrb_integer_p(index) || mrb_string_p(index) || mrb_range_p(index);
-}
-
 /* OP_SETIDX, where that is more than a send. */
 mrb_value holdfast_set_index(hf_unit *unit, const hf_call_site *site,
                              mrb_value receiver, mrb_value index,
                              mrb_value value) {
-  const mrb_state *mrb = unit->mrb;
-  const struct RClass *class_ = hf_class_of(unit, receiver);
-  if (class_ == mrb->HF_ASSIGNED_ARRAYS && mrb_array_p(receiver) &&
-      mrb_integer_p(index))
-    return hf_array_store(unit, mrb_ary_ptr(receiver), mrb_integer(index),
-                          value)
-               ? value
-               : operate(unit, site, HF_OP_ARRAY_SET, receiver, index, value);
-  if (hf_assigns_strings(mrb, class_) && mrb_string_p(receiver) &&
-      mrb_string_p(value) && selects_characters(index))
-    return operate(unit, site, HF_OP_STRING_SET, receiver, index, value);
-  if (class_ != mrb->HF_ASSIGNED_HASHES || !mrb_hash_p(receiver))
+  const enum hf_operation operation =
+      hf_choose_assignment(unit, receiver, index, value);
+  if (operation == HF_OP_NONE)
     return holdfast_send(unit, site, receiver, index, value, mrb_nil_value());
-  if (hf_hash_store(hf_core_of(unit), receiver, index, value))
+  if (hf_assign_quickly(unit, operation, receiver, index, value))
     return value;
   const mrb_value result =
-      operate(unit, site, HF_OP_HASH_SET, receiver, index, value);
+      operate(unit, site, operation, receiver, index, value);
   return mrb_undef_p(result) ? result : value;
-}
-
-static bool is_indexed_by_vm(const hf_unit *unit, mrb_value receiver) {
-  const mrb_state *mrb = unit->mrb;
-  const struct RClass *class_ = hf_class_of(unit, receiver);
-  return !HF_INDEXES_EXACT_CLASSES || class_ == mrb->HF_INDEXED_ARRAYS ||
-         class_ == mrb->HF_INDEXED_HASHES || class_ == mrb->HF_INDEXED_STRINGS;
 }
 
 /* OP_GETIDX, which likewise looks for no method in its common cases. */
 mrb_value holdfast_index(hf_unit *unit, const hf_call_site *site,
                          mrb_value receiver, mrb_value index) {
   const mrb_value nil = mrb_nil_value();
-  if (!is_indexed_by_vm(unit, receiver))
-    return holdfast_send(unit, site, receiver, index, nil, nil);
-  if (mrb_array_p(receiver) && mrb_integer_p(index))
+  switch (hf_choose_indexing(unit, receiver, index,
+                             site->operation != HF_OP_STRING_INDEX)) {
+  case HF_OP_ARRAY_GET:
     return mrb_ary_entry(receiver, mrb_integer(index));
-  if (mrb_hash_p(receiver)) {
+  case HF_OP_STRING_INDEX:
+    return string_index(unit, site, receiver, index);
+  case HF_OP_HASH_GET: {
     const mrb_value value = holdfast_hash_lookup(unit, receiver, index);
     return mrb_undef_p(value)
                ? operate(unit, site, HF_OP_HASH_GET, receiver, index, nil)
                : value;
   }
-  if (mrb_string_p(receiver) && selects_characters(index) &&
-      (site->operation == HF_OP_STRING_INDEX || HF_INDEXES_FIRST_CHARACTER ||
-       HF_WATCHES_INDEXING))
-    return string_index(unit, site, receiver, index);
-  return holdfast_send(unit, site, receiver, index, nil, nil);
+  default:
+    return holdfast_send(unit, site, receiver, index, nil, nil);
+  }
 }

@@ -56,8 +56,7 @@ mrb_value hf_invoke_proc(hf_dispatch_state *state, const hf_target *target,
                          mrb_value r3) {
   mrb_callinfo *ci = state->vm.mrb->c->ci;
   const struct RProc *proc = mrb_proc_ptr(self);
-  const hf_irep *native = hf_native_block(proc);
-  if (HF_UNLIKELY(!native)) {
+  if (HF_UNLIKELY(!hf_is_block(proc))) {
     hf_store_registers(state, self, r1, r2, r3);
     ci->pc = target->proc->body.irep->iseq;
     return hf_hand_over(state, HF_RESUME, HF_EXIT_BYTECODE);
@@ -67,6 +66,9 @@ mrb_value hf_invoke_proc(hf_dispatch_state *state, const hf_target *target,
   ci->mid = env->mid;
   ci->u.target_class = env->c;
   self = env->stack[0];
+  const hf_irep *native = hf_native_irep(proc);
+  if (!native)
+    return hf_invoke_bytecode(state, target, self, r1, r2, r3);
   if (native == state->symbol_lambda && hf_argc_of(ci) &&
       hf_argc_of(ci) < HF_REGISTER_ARGUMENTS)
     return send_symbol(state, target, self, r1, r2, r3);

@@ -29,10 +29,8 @@ mrb_value hf_run_protected(hf_dispatch_state *state, ptrdiff_t depth,
   if (hf_try(mrb, run_action, &run))
     return run.result;
   mrb_gc_arena_restore(mrb, arena);
-  state->pending = (hf_pending){.action = HF_THROW,
-                                .reasons = HF_EXIT_EXCEPTION,
-                                .depth = depth,
-                                .context = mrb->c == fiber ? NULL : mrb->c};
+  hf_hand_over_exception(state, depth);
+  state->pending.context = mrb->c == fiber ? NULL : mrb->c;
   mrb->c = fiber;
   return HF_EXITED;
 }
@@ -224,7 +222,7 @@ mrb_value holdfast_send(hf_unit *unit, const hf_call_site *site, mrb_value self,
                          self, r1, r2, r3);
   if (target->is_proc_call && !site->flags) {
     const struct RProc *proc = mrb_proc_ptr(self);
-    const hf_irep *block = hf_native_block(proc);
+    const hf_irep *block = hf_is_block(proc) ? hf_native_irep(proc) : NULL;
     if (block && block->plain_argc == (int)site->argc)
       return call_natively(unit, site, proc, proc->e.env->mid, proc->e.env->c,
                            proc->e.env->stack[0], r1, r2, r3);

@@ -3,6 +3,8 @@
 
 #include "dispatch/dispatch.h"
 
+#include <mruby/opcode.h>
+
 /* The frame that a `return` in a block leaves, or null if it is an error. */
 static const mrb_callinfo *return_target(const struct mrb_context *context) {
   const struct RProc *method = context->ci->proc;
@@ -43,7 +45,7 @@ void hf_start_unwinding(hf_dispatch_state *state, bool is_break,
   if (!target)
     return;
   for (const mrb_callinfo *ci = context->ci; ci >= target; --ci)
-    if (ci->cci != HF_CALLED_BY_VM || hf_is_handled(ci, true))
+    if (ci->cci != HF_CALLED_BY_VM || hf_find_handler(ci, true))
       return;
   state->pending.unwind_depth = target - context->cibase;
   state->pending.value = value;
@@ -67,22 +69,60 @@ static void pop_frames(mrb_state *mrb, void *depth) {
   hf_pop_frames(mrb, *(const ptrdiff_t *)depth);
 }
 
+/* Starts an exit for mrb->exc. `depth` is that of the lowest complete frame. */
+mrb_value hf_hand_over_exception(hf_dispatch_state *state, ptrdiff_t depth) {
+  const mrb_state *mrb = state->vm.mrb;
+  ptrdiff_t catcher =
+      mrb->exc->tt == MRB_TT_EXCEPTION ? mrb->c->ci - mrb->c->cibase : -1;
+  while (catcher >= 0 && !hf_find_handler(mrb->c->cibase + catcher, false))
+    --catcher;
+  state->pending = (hf_pending){.action = HF_THROW,
+                                .reasons = HF_EXIT_EXCEPTION,
+                                .depth = depth,
+                                .catcher = catcher};
+  return HF_EXITED;
+}
+
+static bool is_catchable(const hf_pending *pending) {
+  return pending->action == HF_THROW && !pending->context &&
+         pending->catcher >= 0;
+}
+
+static bool pop_to(hf_dispatch_state *state, ptrdiff_t depth) {
+  if (!hf_attempt(state->vm.mrb, pop_frames, &depth))
+    return false;
+  hf_synchronize(&state->lookup);
+  return true;
+}
+
 /* Whether the pending exit is an exception that the handler around the site is
  * the first to see. If so it is cancelled, and the handler can run natively. */
 bool holdfast_catch(hf_unit *unit, const hf_call_site *site) {
-  mrb_state *mrb = unit->mrb;
-  const hf_pending *pending = &hf_dispatch_of(unit)->pending;
-  if (pending->action != HF_THROW || pending->context ||
-      mrb->exc->tt != MRB_TT_EXCEPTION)
+  hf_dispatch_state *state = hf_dispatch_of(unit);
+  const hf_pending *pending = &state->pending;
+  if (!is_catchable(pending) || pending->catcher >= pending->depth ||
+      !pop_to(state, pending->depth - 1))
     return false;
-  const mrb_callinfo *callee = mrb->c->cibase + pending->depth;
-  for (const mrb_callinfo *ci = mrb->c->ci; ci >= callee; --ci)
-    if (hf_is_handled(ci, false))
-      return false;
-  if (!hf_attempt(mrb, pop_frames, &(ptrdiff_t){pending->depth - 1}))
-    return false;
-  mrb->c->ci -= site->at.depth;
+  unit->mrb->c->ci -= site->at.depth;
   unit->written_frame = 0;
-  hf_synchronize(hf_lookup_of(unit));
+  return true;
+}
+
+/* The same for the interpreter. The handler's frame must be whole, and is left
+ * on top, having taken the exception. */
+bool hf_enter_handler(hf_dispatch_state *state) {
+  mrb_state *mrb = state->vm.mrb;
+  if (!is_catchable(&state->pending))
+    return false;
+  mrb_callinfo *ci = mrb->c->cibase + state->pending.catcher;
+  const mrb_code *start =
+      ci->proc->body.irep->iseq +
+      mrb_irep_catch_handler_unpack(hf_find_handler(ci, false)->target);
+  if (*start != OP_EXCEPT || ci->stack + start[1] >= mrb->c->stend ||
+      !pop_to(state, state->pending.catcher))
+    return false;
+  ci->stack[start[1]] = mrb_obj_value(mrb->exc);
+  ci->pc = start + 2;
+  mrb->exc = NULL;
   return true;
 }

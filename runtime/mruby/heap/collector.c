@@ -22,6 +22,18 @@ bool hf_attempt(mrb_state *mrb, hf_work *work, void *context) {
   return is_done;
 }
 
+/* In some releases, a full collection that is asked for during a major one
+ * frees objects that are in use. */
+void hf_finish_major_cycle(mrb_state *mrb) {
+  while (mrb->gc.generational && mrb->gc.full && !hf_is_held_off(&mrb->gc))
+    mrb_incremental_gc(mrb);
+}
+
+void hf_collect_fully(mrb_state *mrb) {
+  hf_finish_major_cycle(mrb);
+  mrb_full_gc(mrb);
+}
+
 /* `growth` counts the bytes taken since they last made a collection due. A
  * cycle that is under way needs many steps, and frees nothing before its last
  * ones. */
@@ -73,7 +85,7 @@ static void step_for(hf_heap_state *state, ptrdiff_t owed) {
 #else
 /* The library goes on at its own pace, and the heap may double between ours. */
 static void step(hf_heap_state *state) {
-  mrb_full_gc(state->vm.mrb);
+  hf_collect_fully(state->vm.mrb);
   hf_set_objects_left(state,
                       (ptrdiff_t)state->vm.mrb->gc.live + LEAST_INTERVAL);
 }
@@ -146,7 +158,7 @@ void hf_collect(hf_heap_state *state, uint32_t tries) {
     hf_raise_no_memory(mrb);
   hf_keep_reserve(state);
   if (is_short)
-    mrb_full_gc(mrb);
+    hf_collect_fully(mrb);
   else if (state->stress & HF_STRESS_GC)
     hf_stress_collect(state);
   else if (hf_is_due(state))

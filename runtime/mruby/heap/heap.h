@@ -44,6 +44,8 @@ HF_ENTRY(HF_RARE void, holdfast_note_store, hf_unit *unit,
 HF_ENTRY(HF_RARE void, holdfast_note_env_store, hf_unit *unit,
          struct RBasic *env);
 bool hf_attempt(mrb_state *mrb, hf_work *work, void *context);
+void hf_finish_major_cycle(mrb_state *mrb);
+void hf_collect_fully(mrb_state *mrb);
 void hf_count_bytes(hf_heap_state *state, size_t bytes);
 void hf_keep_reserve(hf_heap_state *state);
 void hf_spend_reserve(hf_heap_state *state);

@@ -44,7 +44,7 @@ static void delay_reuse(mrb_gc *gc) {
 
 /* Goes from generational to incremental collection, or back. */
 static void switch_mode(mrb_state *mrb) {
-  mrb_full_gc(mrb);
+  hf_collect_fully(mrb);
 #if HF_PACES_COLLECTOR
   mrb_gc *gc = &mrb->gc;
   if (gc->generational) {
@@ -71,7 +71,7 @@ void hf_stress_collect(hf_heap_state *state) {
   if (choice % SWITCH_ONE_IN == 0)
     switch_mode(mrb);
   else if (choice % FULL_ONE_IN == 0)
-    mrb_full_gc(mrb);
+    hf_collect_fully(mrb);
   else
     mrb_incremental_gc(mrb);
   delay_reuse(gc);

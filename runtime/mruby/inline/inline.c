@@ -115,6 +115,15 @@ hf_value holdfast_constant(hf_unit *unit, const hf_constant_site *site,
              : holdfast_find_constant(unit, site, scope);
 }
 
+hf_value holdfast_class_variable_holder(hf_unit *unit,
+                                        const hf_constant_site *site,
+                                        const void *scope,
+                                        const hf_constant_cache *cache) {
+  return HF_LIKELY(cache->scope == scope)
+             ? *(const hf_value *)&cache->value
+             : holdfast_find_class_variable(unit, site, scope);
+}
+
 hf_value holdfast_scoped_constant(hf_unit *unit, const hf_constant_site *site,
                                   hf_reference module,
                                   const hf_constant_cache *cache) {

@@ -71,6 +71,8 @@ static int adopt(mrb_state *mrb, struct RBasic *object, void *data) {
 /* Points each of the library's Ruby methods at its compiled twin. */
 void hf_adopt_core_methods(mrb_state *mrb, const mrb_irep *methods) {
   adoption plan = {methods, mrb_ary_new(mrb)};
+  /* Each walk starts with a full collection. */
+  hf_finish_major_cycle(mrb);
   mrb_objspace_each_objects(mrb, note_fiber, &plan);
   mrb_objspace_each_objects(mrb, adopt, &plan);
   mrb_ary_clear(mrb, plan.fibers);

@@ -28,6 +28,26 @@ hf_state *hf_state_of(mrb_state *mrb) {
   return mrb_nil_p(object) ? NULL : DATA_PTR(object);
 }
 
+static void prepare_interpreter(hf_dispatch_state *state) {
+  static const char *const operators[] = {[HF_OP_ADD] = "+",
+                                          [HF_OP_SUBTRACT] = "-",
+                                          [HF_OP_MULTIPLY] = "*",
+                                          [HF_OP_DIVIDE] = "/",
+                                          [HF_OP_EQUAL] = "==",
+                                          [HF_OP_LESS] = "<",
+                                          [HF_OP_LESS_EQUAL] = "<=",
+                                          [HF_OP_GREATER] = ">",
+                                          [HF_OP_GREATER_EQUAL] = ">=",
+                                          [HF_OP_ARRAY_GET] = "[]",
+                                          [HF_OP_ARRAY_SET] = "[]="};
+  for (size_t i = HF_OP_ADD; i < HF_COUNT(operators); ++i)
+    state->operators[i] = mrb_intern_cstr(state->vm.mrb, operators[i]);
+  state->function_stub = stub_name(state->vm.mrb, false);
+  state->loop_stub = stub_name(state->vm.mrb, true);
+  for (unsigned opcode = 0; opcode < HF_COUNT(state->steps); ++opcode)
+    state->steps[opcode] = hf_find_step(opcode);
+}
+
 /* Makes the object that the stubs send to. It owns the state. */
 static struct RData *new_state(mrb_state *mrb) {
   struct RClass *class_ = mrb_module_new(mrb);
@@ -44,7 +64,7 @@ static struct RData *new_state(mrb_state *mrb) {
   object->type = &state_type;
 
   state->vm.mrb = mrb;
-  state->lookup.canary = mrb->cache;
+  state->lookup.round = 1;
   state->lookup.prepare = hf_prepare_target;
   state->dispatch.stack_budget = HF_SMALL_STACK_BUDGET;
   state->dispatch.allocate = mrb_intern_lit(mrb, "allocate");
@@ -61,6 +81,7 @@ static struct RData *new_state(mrb_state *mrb) {
   state->dispatch.keyword_init =
       mrb_intern_check_cstr(mrb, "@__keyword_init__");
   state->dispatch.send = mrb_intern_lit(mrb, "__send__");
+  prepare_interpreter(&state->dispatch);
   return object;
 }
 
@@ -132,7 +153,7 @@ static void wrap(hf_state *state, struct RClass *owner, const char *text,
 /* Changes what the state had. Each step can be done again. */
 static void take_over(hf_state *state) {
   mrb_state *mrb = state->vm.mrb;
-  if (!HF_CLEARS_CACHE_BY_NAME)
+  if (HF_CLEARS_WHOLE_CACHE)
     wrap(state, mrb->module_class, "remove_method", HF_BUILTIN_REMOVE_METHOD,
          remove_method);
   wrap(state, mrb->kernel_module, "global_variables",

@@ -60,6 +60,7 @@ static bool attach_code(hf_unit *unit, mrb_irep **place) {
   native->resume = (hf_native)program->functions[2 * index + 1];
   native->plain_argc =
       native->function ? plain_argc(native->code->signature) : -1;
+  native->failures = native->turns_to_wait = 0;
   native->placeholder = (struct RProc){
       .tt = MRB_TT_PROC, .HF_COLOUR = MRB_GC_RED, .body.irep = &native->irep};
 

@@ -4,6 +4,7 @@
 #define HOLDFAST_RUNTIME_MRUBY_LOOKUP_LOOKUP_H
 
 #include "heap/heap.h"
+#include "lookup/witnesses.h"
 
 #pragma GCC visibility push(hidden)
 
@@ -27,7 +28,7 @@ typedef mrb_value (*hf_shortcut)(struct hf_core_state *, const hf_target *,
                                  mrb_value r3);
 
 /* What a name means for one class. A target keeps nothing alive, and is right
- * only in the epoch that it has. */
+ * only in the round that it has. */
 struct hf_target {
   struct RClass *receiver_class;
   mrb_sym name;
@@ -43,8 +44,10 @@ struct hf_target {
   uint32_t variable; /* An accessor's ivar, or the index of its member. */
   mrb_aspec arity;
   uint32_t visibility;
-  uint64_t epoch, collections;  /* When it was last known to be right. */
-  enum mrb_vtype instance_type; /* What Class#new makes. */
+  uint64_t round, epoch, collections; /* When it was last known to be right. */
+  struct mrb_cache_entry *canary;
+  const struct RClass *canary_mark; /* What that held as its class. */
+  enum mrb_vtype instance_type;     /* What Class#new makes. */
   bool is_proc_call;
   bool is_member; /* A Struct's accessor. */
   bool is_super;  /* Of a missing method. */
@@ -56,7 +59,7 @@ struct hf_target {
 /* Chooses how to run a target. Unless it is new, it has its shortcuts. */
 typedef void hf_preparer(hf_lookup_state *, hf_target *, bool is_new);
 
-enum { HF_TARGET_BUCKETS = 1024, HF_SPARE_TARGETS = 8, HF_CANARIES = 8 };
+enum { HF_TARGET_BUCKETS = 1024, HF_SPARE_TARGETS = 8 };
 
 struct hf_lookup_state {
   union {
@@ -64,15 +67,18 @@ struct hf_lookup_state {
     hf_library_state library;
     hf_heap_state heap;
   };
-  struct mrb_cache_entry *canary;
-  uint64_t epoch; /* Counts the times that a method may have changed. */
+  uint64_t round; /* Counts the times that the methods' caches were disarmed. */
+  uint64_t epoch; /* Counts those when every target had to be found again. */
   uint64_t collections_at_epoch; /* Their count as the epoch began. */
+  const void *constant_tables;
+  uintptr_t canaries; /* Counts those that were planted. */
   hf_constant_cache *armed_constants;
   hf_cache *armed_methods;
   hf_preparer *prepare;
   const struct RProc *native_not_equal;
   mrb_sym attached;
 
+  hf_witnesses of_methods, of_constants;
   size_t target_count, spares_taken;
   hf_target *retired_targets;
   hf_target spare_targets[HF_SPARE_TARGETS];
@@ -86,26 +92,28 @@ static inline hf_lookup_state *hf_lookup_of(const hf_unit *unit) {
 /* methods.c */
 const hf_target *hf_find_target(hf_lookup_state *state,
                                 struct RClass *receiver_class, mrb_sym mid);
-void hf_arm(hf_lookup_state *state, hf_cache *cache);
 bool hf_has_admitted(hf_lookup_state *state, hf_cache *guard);
-void hf_forget_methods(hf_lookup_state *state);
+void hf_retire_targets(hf_lookup_state *state);
 void hf_free_targets(hf_lookup_state *state);
-void hf_notice_definitions(hf_lookup_state *state);
 
-/* Called wherever code that is not ours may have defined something, or made a
- * class in the place of one that has been collected. */
-static inline void hf_synchronize(hf_lookup_state *state) {
-  if (HF_CLEARS_CACHE_BY_NAME || state->armed_constants ||
-      !hf_canary_alive(state->canary) ||
-      hf_collections(&state->heap) != state->collections_at_epoch)
-    hf_notice_definitions(state);
-}
+/* definitions.c */
+struct mrb_cache_entry *hf_watch_name(hf_lookup_state *state, mrb_sym name);
+void hf_arm(hf_lookup_state *state, hf_cache *cache);
+void hf_forget_methods(hf_lookup_state *state);
+void hf_synchronize(hf_lookup_state *state);
 
 /* constants.c */
 HF_ENTRY(HF_RARE hf_value, holdfast_find_constant, hf_unit *unit,
          const hf_constant_site *site, const void *scope);
 HF_ENTRY(HF_RARE hf_value, holdfast_find_scoped_constant, hf_unit *unit,
          const hf_constant_site *site, hf_value scope);
+
+HF_ENTRY(HF_RARE hf_value, holdfast_find_class_variable, hf_unit *unit,
+         const hf_constant_site *site, const void *scope);
+mrb_value hf_peek_constant(hf_lookup_state *state, const struct RProc *proc,
+                           mrb_sym name);
+mrb_value hf_peek_scoped_constant(hf_lookup_state *state, mrb_value scope,
+                                  mrb_sym name);
 
 #pragma GCC visibility pop
 

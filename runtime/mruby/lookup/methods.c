@@ -1,19 +1,6 @@
-/* Method lookup, and the caches that sends and guards keep of it.
- *
- * A cache is armed when it is filled, and is then trusted on a comparison of
- * the class alone. Whenever other code may have run, hf_synchronize disarms the
- * constants' caches, and the methods' too if a method has been defined. Where
- * that cannot be told, it always disarms them, and each target is checked again
- * when it is next wanted.
- *
- * No cache keeps anything alive. A dead class's address does no harm until a
- * new class has it, and only code that is followed by hf_synchronize makes
- * classes. So that also disarms every cache if there has been a collection. */
+/* Method lookup, and the table of what it has found. */
 
 #include "lookup/lookup.h"
-
-/* With more than this, a collection drops them all, the dead ones included. */
-enum { MANY_TARGETS = 1 << 11 };
 
 static hf_target **bucket_for(hf_lookup_state *state,
                               const struct RClass *class_, mrb_sym mid) {
@@ -30,9 +17,26 @@ static hf_target *allocate_target(hf_lookup_state *state) {
   return target;
 }
 
+static bool depends_on_others(const hf_lookup_state *state,
+                              const hf_target *target) {
+  return (target->proc && target->proc == state->library.class_new) ||
+         target->function == state->library.builtins[HF_BUILTIN_INSTANCE_NEW];
+}
+
+/* Has the target's canary vouch for it until the end of the round. The line
+ * notes that it does so, where a class would be. */
+static void confirm(hf_lookup_state *state, hf_target *target) {
+  target->round = state->round;
+  if (!HF_WATCHES_METHOD_CACHE)
+    return;
+  struct RClass *const note = (struct RClass *)(2 * state->round + 1);
+  if (target->canary->c0 != note)
+    hf_witness_new_word(&state->of_methods, (const void *)&target->canary->c);
+  target->canary->c0 = note;
+}
+
 /* Looks a target's name up, and fills it in if the answer is new. */
-__attribute__((noinline)) static void resolve(hf_lookup_state *state,
-                                              hf_target *target) {
+static void resolve(hf_lookup_state *state, hf_target *target) {
   struct RClass *owner = target->receiver_class;
   hf_method found = hf_describe_method(
       mrb_method_search_vm(state->vm.mrb, &owner, target->name), target->name);
@@ -62,12 +66,26 @@ __attribute__((noinline)) static void resolve(hf_lookup_state *state,
   }
   target->epoch = state->epoch;
   target->visibility = found.visibility;
-  /* What `new` does depends on other methods. */
-  if (is_same && found.proc != state->library.class_new &&
-      found.function != state->library.builtins[HF_BUILTIN_INSTANCE_NEW])
+  if (HF_WATCHES_METHOD_CACHE) {
+    target->canary = hf_watch_name(state, target->name);
+    target->canary_mark = target->canary->c;
+  }
+  confirm(state, target);
+  if (is_same && !depends_on_others(state, target))
     return;
   target->initialize = NULL;
   state->prepare(state, target, !is_same);
+}
+
+/* For a target of an earlier round. */
+__attribute__((noinline)) static void renew(hf_lookup_state *state,
+                                            hf_target *target) {
+  if (target->epoch == state->epoch && HF_WATCHES_METHOD_CACHE &&
+      target->canary->c == target->canary_mark &&
+      !depends_on_others(state, target))
+    confirm(state, target);
+  else
+    resolve(state, target);
 }
 
 __attribute__((noinline)) static hf_target *
@@ -98,17 +116,9 @@ const hf_target *hf_find_target(hf_lookup_state *state,
     target = target->next;
   if (HF_UNLIKELY(!target))
     return add_target(state, receiver_class, name);
-  if (target->epoch != state->epoch)
-    resolve(state, target);
+  if (target->round != state->round)
+    renew(state, target);
   return target;
-}
-
-/* Lists a cache for disarming. Call it before filling the first way. */
-void hf_arm(hf_lookup_state *state, hf_cache *cache) {
-  if (cache->classes[0])
-    return;
-  cache->next_armed = state->armed_methods;
-  state->armed_methods = cache;
 }
 
 static bool is_class(const struct RClass *class_) {
@@ -134,7 +144,7 @@ bool hf_has_admitted(hf_lookup_state *state, hf_cache *guard) {
 }
 
 /* Targets are kept for reuse, and stay readable by a call in progress. */
-static void retire_targets(hf_lookup_state *state) {
+void hf_retire_targets(hf_lookup_state *state) {
   for (size_t i = 0; i < HF_TARGET_BUCKETS && state->target_count; ++i)
     while (state->targets[i]) {
       hf_target *target = state->targets[i];
@@ -146,54 +156,8 @@ static void retire_targets(hf_lookup_state *state) {
   state->target_count = 0;
 }
 
-static void disarm_methods(hf_lookup_state *state) {
-  for (hf_cache *cache = state->armed_methods; cache; cache = cache->next_armed)
-    cache->classes[0] = cache->classes[1] = NULL;
-  state->armed_methods = NULL;
-}
-
-void hf_forget_methods(hf_lookup_state *state) {
-  disarm_methods(state);
-  retire_targets(state);
-}
-
 void hf_free_targets(hf_lookup_state *state) {
-  retire_targets(state);
+  hf_retire_targets(state);
   while (state->retired_targets)
     mrb_free(state->vm.mrb, allocate_target(state));
-}
-
-/* A lookup can evict a canary, but only a definition removes them all. */
-static void check_canaries(hf_lookup_state *state) {
-  struct mrb_cache_entry *const lines = state->vm.mrb->cache;
-  const int stride = MRB_METHOD_CACHE_SIZE / HF_CANARIES;
-  struct mrb_cache_entry *survivor = NULL;
-  for (int i = 0; i < MRB_METHOD_CACHE_SIZE; i += stride) {
-    if (hf_canary_alive(&lines[i]))
-      survivor = &lines[i];
-    lines[i] = (struct mrb_cache_entry){.c = HF_CANARY_CLASS};
-  }
-  if (survivor)
-    state->canary = survivor;
-  else
-    hf_forget_methods(state);
-}
-
-void hf_notice_definitions(hf_lookup_state *state) {
-  for (hf_constant_cache *cache = state->armed_constants; cache;
-       cache = cache->next_armed)
-    cache->scope = NULL;
-  state->armed_constants = NULL;
-  if (!HF_CLEARS_CACHE_BY_NAME && !hf_canary_alive(state->canary))
-    check_canaries(state);
-
-  const bool has_collected =
-      hf_collections(&state->heap) != state->collections_at_epoch;
-  if (has_collected && state->target_count > MANY_TARGETS)
-    retire_targets(state);
-  if (has_collected || HF_CLEARS_CACHE_BY_NAME) {
-    ++state->epoch;
-    state->collections_at_epoch = state->heap.collections;
-    disarm_methods(state);
-  }
 }

@@ -5,12 +5,26 @@
 
 #include "vm/vm.h"
 
-/* If every definition of a method empties the VM's method cache, a line that no
- * lookup can match tells whether there has been one. */
-#define HF_CANARY_CLASS ((struct RClass *)8)
+/* A line of the VM's method cache that no lookup can match, since no class has
+ * an odd address. The number tells it from any other. */
+static inline void hf_plant_canary(struct mrb_cache_entry *line, mrb_sym name,
+                                   uintptr_t number) {
+  *line = (struct mrb_cache_entry){.c = (struct RClass *)(2 * number + 1),
+                                   .mid = name};
+}
 
-static inline bool hf_canary_alive(const struct mrb_cache_entry *line) {
-  return line->c == HF_CANARY_CLASS;
+static inline bool hf_is_canary(const struct mrb_cache_entry *line) {
+  return (uintptr_t)line->c & 1;
+}
+
+/* This changes when a class is given a whole table of methods, which clears
+ * nothing from that cache. */
+static inline const void *hf_constant_method_tables(const mrb_state *mrb) {
+#if HF_HAS_CONSTANT_TABLES
+  return mrb->rom_mt;
+#else
+  return mrb;
+#endif
 }
 
 /* What a call needs to know of a method. */
@@ -233,33 +247,22 @@ static inline void hf_orphan_own_block(const struct mrb_context *context) {
 #define HF_COLLECTS_SYMBOLS 0
 #endif
 
-/* Whether making a few more symbols would free those that are neither in an
- * object nor on the VM's stack. Native code does not root its symbols. */
-static inline bool hf_may_collect_symbols(const mrb_state *mrb) {
-#if HF_COLLECTS_SYMBOLS
-  return HF_UNLIKELY(mrb->dynamic_sym_count >=
-                     MRB_SYMBOL_MAX - MRB_SYMBOL_MAX / 32);
-#else
-  (void)mrb;
-  return false;
-#endif
-}
-
-/* Whether a handler of the frame covers its pc. */
-static inline bool hf_is_handled(const mrb_callinfo *ci, bool ensure_only) {
+/* The handler of the frame that the VM would choose at its pc, or null. */
+static inline const struct mrb_irep_catch_handler *
+hf_find_handler(const mrb_callinfo *ci, bool ensure_only) {
   if (!ci->proc || MRB_PROC_CFUNC_P(ci->proc))
-    return false;
+    return NULL;
   const mrb_irep *irep = ci->proc->body.irep;
-  for (int i = 0; i < irep->clen; ++i) {
+  for (int i = irep ? irep->clen : 0; i--;) {
     const struct mrb_irep_catch_handler *handler =
         mrb_irep_catch_handler_table(irep) + i;
     const ptrdiff_t pc = ci->pc - irep->iseq;
     if ((!ensure_only || handler->type == MRB_CATCH_ENSURE) &&
         pc > mrb_irep_catch_handler_unpack(handler->begin) &&
         pc <= mrb_irep_catch_handler_unpack(handler->end))
-      return true;
+      return handler;
   }
-  return false;
+  return NULL;
 }
 
 #endif

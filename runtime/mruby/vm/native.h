@@ -37,6 +37,9 @@ typedef struct hf_irep {
   hf_native resume;
   /* The count of arguments that need no rearranging, or -1. */
   int plain_argc;
+  /* The guards of its loops that have failed, and the turns that the
+   * interpreter should take before it tries them again. */
+  uint32_t failures, turns_to_wait;
   /* Stands in the callinfo of an inlined block, for backtraces, or for a method
    * whose own proc is read-only. */
   struct RProc placeholder;
@@ -51,11 +54,10 @@ static inline const hf_irep *hf_native_irep(const struct RProc *proc) {
              : NULL;
 }
 
-/* The same for a proc that was made as a block, and so has a self of its own.
- */
-static inline const hf_irep *hf_native_block(const struct RProc *proc) {
-  return MRB_PROC_ENV_P(proc) && proc->e.env->stack ? hf_native_irep(proc)
-                                                    : NULL;
+/* Whether a proc was made as a block, and so has a self of its own. */
+static inline bool hf_is_block(const struct RProc *proc) {
+  return MRB_PROC_ENV_P(proc) && !MRB_PROC_CFUNC_P(proc) && proc->body.irep &&
+         proc->e.env->stack;
 }
 
 /* Whether native code can go on with a frame that the VM has been running. A

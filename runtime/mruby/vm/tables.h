@@ -16,8 +16,12 @@ static inline mrb_sym *hf_table_keys(const hf_table *table) {
   return (mrb_sym *)(table->values + table->capacity);
 }
 
-/* The slot that holds the symbol, or -1. */
-static inline int hf_table_find(const hf_table *table, mrb_sym symbol) {
+typedef void hf_key_visitor(void *context, const mrb_sym *key);
+
+/* The slot that holds the symbol, or -1. A visitor, if there is one, is shown
+ * each key that is passed over. */
+static inline int hf_table_search(const hf_table *table, mrb_sym symbol,
+                                  hf_key_visitor *visit, void *context) {
   if (!table || !table->capacity)
     return -1;
   const mrb_sym *keys = hf_table_keys(table);
@@ -25,6 +29,8 @@ static inline int hf_table_find(const hf_table *table, mrb_sym symbol) {
     const int middle = (low + high) / 2;
     if (low == high || keys[middle] == symbol)
       return low == high ? -1 : middle;
+    if (visit)
+      visit(context, &keys[middle]);
     if (keys[middle] < symbol)
       low = middle + 1;
     else
@@ -32,12 +38,20 @@ static inline int hf_table_find(const hf_table *table, mrb_sym symbol) {
   }
   uint32_t slot =
       (symbol ^ (symbol << 2) ^ (symbol >> 2)) & (table->capacity - 1);
-  for (int left = table->capacity; left && keys[slot]; --left) {
-    if (keys[slot] == symbol)
+  for (int left = table->capacity; left; --left) {
+    if (keys[slot] && keys[slot] == symbol)
       return (int)slot;
+    if (visit)
+      visit(context, &keys[slot]);
+    if (!keys[slot])
+      break;
     slot = (slot + 1) & (table->capacity - 1);
   }
   return -1;
+}
+
+static inline int hf_table_find(const hf_table *table, mrb_sym symbol) {
+  return hf_table_search(table, symbol, NULL, NULL);
 }
 
 /* What an object with a shape has in place of a table. */

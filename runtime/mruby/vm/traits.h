@@ -7,9 +7,6 @@
 
 #include "config.h"
 
-/* A definition may clear only its own name from the VM's method cache. */
-#define HF_CLEARS_CACHE_BY_NAME (!HF_WATCHES_METHOD_CACHE)
-
 /* The VM stops before its next instruction when a flag in its state is set. */
 #ifdef MRB_USE_TASK_SCHEDULER
 #define HF_IS_PREEMPTIVE 1

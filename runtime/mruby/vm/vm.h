@@ -9,6 +9,8 @@
 
 #define HF_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define HF_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+/* For a parameter that not every function of a kind needs. */
+#define HF_UNUSED __attribute__((unused))
 #define HF_COUNT(array) (sizeof(array) / sizeof *(array))
 
 /* Spreads addresses over a table, in the high bits of a product. */
@@ -31,6 +33,15 @@ static inline mrb_value mrb_div_int_value(mrb_state *mrb, mrb_int x,
 #endif
 
 typedef __typeof__(*((mrb_irep *)0)->pool) hf_literal;
+
+#if HF_HAS_BIG_INTEGERS
+/* Its count of digits and its signed base come before the digits. */
+static inline mrb_value hf_big_literal(mrb_state *mrb,
+                                       const hf_literal *literal) {
+  const char *text = literal->u.str;
+  return mrb_bint_new_str(mrb, text + 2, (uint8_t)text[0], (int8_t)text[1]);
+}
+#endif
 
 /* Forgets that a String had only characters of one byte. */
 #if defined RSTR_UNSET_SINGLE_BYTE_FLAG
@@ -62,6 +73,15 @@ static inline bool hf_is_preempted(const mrb_state *mrb) {
   (void)mrb;
   return false;
 #endif
+}
+
+/* Whether the VM must see the next instruction: a debugger sees them all. */
+static inline bool hf_is_wanted_by_vm(const mrb_state *mrb) {
+#ifdef MRB_USE_DEBUG_HOOK
+  if (mrb->code_fetch_hook)
+    return true;
+#endif
+  return hf_is_preempted(mrb);
 }
 
 /* Leaves what the body raises in mrb->exc. */
