@@ -5,8 +5,7 @@
 /* Appends to a String that owns its bytes, which `bytes` must not be among. */
 bool hf_append_bytes(hf_core_state *state, struct RString *string,
                      const char *bytes, size_t length) {
-  if (mrb_frozen_p(string) || RSTR_SHARED_P(string) || RSTR_FSHARED_P(string) ||
-      RSTR_NOFREE_P(string))
+  if (!hf_owns_bytes(string))
     return false;
   const size_t used = RSTR_LEN(string), total = used + length;
   size_t capacity = RSTR_CAPA(string);

@@ -20,6 +20,24 @@ static inline bool hf_overflows(enum hf_operation operation, mrb_int x,
                                        : __builtin_mul_overflow(x, y, result);
 }
 
+/* Replaces the left operand by the result, unless one of the three would be an
+ * object or the operation is a division. */
+static inline bool hf_operate_on_fixnums(enum hf_operation operation,
+                                         mrb_value *left, mrb_value right) {
+  const mrb_int x = mrb_fixnum(*left), y = mrb_fixnum(right);
+  mrb_int result;
+  if (HF_UNLIKELY(!mrb_fixnum_p(*left) || !mrb_fixnum_p(right)))
+    return false;
+  if (operation >= HF_OP_EQUAL)
+    *left = mrb_bool_value(HF_COMPARE(operation, x, y));
+  else if (operation != HF_OP_DIVIDE &&
+           !hf_overflows(operation, x, y, &result) && FIXABLE(result))
+    *left = mrb_fixnum_value(result);
+  else
+    return false;
+  return true;
+}
+
 static inline mrb_value hf_float_arithmetic(mrb_state *mrb,
                                             enum hf_operation operation,
                                             mrb_float x, mrb_float y) {

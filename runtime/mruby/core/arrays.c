@@ -31,7 +31,11 @@ DEFINE_SHORTCUT(array_svalue) {
 }
 
 DEFINE_SHORTCUT(array_get) {
-  return mrb_fixnum_p(a) ? mrb_ary_entry(self, mrb_fixnum(a)) : DECLINED;
+  if (mrb_fixnum_p(a))
+    return mrb_ary_entry(self, mrb_fixnum(a));
+  return covers(a, RARRAY_LEN(self), &a, &b)
+             ? hf_shortcut_array_slice(state, target, self, a, b, c)
+             : DECLINED;
 }
 
 DEFINE_SHORTCUT(array_set) {
@@ -67,6 +71,35 @@ DEFINE_SHORTCUT(array_slice) {
     return DECLINED;
   return made(hf_copy_values(&state->heap, RARRAY_PTR(self) + mrb_fixnum(a),
                              mrb_fixnum(b)));
+}
+
+DEFINE_SHORTCUT(array_plus) {
+  struct RArray *sum =
+      mrb_array_p(a)
+          ? hf_new_array(&state->heap, RARRAY_LEN(self) + RARRAY_LEN(a))
+          : NULL;
+  if (sum) {
+    copy_elements(ARY_PTR(sum), RARRAY_PTR(self), RARRAY_LEN(self));
+    copy_elements(ARY_PTR(sum) + RARRAY_LEN(self), RARRAY_PTR(a),
+                  RARRAY_LEN(a));
+  }
+  return made(sum);
+}
+
+/* Array#initialize with a size and a value, on an Array that is new. */
+DEFINE_SHORTCUT(array_fill) {
+  struct RArray *array = mrb_ary_ptr(self);
+  if (!mrb_fixnum_p(a) || mrb_fixnum(a) <= 0 || ARY_LEN(array) ||
+      !hf_array_store(state->core_unit, array, mrb_fixnum(a) - 1, b))
+    return DECLINED;
+  mrb_value *elements = ARY_PTR(array);
+  for (mrb_int i = mrb_nil_p(b) ? 0 : mrb_fixnum(a); i--;)
+    elements[i] = b;
+  return self;
+}
+
+DEFINE_SHORTCUT(array_fill_nil) {
+  return hf_shortcut_array_fill(state, target, self, a, mrb_nil_value(), c);
 }
 
 /* Replaces elements by as many others. */

@@ -7,7 +7,14 @@
 
 #pragma GCC visibility push(hidden)
 
-enum { HF_ENTRY_HINTS = 1024 };
+enum { HF_ENTRY_HINTS = 1024, HF_SHAPE_HINTS = 512 };
+
+/* Where a shape, which is never freed, has an ivar. */
+typedef struct {
+  const hf_shape *shape;
+  mrb_sym name;
+  uint32_t slot;
+} hf_shape_hint;
 
 typedef struct hf_core_state {
   union {
@@ -17,8 +24,10 @@ typedef struct hf_core_state {
     hf_lookup_state lookup;
   };
   hf_unit *core_unit; /* The library's Ruby methods. */
-  mrb_sym initialize_copy, hash_default, default_value;
+  mrb_sym initialize_copy, hash_default, default_value, equal, eql,
+      respond_to_missing;
   uint32_t entry_hints[HF_ENTRY_HINTS];
+  hf_shape_hint shape_hints[HF_SHAPE_HINTS];
 } hf_core_state;
 
 static inline hf_core_state *hf_core_of(const hf_unit *unit) {
@@ -58,6 +67,8 @@ struct RArray *hf_hash_column(hf_core_state *state, mrb_value hash,
 /* strings.c */
 HF_ENTRY(bool, holdfast_string_equals, hf_value string, const char *bytes,
          int64_t length);
+mrb_value hf_index_string(hf_core_state *state, mrb_value string,
+                          mrb_value index);
 struct RString *hf_join_strings(hf_unit *unit, mrb_value left, mrb_value right);
 
 /* append.c */
@@ -90,8 +101,29 @@ HF_ENTRY(bool, holdfast_add_ivar, hf_unit *unit, uint32_t name, hf_value object,
          hf_value value);
 HF_ENTRY(bool, holdfast_add_global, hf_unit *unit, uint32_t name,
          hf_value value);
-bool hf_add_ivar(mrb_state *mrb, mrb_value object, mrb_sym name,
+bool hf_set_ivar(hf_unit *unit, mrb_value object, mrb_sym name,
                  mrb_value value);
+
+/* hf_find_ivar, without the walk along a shape that has been met before. */
+static inline mrb_value *hf_recall_ivar(hf_core_state *state,
+                                        const struct RBasic *object,
+                                        mrb_sym name) {
+  hf_shaped *shaped = (hf_shaped *)*hf_ivars(object);
+  if (!shaped || !hf_is_shaped(object))
+    return hf_find_ivar(object, name);
+  hf_shape_hint *hint =
+      &state
+           ->shape_hints[(((uintptr_t)shaped->shape ^ name) * HF_GOLDEN_RATIO >>
+                          40) %
+                         HF_SHAPE_HINTS];
+  if (HF_LIKELY(hint->shape == shaped->shape && hint->name == name))
+    return &shaped->values[hint->slot];
+  mrb_value *found = hf_find_ivar(object, name);
+  if (found)
+    *hint = (hf_shape_hint){shaped->shape, name,
+                            (uint32_t)(found - shaped->values)};
+  return found;
+}
 
 /* operations.c */
 mrb_value hf_perform(mrb_state *mrb, enum hf_operation operation, mrb_value a,

@@ -2,11 +2,14 @@
 
 #include "core/shortcuts.h"
 
-#include <float.h>
-#include <math.h>
 #include <stdlib.h>
 
 static DEFINE_SHORTCUT(read_attribute) {
+  if (HF_FINDS_VARIABLES && hf_has_ivars(self)) {
+    const mrb_value *found =
+        hf_recall_ivar(state, mrb_ptr(self), target->variable);
+    return found ? *found : mrb_nil_value();
+  }
   const mrb_value ivar =
       hf_has_ivars(self)
           ? hf_get_ivar(state->vm.mrb, mrb_ptr(self), target->variable)
@@ -15,16 +18,8 @@ static DEFINE_SHORTCUT(read_attribute) {
 }
 
 static DEFINE_SHORTCUT(write_attribute) {
-  if (!hf_has_ivars(self) || mrb_frozen_p(mrb_basic_ptr(self)))
-    return DECLINED;
-  mrb_value *ivar =
-      HF_FINDS_VARIABLES ? hf_find_ivar(mrb_ptr(self), target->variable) : NULL;
-  if (ivar)
-    *ivar = a;
-  else if (!hf_add_ivar(state->vm.mrb, self, target->variable, a))
-    return DECLINED;
-  hf_write_barrier(state->core_unit, mrb_ptr(self), a);
-  return a;
+  return hf_set_ivar(state->core_unit, self, target->variable, a) ? a
+                                                                  : DECLINED;
 }
 
 static DEFINE_SHORTCUT(read_member) {
@@ -59,7 +54,7 @@ static bool copies_with(hf_core_state *state, struct RClass *class_,
 
 /* mruby shares the contents of a longer String or Array. */
 DEFINE_SHORTCUT(duplicate) {
-  enum { SHORT_STRING = 64, SHORT_ARRAY = 20 };
+  enum { SHORT_STRING = 64, SHORT_ARRAY = 64 };
   const mrb_state *mrb = state->vm.mrb;
   struct RClass *class_ = hf_class_of(state->core_unit, self);
   if (HF_CHARACTERS_ARE_BYTES && class_ == mrb->string_class &&
@@ -98,52 +93,6 @@ DEFINE_SHORTCUT(module_case_equal) {
   return hf_shortcut_is_a(state, target, a, self, b, c);
 }
 
-static bool is_exact_as_float(mrb_value value) {
-  const mrb_int limit = (mrb_int)1 << (DBL_MANT_DIG - HF_DROPPED_FLOAT_BITS);
-  return mrb_fixnum_p(value) && -limit < mrb_fixnum(value) &&
-         mrb_fixnum(value) < limit;
-}
-
-/* Builds differ in whether they round an Integer that a Float cannot hold. */
-static bool as_double(mrb_value value, double *result) {
-  if (is_exact_as_float(value))
-    *result = (double)mrb_fixnum(value);
-  else if (mrb_float_p(value))
-    *result = hf_float(value);
-  else
-    return false;
-  return true;
-}
-
-DEFINE_SHORTCUT(compare_numbers) {
-  double x, y;
-  if (HF_COMPARES_INTEGERS_EXACTLY && mrb_fixnum_p(self) && mrb_fixnum_p(a))
-    return mrb_fixnum_value((mrb_fixnum(self) > mrb_fixnum(a)) -
-                            (mrb_fixnum(self) < mrb_fixnum(a)));
-  if (!as_double(self, &x) || !as_double(a, &y) || isnan(x) || isnan(y))
-    return DECLINED;
-  return mrb_fixnum_value((x > y) - (x < y));
-}
-
-DEFINE_SHORTCUT(integer_equal) {
-  if (!mrb_fixnum_p(self) || mrb_float_p(a))
-    return DECLINED;
-  if (mrb_immediate_p(a) || mrb_string_p(a) || mrb_array_p(a))
-    return mrb_bool_value(hf_same(self, a));
-  return DECLINED;
-}
-
-DEFINE_SHORTCUT(integer_power) {
-  if (!mrb_fixnum_p(self) || !mrb_fixnum_p(a) || mrb_fixnum(a) < 0)
-    return DECLINED;
-  mrb_int base = mrb_fixnum(self), result = 1;
-  for (mrb_int exponent = mrb_fixnum(a); exponent; exponent >>= 1)
-    if (((exponent & 1) && __builtin_mul_overflow(result, base, &result)) ||
-        (exponent > 1 && __builtin_mul_overflow(base, base, &base)))
-      return DECLINED;
-  return FIXABLE(result) ? mrb_fixnum_value(result) : DECLINED;
-}
-
 DEFINE_SHORTCUT(hash_size) {
   return mrb_fixnum_value(mrb_hash_ptr(self)->size);
 }
@@ -163,28 +112,63 @@ DEFINE_SHORTCUT(hash_set) {
 DEFINE_SHORTCUT(hash_keys) { return made(hf_hash_column(state, self, false)); }
 DEFINE_SHORTCUT(hash_values) { return made(hf_hash_column(state, self, true)); }
 
-DEFINE_SHORTCUT(case_equal) {
-  return hf_same(self, a) ? mrb_true_value() : DECLINED;
-}
-
 DEFINE_SHORTCUT(respond_to) {
   if (!mrb_symbol_p(a))
     return DECLINED;
-  const hf_target *found = hf_find_target(
-      &state->lookup, hf_class_of(state->core_unit, self), mrb_symbol(a));
-  return (found->proc || found->function) && !found->visibility
-             ? mrb_true_value()
+  struct RClass *class_ = hf_class_of(state->core_unit, self);
+  const hf_target *found =
+      hf_find_target(&state->lookup, class_, mrb_symbol(a));
+  if (found->proc || found->function)
+    return found->visibility ? DECLINED : mrb_true_value();
+  return hf_find_target(&state->lookup, class_, state->respond_to_missing)
+                     ->function ==
+                 state->library.builtins[HF_BUILTIN_RESPOND_TO_MISSING]
+             ? mrb_false_value()
              : DECLINED;
 }
 
-DEFINE_SHORTCUT(range_include) {
-  const struct RRange *range = mrb_range_raw_ptr(self);
-  const mrb_value *ends = hf_range_ends(range);
-  if (!is_exact_as_float(a) || !ends || !mrb_fixnum_p(ends[0]) ||
-      !mrb_fixnum_p(ends[1]))
-    return DECLINED;
-  return mrb_bool_value(mrb_fixnum(a) >= mrb_fixnum(ends[0]) &&
-                        mrb_fixnum(a) + range->excl <= mrb_fixnum(ends[1]));
+/* For a function that uses nothing but its receiver. It would make an object
+ * only of a large number, or for one. */
+DEFINE_SHORTCUT(call_directly) {
+  const bool is_number =
+      mrb_float_p(self) ||
+      hf_class_of(state->core_unit, self) == state->vm.mrb->integer_class;
+  return !is_number || (mrb_fixnum_p(self) &&
+                        mrb_fixnum(self) == (int32_t)mrb_fixnum(self))
+             ? target->function(state->vm.mrb, self)
+             : DECLINED;
+}
+
+DEFINE_SHORTCUT(instance_of) {
+  return mrb_class_p(a)
+             ? mrb_bool_value(mrb_class_real(hf_class_of(
+                                  state->core_unit, self)) == mrb_class_ptr(a))
+             : DECLINED;
+}
+
+DEFINE_SHORTCUT(allocate) {
+  struct RClass *class_ = mrb_class_ptr(self);
+  return mrb_class_p(self) &&
+                 hf_type_made_by(state->vm.mrb, class_) == MRB_TT_OBJECT
+             ? made(hf_try_allocate(&state->heap, MRB_TT_OBJECT, class_))
+             : DECLINED;
+}
+
+static bool names_ivar(hf_core_state *state, mrb_value name) {
+  return mrb_symbol_p(name) &&
+         mrb_iv_name_sym_p(state->vm.mrb, mrb_symbol(name));
+}
+
+DEFINE_SHORTCUT(get_ivar) {
+  return names_ivar(state, a) ? mrb_iv_get(state->vm.mrb, self, mrb_symbol(a))
+                              : DECLINED;
+}
+
+DEFINE_SHORTCUT(set_ivar) {
+  return names_ivar(state, a) &&
+                 hf_set_ivar(state->core_unit, self, mrb_symbol(a), b)
+             ? b
+             : DECLINED;
 }
 
 static const struct {

@@ -19,6 +19,25 @@
 #include "abi/core_methods.def"
 #pragma GCC visibility pop
 
+/* Whether a value is a Range of Integers that starts within so many elements.
+ * If so, gives its start and the count of those that it covers. */
+static inline bool covers(mrb_value value, mrb_int size, mrb_value *start,
+                          mrb_value *count) {
+  const mrb_value *ends =
+      mrb_range_p(value) ? hf_range_ends(mrb_range_raw_ptr(value)) : NULL;
+  if (!ends || !mrb_fixnum_p(ends[0]) || !mrb_fixnum_p(ends[1]))
+    return false;
+  mrb_int first = mrb_fixnum(ends[0]), end = mrb_fixnum(ends[1]);
+  first += first < 0 ? size : 0;
+  end += end < 0 ? size : 0;
+  end = end >= size ? size : end + !mrb_range_raw_ptr(value)->excl;
+  if (first < 0 || first >= size || end < first)
+    return false;
+  *start = mrb_fixnum_value(first);
+  *count = mrb_fixnum_value(end - first);
+  return true;
+}
+
 static inline mrb_value made(void *object) {
   return object ? mrb_obj_value(object) : DECLINED;
 }

@@ -11,13 +11,15 @@ DEFINE_SHORTCUT(integer_to_s) {
                                   digits + sizeof digits - start));
 }
 
-static bool is_ascii_code(mrb_value value) {
-  return mrb_fixnum_p(value) && (uint64_t)mrb_fixnum(value) < 0x80;
+/* Whether it is the code of a character that is one byte in any String. */
+static bool is_byte_code(mrb_value value) {
+  return mrb_fixnum_p(value) && (uint64_t)mrb_fixnum(value) <=
+                                    (HF_HAS_ENCODINGS ? INT8_MAX : UINT8_MAX);
 }
 
 DEFINE_SHORTCUT(integer_chr) {
   const char byte = (char)mrb_fixnum(self);
-  return is_ascii_code(self)
+  return is_byte_code(self)
              ? made(holdfast_new_string(state->core_unit, &byte, 1))
              : DECLINED;
 }
@@ -58,12 +60,12 @@ DEFINE_SHORTCUT(string_getbyte) {
 DEFINE_SHORTCUT(string_ord) {
   const mrb_value byte = hf_shortcut_string_getbyte(state, target, self,
                                                     mrb_fixnum_value(0), b, c);
-  return is_ascii_code(byte) ? byte : DECLINED;
+  return is_byte_code(byte) ? byte : DECLINED;
 }
 
 DEFINE_SHORTCUT(string_append) {
   const char byte = (char)mrb_fixnum(a);
-  const bool done = is_ascii_code(a)
+  const bool done = is_byte_code(a)
                         ? hf_append_bytes(state, mrb_str_ptr(self), &byte, 1)
                         : mrb_string_p(a) &&
                               holdfast_string_append(state->core_unit, self, a);
@@ -165,14 +167,43 @@ DEFINE_SHORTCUT(symbol_to_s) {
   return made(holdfast_new_string(state->core_unit, name, length));
 }
 
-/* A start and a length, both within the String. */
-DEFINE_SHORTCUT(string_slice) {
-  const uint64_t start = mrb_fixnum(a), length = mrb_fixnum(b);
+/* A start that is within the String, and a length. */
+DEFINE_SHORTCUT(string_byteslice) {
+  const uint64_t start = mrb_fixnum(a), size = RSTRING_LEN(self);
   if (!HF_CHARACTERS_ARE_BYTES || !mrb_fixnum_p(a) || !mrb_fixnum_p(b) ||
-      start > (uint64_t)RSTRING_LEN(self) ||
-      length > RSTRING_LEN(self) - start || length > SHORT_STRING ||
+      start >= size || mrb_fixnum(b) < 0 ||
       mrb_basic_ptr(self)->c != state->vm.mrb->string_class)
     return DECLINED;
-  return made(holdfast_new_string(state->core_unit, RSTRING_PTR(self) + start,
-                                  (int64_t)length));
+  const uint64_t wanted = mrb_fixnum(b),
+                 length = wanted < size - start ? wanted : size - start;
+  return length > SHORT_STRING
+             ? DECLINED
+             : made(holdfast_new_string(state->core_unit,
+                                        RSTRING_PTR(self) + start,
+                                        (int64_t)length));
+}
+
+/* String#[] with an Integer or a Range, or undef. */
+mrb_value hf_index_string(hf_core_state *state, mrb_value string,
+                          mrb_value index) {
+  mrb_value length = mrb_fixnum_value(1);
+  if (mrb_fixnum_p(index) && mrb_fixnum(index) < 0)
+    index = mrb_fixnum_value(mrb_fixnum(index) + RSTRING_LEN(string));
+  return mrb_fixnum_p(index) ||
+                 covers(index, RSTRING_LEN(string), &index, &length)
+             ? hf_shortcut_string_byteslice(state, NULL, string, index, length,
+                                            length)
+             : DECLINED;
+}
+
+DEFINE_SHORTCUT(string_index) { return hf_index_string(state, self, a); }
+
+DEFINE_SHORTCUT(string_setbyte) {
+  struct RString *string = mrb_str_ptr(self);
+  if (!mrb_fixnum_p(a) || !mrb_fixnum_p(b) || !hf_owns_bytes(string) ||
+      (uint64_t)mrb_fixnum(a) >= (uint64_t)RSTR_LEN(string))
+    return DECLINED;
+  RSTR_PTR(string)[mrb_fixnum(a)] = (char)mrb_fixnum(b);
+  HF_FORGET_CHARACTERS(string);
+  return mrb_fixnum_value((uint8_t)mrb_fixnum(b));
 }

@@ -14,7 +14,8 @@ HF_RARE mrb_value *holdfast_find_variable(hf_unit *unit, uint32_t name,
                                     ? (const struct RBasic *)&globals
                                 : hf_has_ivars(holder) ? mrb_ptr(holder)
                                                        : NULL;
-  mrb_value *found = object ? hf_find_ivar(object, symbol) : NULL;
+  mrb_value *found =
+      object ? hf_recall_ivar(hf_core_of(unit), object, symbol) : NULL;
   if (!found)
     return (mrb_value *)&unit->missing;
   const hf_table *table = *hf_ivars(object);
@@ -51,16 +52,61 @@ static void set_global(mrb_state *mrb, void *data) {
   mrb_gv_set(mrb, to->name, to->value);
 }
 
-/* Returns false if the VM must do it, as do the next two. */
-bool hf_add_ivar(mrb_state *mrb, mrb_value object, mrb_sym name,
-                 mrb_value value) {
-  return hf_has_ivars(object) && !mrb_frozen_p(mrb_basic_ptr(object)) &&
-         hf_attempt(mrb, set_ivar, &(assignment){object, name, value});
+/* Gives an object the shape that has one more ivar, if there is one already.
+ * Returns the ivar's place, which must be filled at once. */
+static mrb_value *extend_shape(hf_unit *unit, struct RBasic *object,
+                               mrb_sym name) {
+  hf_shaped *shaped = (hf_shaped *)*hf_ivars(object);
+  const hf_shape *next =
+      (shaped ? shaped->shape : hf_empty_shape(unit->mrb))->children;
+  while (next && next->last_name != name)
+    next = next->sibling;
+  if (!next || next->count > HF_MOST_SHAPED ||
+      !(shaped = hf_try_reallocate(hf_heap_of(unit), shaped,
+                                   sizeof *shaped +
+                                       sizeof(mrb_value) * next->count)))
+    return NULL;
+  shaped->shape = next;
+  *hf_ivars(object) = (hf_table *)shaped;
+  return &shaped->values[next->count - 1];
 }
 
+static bool add_ivar(hf_unit *unit, mrb_value object, mrb_sym name,
+                     mrb_value value) {
+  mrb_value *place = HF_FINDS_VARIABLES && hf_is_shaped(mrb_ptr(object))
+                         ? extend_shape(unit, mrb_ptr(object), name)
+                         : NULL;
+  if (!place)
+    return hf_attempt(unit->mrb, set_ivar, &(assignment){object, name, value});
+  *place = value;
+  hf_write_barrier(unit, mrb_ptr(object), value);
+  return true;
+}
+
+static bool takes_ivars(mrb_value object) {
+  return hf_has_ivars(object) && !mrb_frozen_p(mrb_basic_ptr(object));
+}
+
+/* Returns false if the VM must do it, as do the next two. */
+bool hf_set_ivar(hf_unit *unit, mrb_value object, mrb_sym name,
+                 mrb_value value) {
+  if (!takes_ivars(object))
+    return false;
+  mrb_value *place = HF_FINDS_VARIABLES ? hf_recall_ivar(hf_core_of(unit),
+                                                         mrb_ptr(object), name)
+                                        : NULL;
+  if (!place)
+    return add_ivar(unit, object, name, value);
+  *place = value;
+  hf_write_barrier(unit, mrb_ptr(object), value);
+  return true;
+}
+
+/* The object lacks the ivar, unless compiled code cannot find any. */
 bool holdfast_add_ivar(hf_unit *unit, uint32_t name, mrb_value object,
                        mrb_value value) {
-  return hf_add_ivar(unit->mrb, object, hf_symbol(unit, name), value);
+  return takes_ivars(object) &&
+         add_ivar(unit, object, hf_symbol(unit, name), value);
 }
 
 bool holdfast_add_global(hf_unit *unit, uint32_t name, mrb_value value) {

@@ -41,9 +41,9 @@ mrb_value hf_invoke_new(hf_dispatch_state *state, const hf_target *target,
   context->ci = ci + 1;
   hf_set_callinfo(ci + 1, argc, initialize->mid, initialize->proc,
                   registers + 1, initialize->owner);
-  return mrb_undef_p(hf_finish_relay(
-             state,
-             initialize->invoke(state, initialize, registers[0], r1, r2, r3)))
+  return mrb_undef_p(
+             hf_finish_relay(state, hf_invoke_named(state, initialize,
+                                                    registers[0], r1, r2, r3)))
              ? HF_EXITED
              : context->ci->stack[0];
 }
@@ -100,19 +100,14 @@ bool hf_prepare_new(hf_dispatch_state *state, hf_target *target) {
       hf_find_target(&state->lookup, target->receiver_class, state->allocate)
               ->function != state->library.builtins[HF_BUILTIN_ALLOCATE])
     return false;
-  const enum mrb_vtype type = MRB_INSTANCE_TT(class_);
-  if ((type && type <= MRB_TT_CPTR) || class_ == state->vm.mrb->nil_class ||
-      class_ == state->vm.mrb->false_class)
+  const enum mrb_vtype type = hf_type_made_by(state->vm.mrb, class_);
+  if (!type)
     return false;
-#ifdef MRB_UNDEF_ALLOCATOR_P
-  if (MRB_UNDEF_ALLOCATOR_P(class_))
-    return false;
-#endif
   const hf_target *initialize =
       hf_find_target(&state->lookup, class_, state->initialize);
   if (initialize->is_spare)
     return false;
-  target->instance_type = type ? type : MRB_TT_OBJECT;
+  target->instance_type = type;
   target->initialize = initialize;
   return true;
 }

@@ -42,6 +42,16 @@ typedef struct {
   ptrdiff_t catcher;
 } hf_pending;
 
+/* Whether a guard admits a class that its own cache has no room for. */
+typedef struct {
+  const hf_cache *guard;
+  const struct RClass *class_;
+  uint64_t round;
+  bool admits;
+} hf_verdict;
+
+enum { HF_VERDICTS = 256 };
+
 /* One instruction, as steps.h explains. */
 typedef mrb_value hf_step(struct hf_dispatch_state *, mrb_callinfo *ci,
                           mrb_value *r, const mrb_code *pc);
@@ -58,9 +68,16 @@ typedef struct hf_dispatch_state {
   size_t stack_budget; /* The bytes of C stack that native code may take. */
   struct hf_statistics *statistics; /* Null unless they were asked for. */
   hf_target yield;                  /* For HF_LOOKUP_YIELD. */
-  const hf_irep *symbol_lambda;     /* What Symbol#to_proc makes. */
-  mrb_sym allocate, initialize, method_missing, equal, compare, members,
-      keyword_init, send, method_body, function_stub, loop_stub;
+  /* What a C function is given in the place of a block, and that block. */
+  struct RProc lent_proc;
+  const struct RProc *lent_for;
+  struct RProc restart; /* Its code takes the pending exit. */
+  mrb_irep restart_code;
+  mrb_value receiver; /* Of the stubs. It owns this state. */
+  hf_verdict verdicts[HF_VERDICTS];
+  const hf_irep *symbol_lambda; /* What Symbol#to_proc makes. */
+  mrb_sym allocate, initialize, method_missing, compare, members, keyword_init,
+      send, method_body, function_stub, loop_stub;
   mrb_sym operators[HF_OP_ARRAY_SET + 1]; /* What each falls back on. */
   hf_step *steps[UINT8_MAX + 1];          /* By opcode. */
 } hf_dispatch_state;
@@ -72,6 +89,7 @@ static inline hf_dispatch_state *hf_dispatch_of(const hf_unit *unit) {
 /* handover.c */
 mrb_value hf_enter_function(mrb_state *mrb, mrb_value self);
 mrb_value hf_enter_loop(mrb_state *mrb, mrb_value self);
+mrb_value hf_start_vm(hf_dispatch_state *state);
 mrb_value hf_resume(hf_dispatch_state *state, const hf_irep *native);
 mrb_value hf_hand_over(hf_dispatch_state *state, enum hf_handover action,
                        uint32_t reasons);

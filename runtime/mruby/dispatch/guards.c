@@ -43,7 +43,8 @@ static bool admit_method(hf_dispatch_state *state, hf_cache *cache,
  * is Comparable's, which asks <=> and compares the answer, or nil, with 0. */
 static bool compares_identity(hf_dispatch_state *state, struct RClass *class_) {
   mrb_state *mrb = state->vm.mrb;
-  const hf_target *equal = hf_find_target(&state->lookup, class_, state->equal);
+  const hf_target *equal =
+      hf_find_target(&state->lookup, class_, state->core.equal);
   if (is_builtin(state, equal, HF_BUILTIN_SAME))
     return true;
   return class_ == mrb->symbol_class && equal->native &&
@@ -56,7 +57,7 @@ static bool compares_identity(hf_dispatch_state *state, struct RClass *class_) {
 
 static bool has_builtin_equality(hf_dispatch_state *state,
                                  struct RClass *class_) {
-  return resolves_to(state, class_, state->equal,
+  return resolves_to(state, class_, state->core.equal,
                      class_ == state->vm.mrb->integer_class
                          ? HF_BUILTIN_INTEGER_EQUAL
                          : HF_BUILTIN_STRING_EQUAL);
@@ -112,7 +113,7 @@ static bool meets_expectation(hf_unit *unit, const hf_guard_site *site,
     return target->proc == state->library.proc_call;
   case HF_EXPECT_IDENTITY:
     return compares_identity(state, class_) &&
-           (target->name == state->equal ||
+           (target->name == state->core.equal ||
             is_builtin(state, target, HF_BUILTIN_CASE_EQUAL));
   case HF_EXPECT_CASE_EQUALITY:
     return is_builtin(state, target, HF_BUILTIN_CASE_EQUAL) &&
@@ -121,18 +122,47 @@ static bool meets_expectation(hf_unit *unit, const hf_guard_site *site,
   return false;
 }
 
+static hf_verdict *place_of_verdict(hf_dispatch_state *state,
+                                    const hf_cache *guard,
+                                    const struct RClass *class_) {
+  return &state->verdicts[(((uintptr_t)guard ^ (uintptr_t)class_ << 8) *
+                               HF_GOLDEN_RATIO >>
+                           40) %
+                          HF_VERDICTS];
+}
+
+/* The first classes that a guard admits keep their ways. */
+__attribute__((noinline)) HF_RARE static bool
+judge(hf_unit *unit, const hf_guard_site *site, struct RClass *class_) {
+  hf_dispatch_state *state = hf_dispatch_of(unit);
+  hf_cache *cache = hf_cache_at(unit, site->cache);
+  const bool admits = meets_expectation(unit, site, class_);
+  /* What `super` means depends on the frame, which may not be there yet. */
+  if (!admits && site->expect == HF_EXPECT_SUPER)
+    return false;
+  const int way = cache->classes[0] ? 1 : 0;
+  if (admits && !cache->classes[way]) {
+    hf_arm(&state->lookup, cache);
+    cache->classes[way] = class_;
+  } else {
+    *place_of_verdict(state, cache, class_) =
+        (hf_verdict){cache, class_, state->lookup.round, admits};
+  }
+  return admits;
+}
+
 /* Called when a guard's cache does not hold the class. The check may have been
  * moved ahead of the guards that make it meaningful. */
 HF_RARE bool holdfast_check_method(hf_unit *unit, const hf_guard_site *site,
                                    mrb_value candidate) {
   if (!mrb_class_p(candidate) && !mrb_sclass_p(candidate))
     return false;
+  hf_dispatch_state *state = hf_dispatch_of(unit);
+  const hf_cache *cache = hf_cache_at(unit, site->cache);
   struct RClass *class_ = mrb_class_ptr(candidate);
-  if (!meets_expectation(unit, site, class_))
-    return false;
-  hf_cache *cache = hf_cache_at(unit, site->cache);
-  const int way = cache->classes[0] ? 1 : 0;
-  hf_arm(hf_lookup_of(unit), cache);
-  cache->classes[way] = class_;
-  return true;
+  const hf_verdict *known = place_of_verdict(state, cache, class_);
+  return known->guard == cache && known->class_ == class_ &&
+                 known->round == state->lookup.round
+             ? known->admits
+             : judge(unit, site, class_);
 }

@@ -7,6 +7,8 @@
 
 #include "dispatch/dispatch.h"
 
+#include <mruby/opcode.h>
+
 #include <mruby/data.h>
 
 /* Has the VM go on with the top frame, after storing the hidden method's result
@@ -104,9 +106,40 @@ static mrb_value run_within_budget(hf_dispatch_state *state,
   return result;
 }
 
+/* Starts a VM that takes the pending exit, by having it run a stub in a frame
+ * that is then dropped. An error waits in a register meanwhile. */
+mrb_value hf_start_vm(hf_dispatch_state *state) {
+  enum { REGISTERS = 4 };
+  static const mrb_code code[] = {OP_SEND, 2, 0, 0};
+  mrb_state *mrb = state->vm.mrb;
+  state->restart_code = (mrb_irep){.nlocals = 2,
+                                   .nregs = REGISTERS,
+                                   .flags = MRB_IREP_STATIC,
+                                   .iseq = code,
+                                   .ilen = sizeof code,
+                                   .syms = &state->function_stub};
+  state->restart = (struct RProc){.tt = MRB_TT_PROC,
+                                  .HF_COLOUR = MRB_GC_RED,
+                                  .body.irep = &state->restart_code};
+  const mrb_int base = mrb_ci_nregs(mrb->c->ci);
+  hf_make_room(mrb, 2, base + REGISTERS);
+  mrb_callinfo *ci = ++mrb->c->ci;
+  hf_set_callinfo(ci, 0, 0, &state->restart, ci[-1].stack + base,
+                  mrb->object_class);
+  ci->stack[1] = mrb->exc ? mrb_obj_value(mrb->exc) : mrb_nil_value();
+  ci->stack[2] = state->receiver;
+  mrb->exc = NULL;
+  return mrb_vm_exec(mrb, &state->restart, code);
+}
+
 static mrb_value enter(mrb_state *mrb, mrb_value self, bool at_loop) {
   hf_dispatch_state *state = DATA_PTR(self);
   mrb_callinfo *ci = mrb->c->ci - 1;
+  if (HF_UNLIKELY(ci->proc == &state->restart)) {
+    mrb->exc = mrb_nil_p(ci->stack[1]) ? NULL : mrb_obj_ptr(ci->stack[1]);
+    mrb->c->ci = ci - 1;
+    return finish_exit(state);
+  }
   const hf_irep *native = ci->proc ? hf_native_irep(ci->proc) : NULL;
   /* A gem may have lent the irep to another state. */
   if (!native || hf_dispatch_of(native->unit) != state ||

@@ -187,7 +187,10 @@ static mrb_value invoke_method_object(hf_dispatch_state *state,
                                       mrb_value r1, mrb_value r2,
                                       mrb_value r3) {
   const mrb_value body = mrb_iv_get(state->vm.mrb, self, state->method_body);
-  return (mrb_proc_p(body) && hf_native_irep(mrb_proc_ptr(body))
+  const struct RProc *proc = mrb_proc_p(body) ? mrb_proc_ptr(body) : NULL;
+  return (proc && (!MRB_PROC_CFUNC_P(proc) ||
+                   hf_reach_of(&state->library, MRB_PROC_CFUNC(proc)) !=
+                       HF_ANYTHING)
               ? hf_invoke_function
               : hf_invoke_reflective)(state, target, self, r1, r2, r3);
 }
@@ -195,11 +198,13 @@ static mrb_value invoke_method_object(hf_dispatch_state *state,
 static hf_invoker *function_invoker(hf_dispatch_state *state,
                                     hf_target *target) {
   const mrb_func_t function = target->function;
-  if (function == state->library.builtins[HF_BUILTIN_SEND])
+  if (function == state->library.builtins[HF_BUILTIN_SEND] ||
+      function == state->library.builtins[HF_BUILTIN_PUBLIC_SEND])
     return hf_invoke_send;
   if (function == state->library.builtins[HF_BUILTIN_FIBER_RESUME])
     return hf_invoke_resume;
-  if (function == state->library.builtins[HF_BUILTIN_METHOD_CALL])
+  if (function == state->library.builtins[HF_BUILTIN_METHOD_CALL] ||
+      function == state->library.builtins[HF_BUILTIN_METHOD_BIND_CALL])
     return invoke_method_object;
   if (function == state->library.builtins[HF_BUILTIN_FIBER_YIELD])
     return hf_invoke_reflective;
@@ -207,10 +212,12 @@ static hf_invoker *function_invoker(hf_dispatch_state *state,
       function == state->library.builtins[HF_BUILTIN_CLASS_EVAL])
     return invoke_evaluating;
   const enum hf_reach reach = hf_reach_of(&state->library, function);
-  target->quiet = reach == HF_HARMLESS;
+  target->quiet = reach >= HF_HARMLESS;
   if (hf_makes_plain_structs(state, target))
     return hf_invoke_struct_new;
-  return reach == HF_ANYTHING ? invoke_unknown : hf_invoke_function;
+  return reach == HF_ANYTHING   ? invoke_unknown
+         : reach == HF_YIELDING ? hf_invoke_yielding
+                                : hf_invoke_function;
 }
 
 static void choose_invoker(hf_dispatch_state *state, hf_target *target) {

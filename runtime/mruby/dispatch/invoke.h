@@ -67,11 +67,14 @@ hf_invoker hf_invoke_bytecode, hf_invoke_function, hf_invoke_reflective;
 mrb_value hf_run_stored(hf_dispatch_state *state);
 mrb_value hf_call_foreign(hf_dispatch_state *state, mrb_func_t function);
 
+/* callbacks.c */
+hf_invoker hf_invoke_yielding;
+
 /* fibers.c */
 hf_invoker hf_invoke_resume;
 
 /* relay.c */
-hf_invoker hf_invoke_proc, hf_invoke_send;
+hf_invoker hf_invoke_named, hf_invoke_proc, hf_invoke_send;
 
 /* construct.c */
 hf_invoker hf_invoke_new, hf_invoke_struct_new;

@@ -46,13 +46,20 @@ static mrb_value operate(hf_unit *unit, const hf_call_site *site,
 /* Exits only if the site is protected. */
 mrb_value holdfast_operate(hf_unit *unit, const hf_call_site *site, mrb_value a,
                            mrb_value b, mrb_value c) {
-  return operate(unit, site, site->operation, a, b, c);
+  struct RArray *copy =
+      site->operation == HF_OP_SPLAT && mrb_array_p(a)
+          ? hf_copy_values(hf_heap_of(unit), RARRAY_PTR(a), RARRAY_LEN(a))
+          : NULL;
+  return copy ? mrb_obj_value(copy)
+              : operate(unit, site, site->operation, a, b, c);
 }
 
 /* An arithmetic or comparison instruction. */
 mrb_value holdfast_operator(hf_unit *unit, const hf_call_site *site,
                             mrb_value a, mrb_value b) {
   const mrb_value nil = mrb_nil_value();
+  if (hf_operate_on_fixnums(site->operation, &a, b))
+    return a;
   if (site->operation == HF_OP_EQUAL && hf_is_equal_at_sight(a, b))
     return mrb_bool_value(hf_same(a, b));
   if (site->operation == HF_OP_ADD && mrb_string_p(a) && mrb_string_p(b)) {
@@ -67,15 +74,10 @@ mrb_value holdfast_operator(hf_unit *unit, const hf_call_site *site,
 
 static mrb_value string_index(hf_unit *unit, const hf_call_site *site,
                               mrb_value string, mrb_value index) {
-  if (HF_CHARACTERS_ARE_BYTES && mrb_fixnum_p(index) &&
-      (uint64_t)mrb_fixnum(index) < (uint64_t)RSTRING_LEN(string)) {
-    struct RString *character =
-        holdfast_new_string(unit, RSTRING_PTR(string) + mrb_fixnum(index), 1);
-    if (character)
-      return mrb_obj_value(character);
-  }
-  return operate(unit, site, HF_OP_STRING_INDEX, string, index,
-                 mrb_nil_value());
+  const mrb_value part = hf_index_string(hf_core_of(unit), string, index);
+  return mrb_undef_p(part) ? operate(unit, site, HF_OP_STRING_INDEX, string,
+                                     index, mrb_nil_value())
+                           : part;
 }
 
 /* OP_SETIDX, where that is more than a send. */

@@ -4,9 +4,9 @@
 #include "dispatch/invoke.h"
 
 /* Has the callinfo call another method instead. */
-static mrb_value invoke_named(hf_dispatch_state *state, const hf_target *named,
-                              mrb_value self, mrb_value r1, mrb_value r2,
-                              mrb_value r3) {
+mrb_value hf_invoke_named(hf_dispatch_state *state, const hf_target *named,
+                          mrb_value self, mrb_value r1, mrb_value r2,
+                          mrb_value r3) {
   mrb_callinfo *ci = state->vm.mrb->c->ci;
   const int argc = hf_argc_of(ci);
   if (argc < HF_REGISTER_ARGUMENTS && named->shortcuts[argc] &&
@@ -47,7 +47,7 @@ static mrb_value send_symbol(hf_dispatch_state *state, const hf_target *target,
   hf_set_callinfo(++state->vm.mrb->c->ci, ci->n - 1, 0, NULL, ci->stack + base,
                   NULL);
   return hf_finish_relay(
-      state, invoke_named(state, named, r1, r2, r3, mrb_nil_value()));
+      state, hf_invoke_named(state, named, r1, r2, r3, mrb_nil_value()));
 }
 
 /* Proc#call puts the proc in its own place. */
@@ -96,20 +96,29 @@ mrb_value hf_invoke_proc(hf_dispatch_state *state, const hf_target *target,
                           registers[1], registers[2]);
 }
 
-/* BasicObject#__send__ with a symbol that names a method. */
+/* 0 unless the value is a symbol, or the name of one. */
+static mrb_sym as_name(mrb_state *mrb, mrb_value value) {
+  if (mrb_string_p(value) && RSTRING_LEN(value) <= UINT8_MAX)
+    return mrb_intern_check_str(mrb, value);
+  return mrb_symbol_p(value) ? mrb_symbol(value) : 0;
+}
+
+/* BasicObject#__send__ or Kernel#public_send, with the name of a method. */
 mrb_value hf_invoke_send(hf_dispatch_state *state, const hf_target *target,
                          mrb_value self, mrb_value r1, mrb_value r2,
                          mrb_value r3) {
   mrb_state *mrb = state->vm.mrb;
   mrb_callinfo *ci = hf_store_registers(state, self, r1, r2, r3);
   const bool packed = ci->n == HF_PACKED;
-  const mrb_value name = packed ? mrb_ary_entry(r1, 0) : r1;
+  const mrb_sym name =
+      ci->n ? as_name(mrb, packed ? mrb_ary_entry(r1, 0) : r1) : 0;
   const hf_target *named =
-      ci->n && mrb_symbol_p(name)
-          ? hf_find_target(&state->lookup, mrb_class(mrb, self),
-                           mrb_symbol(name))
-          : NULL;
-  if (!named || !(named->proc || named->function))
+      name ? hf_find_target(&state->lookup,
+                            hf_class_of(state->core.core_unit, self), name)
+           : NULL;
+  if (!named || !(named->proc || named->function) ||
+      (named->visibility &&
+       target->function != state->library.builtins[HF_BUILTIN_SEND]))
     return hf_invoke_reflective(state, target, self, r1, r2, r3);
 
   if (packed && !ci->nk && RARRAY_LEN(r1) <= HF_REGISTER_ARGUMENTS + 1) {
@@ -126,8 +135,8 @@ mrb_value hf_invoke_send(hf_dispatch_state *state, const hf_target *target,
       ci->stack[i] = ci->stack[i + 1];
     --ci->n;
   }
-  return invoke_named(state, named, self, ci->stack[1], ci->stack[2],
-                      ci->stack[3]);
+  return hf_invoke_named(state, named, self, ci->stack[1], ci->stack[2],
+                         ci->stack[3]);
 }
 
 /* The program's own method_missing, or null. */
@@ -194,13 +203,21 @@ mrb_value hf_invoke_missing(hf_dispatch_state *state, const hf_target *target,
                             mrb_value r3) {
   mrb_state *mrb = state->vm.mrb;
   mrb_callinfo *ci = hf_store_registers(state, self, r1, r2, r3);
+  const hf_target *handler =
+      hf_find_method_missing(state, target->receiver_class);
+  /* The name fits in front of the arguments and the block. */
+  if (handler && handler->native && hf_argc_of(ci) < HF_REGISTER_ARGUMENTS) {
+    ++ci->n;
+    ci->stack[HF_REGISTER_ARGUMENTS + 1] = r3;
+    return hf_invoke_named(state, handler, self, mrb_symbol_value(target->mid),
+                           r1, r2);
+  }
+
   const int arena = mrb_gc_arena_save(mrb);
   const int last = hf_block_register(ci);
   const mrb_value keywords = ci->stack[last - 1], block = ci->stack[last];
   const mrb_value arguments = pack_arguments(mrb, ci);
   const bool loses_keywords = !HF_KEEPS_MISSING_KEYWORDS && !ci->n;
-  const hf_target *handler =
-      hf_find_method_missing(state, target->receiver_class);
   if (!handler) {
     mrb_gc_protect(mrb, self);
     mrb_gc_protect(mrb, arguments);
@@ -219,6 +236,6 @@ mrb_value hf_invoke_missing(hf_dispatch_state *state, const hf_target *target,
   ci->stack[2] = loses_keywords ? arguments : keywords;
   ci->stack[hf_block_register(ci)] = block;
   mrb_gc_arena_restore(mrb, arena);
-  return invoke_named(state, handler, self, ci->stack[1], ci->stack[2],
-                      ci->stack[3]);
+  return hf_invoke_named(state, handler, self, ci->stack[1], ci->stack[2],
+                         ci->stack[3]);
 }

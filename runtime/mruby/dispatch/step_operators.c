@@ -29,18 +29,8 @@ static mrb_value operate_slowly(hf_dispatch_state *state, const mrb_code *next,
 __attribute__((always_inline)) static inline bool
 operate_quickly(mrb_state *mrb, enum hf_operation operation, mrb_value *left,
                 mrb_value right) {
-  if (HF_LIKELY(mrb_fixnum_p(*left) && mrb_fixnum_p(right))) {
-    const mrb_int x = mrb_fixnum(*left), y = mrb_fixnum(right);
-    mrb_int result;
-    if (operation >= HF_OP_EQUAL)
-      *left = mrb_bool_value(HF_COMPARE(operation, x, y));
-    else if (operation != HF_OP_DIVIDE &&
-             !hf_overflows(operation, x, y, &result) && FIXABLE(result))
-      *left = mrb_fixnum_value(result);
-    else
-      return false;
+  if (HF_LIKELY(hf_operate_on_fixnums(operation, left, right)))
     return true;
-  }
   if (operation == HF_OP_EQUAL && hf_is_equal_at_sight(*left, right)) {
     *left = mrb_bool_value(hf_same(*left, right));
     return true;

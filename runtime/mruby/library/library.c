@@ -20,6 +20,7 @@ static const struct {
 #define METHODS(owner, names, clauses) {.methods = {owner, names}, clauses},
 #define BUILTIN(id, owner, names, clauses) METHODS(owner, names, clauses)
 #define HARMLESS .reach = HF_HARMLESS
+#define YIELDING .reach = HF_YIELDING
 #define DEFINING .reach = HF_DEFINING
 #include "abi/core_methods.def"
 };

@@ -8,7 +8,7 @@
 #pragma GCC visibility push(hidden)
 
 /* What a C function may do, as core_methods.def explains. */
-enum hf_reach { HF_ANYTHING, HF_DEFINING, HF_HARMLESS };
+enum hf_reach { HF_ANYTHING, HF_DEFINING, HF_HARMLESS, HF_YIELDING };
 
 /* The options of a library, as experiments find them. */
 typedef struct {

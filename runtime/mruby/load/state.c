@@ -73,7 +73,10 @@ static struct RData *new_state(mrb_state *mrb) {
   state->dispatch.initialize = mrb_intern_lit(mrb, "initialize");
   state->core.initialize_copy = mrb_intern_lit(mrb, "initialize_copy");
   state->dispatch.method_missing = mrb_intern_lit(mrb, "method_missing");
-  state->dispatch.equal = mrb_intern_lit(mrb, "==");
+  state->core.equal = mrb_intern_lit(mrb, "==");
+  state->core.eql = mrb_intern_lit(mrb, "eql?");
+  state->core.respond_to_missing = mrb_intern_lit(mrb, "respond_to_missing?");
+  state->dispatch.receiver = mrb_obj_value(object);
   state->dispatch.compare = mrb_intern_lit(mrb, "<=>");
   state->core.hash_default = mrb_intern_lit(mrb, "default");
   state->core.default_value = mrb_intern_lit(mrb, "ifnone");

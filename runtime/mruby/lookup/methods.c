@@ -23,16 +23,11 @@ static bool depends_on_others(const hf_lookup_state *state,
          target->function == state->library.builtins[HF_BUILTIN_INSTANCE_NEW];
 }
 
-/* Has the target's canary vouch for it until the end of the round. The line
- * notes that it does so, where a class would be. */
+/* Has the target's canary vouch for it until the end of the round. */
 static void confirm(hf_lookup_state *state, hf_target *target) {
   target->round = state->round;
-  if (!HF_WATCHES_METHOD_CACHE)
-    return;
-  struct RClass *const note = (struct RClass *)(2 * state->round + 1);
-  if (target->canary->c0 != note)
-    hf_witness_new_word(&state->of_methods, (const void *)&target->canary->c);
-  target->canary->c0 = note;
+  if (HF_WATCHES_METHOD_CACHE)
+    hf_witness_word(&state->of_methods, (const void *)&target->canary->c);
 }
 
 /* Looks a target's name up, and fills it in if the answer is new. */

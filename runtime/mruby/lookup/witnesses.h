@@ -6,7 +6,7 @@
 
 #include "vm/vm.h"
 
-enum { HF_MOST_WITNESSES = 96 };
+enum { HF_MOST_WITNESSES = UINT8_MAX, HF_WITNESS_PLACES = 1024 };
 
 /* They are asked in order, and the symbols last. So a word may lie in memory
  * that an earlier one shows to be still there. */
@@ -22,6 +22,8 @@ typedef struct {
     const mrb_sym *at;
     mrb_sym was;
   } symbols[HF_MOST_WITNESSES];
+  /* By a hash of its address, the index that a witness last had. */
+  uint8_t places[HF_WITNESS_PLACES];
 } hf_witnesses;
 
 static inline uint64_t hf_word_at(const void *address) {
@@ -30,39 +32,42 @@ static inline uint64_t hf_word_at(const void *address) {
   return word;
 }
 
-static inline void hf_witness_new_word(hf_witnesses *all, const void *at) {
+static inline uint8_t *hf_place_of_witness(hf_witnesses *all, const void *at) {
+  return &all->places[((uintptr_t)at * HF_GOLDEN_RATIO >> 40) %
+                      HF_WITNESS_PLACES];
+}
+
+static inline void hf_witness_word(hf_witnesses *all, const void *at) {
+  uint8_t *place = hf_place_of_witness(all, at);
+  if (*place < all->word_count && all->words[*place].at == at &&
+      all->words[*place].was == hf_word_at(at))
+    return;
   all->is_incomplete |= all->word_count == HF_MOST_WITNESSES;
   if (all->is_incomplete)
     return;
-  all->words[all->word_count].at = at;
-  all->words[all->word_count++].was = hf_word_at(at);
-}
-
-/* Returns whether the word was not yet a witness. */
-static inline bool hf_witness_word(hf_witnesses *all, const void *at) {
-  for (uint32_t i = 0; i < all->word_count && !all->is_incomplete; ++i)
-    if (all->words[i].at == at && all->words[i].was == hf_word_at(at))
-      return false;
-  hf_witness_new_word(all, at);
-  return true;
+  *place = (uint8_t)all->word_count++;
+  all->words[*place].at = at;
+  all->words[*place].was = hf_word_at(at);
 }
 
 static inline void hf_witness_symbol(hf_witnesses *all, const mrb_sym *at) {
-  for (uint32_t i = 0; i < all->symbol_count && !all->is_incomplete; ++i)
-    if (all->symbols[i].at == at && all->symbols[i].was == *at)
-      return;
+  uint8_t *place = hf_place_of_witness(all, at);
+  if (*place < all->symbol_count && all->symbols[*place].at == at &&
+      all->symbols[*place].was == *at)
+    return;
   all->is_incomplete |= all->symbol_count == HF_MOST_WITNESSES;
   if (all->is_incomplete)
     return;
-  all->symbols[all->symbol_count].at = at;
-  all->symbols[all->symbol_count++].was = *at;
+  *place = (uint8_t)all->symbol_count++;
+  all->symbols[*place].at = at;
+  all->symbols[*place].was = *at;
 }
 
 /* Whether the caches can stay. Many witnesses are asked only until that has
  * cost as much as filling their caches again, since few of those may still be
  * in use. */
 static inline bool hf_still_vouch(hf_witnesses *all) {
-  enum { FEW = 40, MOST_TIMES = 32 };
+  enum { FEW = 48, MOST_TIMES = 64 };
   if (all->is_incomplete || (all->word_count + all->symbol_count > FEW &&
                              ++all->times_asked > MOST_TIMES))
     return false;

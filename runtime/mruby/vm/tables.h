@@ -68,6 +68,15 @@ typedef struct {
 
 enum { HF_MOST_SHAPED = 16 };
 
+static inline const hf_shape *hf_empty_shape(const mrb_state *mrb) {
+#if HF_HAS_SHAPES
+  return (const hf_shape *)mrb->root_shape;
+#else
+  (void)mrb;
+  return NULL;
+#endif
+}
+
 static inline bool hf_is_shaped(const struct RBasic *object) {
   return object->tt == MRB_TT_OBJECT && (object->flags & HF_SHAPED);
 }

@@ -53,16 +53,44 @@ static inline mrb_value hf_big_literal(mrb_state *mrb,
   RSTR_CODERANGE_SET(string, MRB_STR_CODERANGE_UNKNOWN)
 #endif
 
+/* Whether a byte above ASCII can change how a String is read. */
+#if defined MRB_UTF8_STRING || defined RSTR_ENCODING_SET
+#define HF_HAS_ENCODINGS 1
+#else
+#define HF_HAS_ENCODINGS 0
+#endif
+
+/* Whether a String's bytes can be changed where they are. */
+static inline bool hf_owns_bytes(const struct RString *string) {
+  return !mrb_frozen_p(string) && !RSTR_SHARED_P(string) &&
+         !RSTR_FSHARED_P(string) && !RSTR_NOFREE_P(string);
+}
+
 #ifndef MRB_CALL_LEVEL_MAX
 #define MRB_CALL_LEVEL_MAX 512
 #endif
 
-/* A callinfo's cci when no C function lies below it. */
-enum { HF_CALLED_BY_VM = 0 };
+/* A callinfo's cci when no C function lies below it, and when one has started a
+ * VM on it. */
+enum { HF_CALLED_BY_VM = 0, HF_STOPS_VM = 1 };
 
 /* Whether objects of the type are classes, modules or singleton classes. */
 static inline bool hf_is_module_type(enum mrb_vtype type) {
   return type == MRB_TT_CLASS || type == MRB_TT_MODULE || type == MRB_TT_SCLASS;
+}
+
+/* The type of what Class#allocate makes for a class, or 0 if it raises. */
+static inline enum mrb_vtype hf_type_made_by(const mrb_state *mrb,
+                                             const struct RClass *class_) {
+  const enum mrb_vtype type = MRB_INSTANCE_TT(class_);
+  if ((type && type <= MRB_TT_CPTR) || class_ == mrb->nil_class ||
+      class_ == mrb->false_class)
+    return 0;
+#ifdef MRB_UNDEF_ALLOCATOR_P
+  if (MRB_UNDEF_ALLOCATOR_P(class_))
+    return 0;
+#endif
+  return type ? type : MRB_TT_OBJECT;
 }
 
 /* Whether the VM would stop before its next instruction, for another task. */

@@ -29,6 +29,16 @@ Node *intrinsic::integerInvert(IntrinsicCall &Call) {
   return bitwise(Call, Op::XorInt, Call.Ops.integer(-1));
 }
 
+Node *intrinsic::integerEven(IntrinsicCall &Call) {
+  return Call.Math.compareInts(Comparison::Equal,
+                               bitwise(Call, Op::AndInt, Call.Ops.integer(1)),
+                               Call.Ops.integer(0));
+}
+
+Node *intrinsic::integerOdd(IntrinsicCall &Call) {
+  return Call.Ops.negate(integerEven(Call));
+}
+
 Node *intrinsic::integerModulo(IntrinsicCall &Call) {
   return checked(Call, Op::ModuloInt, HF_EXIT_ERROR);
 }

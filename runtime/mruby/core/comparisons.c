@@ -1,0 +1,54 @@
+/* Shortcuts that compare values whose own methods would do it simply. */
+
+#include "core/shortcuts.h"
+
+/* What `left == right` or its eql? gives, if that is a builtin which compares
+ * no further objects. */
+static mrb_value compare_by(hf_core_state *state, mrb_sym name, mrb_value left,
+                            mrb_value right) {
+  const hf_target *target =
+      hf_find_target(&state->lookup, hf_class_of(state->core_unit, left), name);
+  const hf_shortcut compare = target->shortcuts[1];
+  return compare == hf_shortcut_same || compare == hf_shortcut_integer_equal ||
+                 compare == hf_shortcut_string_equal ||
+                 compare == hf_shortcut_number_eql
+             ? compare(state, target, left, right, right, right)
+             : DECLINED;
+}
+
+/* Kernel#===, which is mrb_equal. That does numbers in its own way. */
+DEFINE_SHORTCUT(case_equal) {
+  if (hf_same(self, a))
+    return mrb_true_value();
+  return mrb_float_p(self) || mrb_float_p(a) ||
+                 (hf_class_of(state->core_unit, self) ==
+                      state->vm.mrb->integer_class &&
+                  !mrb_fixnum_p(self))
+             ? DECLINED
+             : compare_by(state, state->equal, self, a);
+}
+
+static mrb_value compare_elements(hf_core_state *state, mrb_sym name,
+                                  mrb_value left, mrb_value right) {
+  if (!mrb_array_p(right))
+    return DECLINED;
+  if (hf_same(left, right) || RARRAY_LEN(left) != RARRAY_LEN(right))
+    return mrb_bool_value(hf_same(left, right));
+  mrb_value answer = mrb_true_value();
+  for (mrb_int i = 0; i < RARRAY_LEN(left) && mrb_true_p(answer); ++i) {
+    /* Without boxing, builds differ on whether a NaN is equal to itself. */
+    answer = mrb_float_p(RARRAY_PTR(left)[i])
+                 ? DECLINED
+                 : compare_by(state, name, RARRAY_PTR(left)[i],
+                              RARRAY_PTR(right)[i]);
+  }
+  return answer;
+}
+
+DEFINE_SHORTCUT(array_equal) {
+  return compare_elements(state, state->equal, self, a);
+}
+
+DEFINE_SHORTCUT(array_eql) {
+  return compare_elements(state, state->eql, self, a);
+}

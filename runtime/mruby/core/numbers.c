@@ -1,0 +1,118 @@
+/* Shortcuts for the methods of numbers. */
+
+#include "core/arithmetic.h"
+#include "core/shortcuts.h"
+
+#include <float.h>
+#include <math.h>
+
+/* For a method of two Integers `x` and `y`, neither of which is an object. */
+#define DEFINE_BINARY(name, condition, result)                                 \
+  DEFINE_SHORTCUT(name) {                                                      \
+    const mrb_int x = mrb_fixnum(self), y = mrb_fixnum(a);                     \
+    return mrb_fixnum_p(self) && mrb_fixnum_p(a) && (condition)                \
+               ? mrb_fixnum_value(result)                                      \
+               : DECLINED;                                                     \
+  }
+
+DEFINE_BINARY(integer_and, true, x &y)
+DEFINE_BINARY(integer_or, true, x | y)
+DEFINE_BINARY(integer_xor, true, x ^ y)
+DEFINE_BINARY(integer_modulo, x >= 0 && y > 0, x % y)
+DEFINE_BINARY(integer_right, y >= 0 && y < HF_INT_BITS, x >> y)
+DEFINE_BINARY(integer_left,
+              x >= 0 && y >= 0 && y < HF_INT_BITS && x <= MRB_FIXNUM_MAX >> y,
+              x << y)
+
+#undef DEFINE_BINARY
+
+static mrb_value exactly(enum hf_operation operation, mrb_value left,
+                         mrb_value right) {
+  return hf_operate_on_fixnums(operation, &left, right) ? left : DECLINED;
+}
+
+DEFINE_SHORTCUT(integer_add) { return exactly(HF_OP_ADD, self, a); }
+DEFINE_SHORTCUT(integer_multiply) { return exactly(HF_OP_MULTIPLY, self, a); }
+
+DEFINE_SHORTCUT(integer_even) {
+  return mrb_fixnum_p(self) ? mrb_bool_value(!(mrb_fixnum(self) & 1))
+                            : DECLINED;
+}
+
+DEFINE_SHORTCUT(integer_odd) {
+  return mrb_fixnum_p(self) ? mrb_bool_value(mrb_fixnum(self) & 1) : DECLINED;
+}
+
+DEFINE_SHORTCUT(integer_itself) { return mrb_fixnum_p(self) ? self : DECLINED; }
+
+DEFINE_SHORTCUT(number_eql) {
+  return mrb_fixnum_p(self) && mrb_fixnum_p(a)
+             ? mrb_bool_value(hf_same(self, a))
+             : DECLINED;
+}
+
+/* Enumerable#hash's step, which takes the hash so far, an index and a hash. */
+DEFINE_SHORTCUT(update_hash) {
+  enum { SHIFTS = 16 };
+  return mrb_fixnum_p(a) && mrb_fixnum_p(b) && mrb_fixnum_p(c) &&
+                 mrb_fixnum(b) >= 0
+             ? mrb_fixnum_value(mrb_fixnum(a) ^ (uint32_t)mrb_fixnum(c)
+                                                    << mrb_fixnum(b) % SHIFTS)
+             : DECLINED;
+}
+
+static bool is_exact_as_float(mrb_value value) {
+  const mrb_int limit = (mrb_int)1 << (DBL_MANT_DIG - HF_DROPPED_FLOAT_BITS);
+  return mrb_fixnum_p(value) && -limit < mrb_fixnum(value) &&
+         mrb_fixnum(value) < limit;
+}
+
+/* Builds differ in whether they round an Integer that a Float cannot hold. */
+static bool as_double(mrb_value value, double *result) {
+  if (is_exact_as_float(value))
+    *result = (double)mrb_fixnum(value);
+  else if (mrb_float_p(value))
+    *result = hf_float(value);
+  else
+    return false;
+  return true;
+}
+
+DEFINE_SHORTCUT(compare_numbers) {
+  double x, y;
+  if (HF_COMPARES_INTEGERS_EXACTLY && mrb_fixnum_p(self) && mrb_fixnum_p(a))
+    return mrb_fixnum_value((mrb_fixnum(self) > mrb_fixnum(a)) -
+                            (mrb_fixnum(self) < mrb_fixnum(a)));
+  if (!as_double(self, &x) || !as_double(a, &y) || isnan(x) || isnan(y))
+    return DECLINED;
+  return mrb_fixnum_value((x > y) - (x < y));
+}
+
+DEFINE_SHORTCUT(integer_equal) {
+  if (!mrb_fixnum_p(self) || mrb_float_p(a))
+    return DECLINED;
+  if (mrb_immediate_p(a) || mrb_string_p(a) || mrb_array_p(a))
+    return mrb_bool_value(hf_same(self, a));
+  return DECLINED;
+}
+
+DEFINE_SHORTCUT(integer_power) {
+  if (!mrb_fixnum_p(self) || !mrb_fixnum_p(a) || mrb_fixnum(a) < 0)
+    return DECLINED;
+  mrb_int base = mrb_fixnum(self), result = 1;
+  for (mrb_int exponent = mrb_fixnum(a); exponent; exponent >>= 1)
+    if (((exponent & 1) && __builtin_mul_overflow(result, base, &result)) ||
+        (exponent > 1 && __builtin_mul_overflow(base, base, &base)))
+      return DECLINED;
+  return FIXABLE(result) ? mrb_fixnum_value(result) : DECLINED;
+}
+
+DEFINE_SHORTCUT(range_include) {
+  const struct RRange *range = mrb_range_raw_ptr(self);
+  const mrb_value *ends = hf_range_ends(range);
+  if (!is_exact_as_float(a) || !ends || !mrb_fixnum_p(ends[0]) ||
+      !mrb_fixnum_p(ends[1]))
+    return DECLINED;
+  return mrb_bool_value(mrb_fixnum(a) >= mrb_fixnum(ends[0]) &&
+                        mrb_fixnum(a) + range->excl <= mrb_fixnum(ends[1]));
+}
