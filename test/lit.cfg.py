@@ -32,6 +32,8 @@ config.environment["PATH"] = os.pathsep.join(
     [os.path.join(build, "bin"), config.llvm_tools_dir, os.environ["PATH"]]
 )
 
+config.environment["XDG_CACHE_HOME"] = os.path.join(build, "test", "cache")
+
 config.substitutions += [
     ("%{src}", source),
     ("%{build}", build),

@@ -14,6 +14,7 @@ add_holdfast_library(HoldfastMRuby
   Core/CoreMethods.cpp
   Analysis/BasicBlocks.cpp
   Analysis/Classes.cpp
+  Analysis/Frequencies.cpp
   Analysis/InferCalls.cpp
   Analysis/InferLibrary.cpp
   Analysis/Inference.cpp
@@ -60,6 +61,7 @@ add_holdfast_library(HoldfastMRuby
   CodeGen/Boxing.cpp
   CodeGen/NoBoxing.cpp
   CodeGen/WordBoxing.cpp
+  CodeGen/DescribeExits.cpp
   CodeGen/Descriptors.cpp
   CodeGen/EmitCalls.cpp
   CodeGen/EmitFrames.cpp
@@ -70,6 +72,8 @@ add_holdfast_library(HoldfastMRuby
   CodeGen/Lines.cpp
   CodeGen/Linkage.cpp
   CodeGen/Modules.cpp
+  CodeGen/Parts.cpp
+  CodeGen/ProgramData.cpp
   CodeGen/CodeBuilder.cpp
   CodeGen/Runtime.cpp
   LINK HoldfastMRubyBytecode HoldfastIR

@@ -3,6 +3,8 @@ add_holdfast_library(HoldfastMRubyDriver
   Configuration.cpp
   Configure.cpp
   Installation.cpp
+  ObjectCache.cpp
+  Objects.cpp
   Preparation.cpp
   Supported.cpp
   Workbench.cpp

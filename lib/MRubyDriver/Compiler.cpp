@@ -2,47 +2,19 @@
 
 #include "MRubyDriver/Compiler.h"
 #include "MRuby/Build/Build.h"
-#include "MRuby/CodeGen/Modules.h"
 #include "MRuby/Passes/Passes.h"
 #include "MRuby/SSA/Printer.h"
 #include "MRuby/SSA/Verifier.h"
 #include "MRubyDriver/Installation.h"
-#include "llvm/Object/Archive.h"
-#include "llvm/Support/Path.h"
-#include "llvm/Support/ThreadPool.h"
+#include "MRubyDriver/Objects.h"
 #include "llvm/Support/WithColor.h"
-#include <mutex>
 #include <set>
 
 using namespace llvm;
 
 namespace holdfast::mruby {
 
-namespace {
 using Graphs = std::vector<std::unique_ptr<Graph>>;
-using ObjectFiles = std::vector<SmallString<0>>;
-
-/// A count of finished steps on a terminal, for a job that has many.
-class Progress {
-public:
-  explicit Progress(size_t Total)
-      : Total(Total), IsShown(Total > 2 && errs().is_displayed()) {}
-  ~Progress() {
-    if (IsShown)
-      errs() << "\r\033[K";
-  }
-  void step() {
-    std::lock_guard Held(Lock);
-    if (IsShown)
-      errs() << "\rmruby-aot: compiling, " << ++Done << " of " << Total;
-  }
-
-private:
-  std::mutex Lock;
-  size_t Done = 0, Total;
-  bool IsShown;
-};
-} // namespace
 
 static void printRemarks(const Graphs &All) {
   std::set<std::tuple<StringRef, uint32_t, StringRef>> Sorted;
@@ -88,105 +60,6 @@ static Error optimise(Graphs &All, const Traits &VM, const Job &Work) {
   return Error::success();
 }
 
-static Expected<std::vector<OwnedModule>> translate(const Program &Prog,
-                                                    const Installation &Target,
-                                                    const Job &Work,
-                                                    ModuleOptions Options) {
-  const Library &Lib = Target.library();
-  Classes Model(Lib, Target.core(), Prog);
-  Predictions Predicted(Prog, Model, /*IsHosted=*/!Work.Entry.empty());
-  Graphs All = buildGraphs(
-      Prog, Predicted, Lib.VM,
-      {Work.Options.OptLevel != 0, (Work.Stress & HF_STRESS_GC) != 0});
-  if (Work.PrintsRemarks)
-    printRemarks(All);
-  if (Error E = optimise(All, Lib.VM, Work))
-    return E;
-
-  Options.Entry = Work.Entry;
-  Options.Stress = Work.Stress;
-  Options.Runtime = Target.inlineBitcode();
-  return emitProgram(Prog, Lib, Model, All, Options,
-                     [&](Module &M) { return setTarget(M, Work.Options); });
-}
-
-static CompileOptions withPipeline(CompileOptions Options) {
-  if (Options.OptLevel)
-    Options.Pipeline = getPipeline();
-  return Options;
-}
-
-/// Compiles the modules on every core, largest first.
-static Expected<ObjectFiles> compileModules(std::vector<OwnedModule> Modules,
-                                            const CompileOptions &Options) {
-  ObjectFiles Objects(Modules.size());
-  std::vector<std::string> Failures(Modules.size());
-  std::vector<std::pair<int64_t, size_t>> Order;
-  for (auto [Index, Each] : enumerate(Modules))
-    Order.push_back({-int64_t{Each.IR->getInstructionCount()}, Index});
-  sort(Order);
-
-  Progress Meter(Modules.size());
-  DefaultThreadPool Pool;
-  for (size_t Index : make_second_range(Order))
-    Pool.async([&, Index] {
-      OwnedModule Taken = std::move(Modules[Index]);
-      raw_svector_ostream OS(Objects[Index]);
-      Failures[Index] = toString(compileModule(*Taken.IR, withPipeline(Options),
-                                               OutputKind::Object, OS));
-      Meter.step();
-    });
-  Pool.wait();
-  for (const std::string &Failure : Failures)
-    if (!Failure.empty())
-      return createStringError(Failure);
-  return Objects;
-}
-
-/// Writes an archive of \p Objects, and of the objects and archives \p Others.
-static Error writeArchive(StringRef Path, const ObjectFiles &Objects,
-                          ArrayRef<std::string> Others) {
-  std::deque<std::string> Owned;
-  std::vector<MemoryBufferRef> Members;
-  for (const auto &[Index, Object] : enumerate(Objects))
-    Members.emplace_back(Object,
-                         Owned.emplace_back((Others.empty() ? "core" : "ruby") +
-                                            std::to_string(Index) + ".o"));
-  for (const std::string &Other : Others) {
-    if (Error E = readFile(Other).moveInto(Owned.emplace_back()))
-      return E;
-    MemoryBufferRef Contents(Owned.back(), sys::path::filename(Other));
-    if (getOutputKind(Other) != OutputKind::Archive) {
-      Members.push_back(Contents);
-      continue;
-    }
-    Error Failure = Error::success();
-    object::Archive Inner(Contents, Failure);
-    if (Failure)
-      return Failure;
-    for (const object::Archive::Child &Member : Inner.children(Failure))
-      Members.push_back(cantFail(Member.getMemoryBufferRef()));
-    if (Failure)
-      return Failure;
-  }
-  return writeLibrary(Path, Members);
-}
-
-Error compileCore(const Installation &Target, StringRef Output) {
-  // This is done only once, so it can afford to check itself.
-  Job Work;
-  Work.VerifiesSSA = true;
-  Work.Options.Triple = Target.build().Target;
-  ModuleOptions Options{"", "mruby", {""}, 0, /*Splits=*/true};
-  std::vector<OwnedModule> Modules;
-  if (Error E =
-          translate(Target.core(), Target, Work, Options).moveInto(Modules))
-    return E;
-  Expected<ObjectFiles> Objects =
-      compileModules(std::move(Modules), Work.Options);
-  return Objects ? writeArchive(Output, *Objects, {}) : Objects.takeError();
-}
-
 static Error link(const Installation &Target, const Job &Work,
                   const ObjectFiles &Objects) {
   std::vector<std::string> Arguments = Target.runtimeObjects();
@@ -201,8 +74,70 @@ static Error link(const Installation &Target, const Job &Work,
                         Arguments, Build.Linker);
 }
 
-Error compile(const Installation &Target, Job Work) {
+static Error write(ProgramEmitter &Emit, const Installation &Target,
+                   const Job &Work, bool IsCore) {
+  OutputKind Kind = getOutputKind(Work.Output);
+  CompileOptions Options = Work.Options;
+  if (Options.OptLevel)
+    Options.Pipeline = getPipeline();
+  if (Kind != OutputKind::Archive && Kind != OutputKind::Executable) {
+    Expected<OwnedModule> Whole = Emit.emitWhole();
+    if (!Whole)
+      return Whole.takeError();
+    return writeOutput(Work.Output, [&](raw_pwrite_stream &OS) {
+      return compileModule(*Whole->IR, Options, Kind, OS);
+    });
+  }
+
+  ObjectCache Cache(Work.Cache);
+  Expected<ObjectFiles> Objects = compileObjects(Emit, Options, Cache);
+  if (!Objects)
+    return Objects.takeError();
+  if (Work.PrintsReuse)
+    errs() << "mruby-aot: compiled " << Cache.misses() << " of "
+           << Emit.parts().size() << " parts\n";
+  if (Kind == OutputKind::Executable)
+    return link(Target, Work, *Objects);
+  return IsCore ? writeArchive(Work.Output, Linkage::CorePrefix, *Objects, {})
+                : writeArchive(Work.Output, Work.Entry, *Objects,
+                               Target.runtimeObjects());
+}
+
+static Error compile(const Program &Prog, const Installation &Target, Job Work,
+                     ModuleOptions Options) {
+  const Library &Lib = Target.library();
+  Classes Model(Lib, Target.core(), Prog);
+  Predictions Predicted(Prog, Model, /*IsHosted=*/!Work.Entry.empty());
+  Graphs All =
+      buildGraphs(Prog, Predicted, Lib.VM,
+                  {Work.Options.OptLevel != 0,
+                   (Work.Stress & HF_STRESS_GC) != 0, Work.SavesSpace});
+  if (Work.PrintsRemarks)
+    printRemarks(All);
+  if (Error E = optimise(All, Lib.VM, Work))
+    return E;
+
   Work.Options.Triple = Target.build().Target;
+  Options.Entry = Work.Entry;
+  Options.Stress = Work.Stress;
+  Options.Splits = is_contained({OutputKind::Archive, OutputKind::Executable},
+                                getOutputKind(Work.Output));
+  Options.Runtime = Target.inlineBitcode();
+  Options.RuntimeName = Target.runtimeName();
+  Options.Configure = [&](Module &M) { return setTarget(M, Work.Options); };
+  ProgramEmitter Emit(Prog, Lib, Model, All, Options);
+  return write(Emit, Target, Work, Prog.isCore());
+}
+
+Error compileCore(const Installation &Target, StringRef Output) {
+  Job Work;
+  Work.Output = Output;
+  // This is done only once, so it can afford to check itself.
+  Work.VerifiesSSA = true;
+  return compile(Target.core(), Target, Work, {"", "mruby", {""}});
+}
+
+Error compile(const Installation &Target, const Job &Work) {
   OutputKind Kind = getOutputKind(Work.Output);
   if (Kind == OutputKind::Archive && Work.Entry.empty())
     return createStringError(
@@ -213,8 +148,6 @@ Error compile(const Installation &Target, Job Work) {
 
   ModuleOptions Options;
   Options.Script = Work.Inputs.back();
-  Options.Splits =
-      Kind == OutputKind::Archive || Kind == OutputKind::Executable;
   std::deque<Installation::Bytecode> Loaded;
   std::vector<RiteFile> Files;
   for (const std::string &Input : Work.Inputs) {
@@ -229,21 +162,7 @@ Error compile(const Installation &Target, Job Work) {
 
   Program Prog(std::move(Files), Target.library(),
                /*IsHosted=*/!Work.Entry.empty());
-  std::vector<OwnedModule> Modules;
-  if (Error E = translate(Prog, Target, Work, Options).moveInto(Modules))
-    return E;
-  if (!Options.Splits)
-    return writeOutput(Work.Output, [&](raw_pwrite_stream &OS) {
-      return compileModule(*Modules.front().IR, withPipeline(Work.Options),
-                           Kind, OS);
-    });
-  Expected<ObjectFiles> Objects =
-      compileModules(std::move(Modules), Work.Options);
-  if (!Objects)
-    return Objects.takeError();
-  return Kind == OutputKind::Archive
-             ? writeArchive(Work.Output, *Objects, Target.runtimeObjects())
-             : link(Target, Work, *Objects);
+  return compile(Prog, Target, Work, Options);
 }
 
 } // namespace holdfast::mruby

@@ -3,7 +3,7 @@
 #ifndef HOLDFAST_MRUBYDRIVER_COMPILER_H
 #define HOLDFAST_MRUBYDRIVER_COMPILER_H
 
-#include "Driver/Compile.h"
+#include "MRubyDriver/ObjectCache.h"
 
 namespace holdfast::mruby {
 
@@ -15,14 +15,17 @@ struct Job {
   /// The argument of -B.
   std::string Entry;
   CompileOptions Options;
+  /// -Os.
+  bool SavesSpace = false;
   /// hf_stress bits.
   uint32_t Stress = 0;
-  bool PrintsRemarks = false, VerifiesSSA = false;
+  bool PrintsRemarks = false, PrintsReuse = false, VerifiesSSA = false;
   /// The stage after which to print the SSA; empty for the last.
   std::optional<std::string> PrintsSSA = {};
+  CacheOptions Cache = {};
 };
 
-llvm::Error compile(const Installation &Target, Job Work);
+llvm::Error compile(const Installation &Target, const Job &Work);
 /// Compiles the library's own Ruby methods into the archive \p Output.
 llvm::Error compileCore(const Installation &Target, llvm::StringRef Output);
 

@@ -5,6 +5,7 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
+#include "llvm/Support/xxhash.h"
 
 using namespace llvm;
 
@@ -13,9 +14,10 @@ namespace holdfast::mruby {
 Expected<std::unique_ptr<Installation>> Installation::open(StringRef Folder) {
   auto Result = std::make_unique<Installation>();
   Result->Folder = Folder;
-  std::string Tools, Words;
+  std::string Tools, Words, Runtime;
   for (auto [Name, Contents] : {std::pair{"/tools", &Tools},
                                 {"/dialect", &Words},
+                                {"/runtime.o", &Runtime},
                                 {"/report", &Result->Report},
                                 {"/facts", &Result->Facts},
                                 {"/core", &Result->CoreBytecode},
@@ -31,6 +33,10 @@ Expected<std::unique_ptr<Installation>> Installation::open(StringRef Folder) {
   if (!Methods)
     return createFileError(Folder, Methods.takeError());
   Result->Core = std::make_unique<Program>(std::move(*Methods), Result->Lib);
+  Result->RuntimeName =
+      "Holdfast " +
+      utohexstr(xxh3_64bits(
+          (Runtime + Result->Facts + Result->Core->bytecode()).str()));
   return Result;
 }
 

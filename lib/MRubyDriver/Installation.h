@@ -27,6 +27,8 @@ public:
   /// The methods that the library has in Ruby.
   const Program &core() const { return *Core; }
   llvm::StringRef inlineBitcode() const { return InlineBitcode; }
+  /// Differs between installations whose programs cannot share a state.
+  llvm::StringRef runtimeName() const { return RuntimeName; }
   /// The object files that every program needs.
   std::vector<std::string> runtimeObjects() const;
   /// Fails, saying what to install, if the library has been removed.
@@ -45,7 +47,7 @@ public:
   }
 
 private:
-  std::string Folder, Facts, Report, CoreBytecode, InlineBitcode;
+  std::string Folder, Facts, Report, CoreBytecode, InlineBitcode, RuntimeName;
   Configuration Build;
   Dialect Spoken;
   Library Lib;

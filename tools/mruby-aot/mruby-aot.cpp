@@ -8,6 +8,7 @@
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/WithColor.h"
+#include <csignal>
 
 using namespace llvm;
 using namespace holdfast;
@@ -23,6 +24,8 @@ struct CommandLine {
   cl::list<std::string> Inputs{cl::Positional, cl::desc("FILE..."),
                                cl::cat(Category)};
   CommonFlags Common{Category};
+  cl::opt<bool> SavesSpace{"Os", cl::cat(Category),
+                           cl::desc("Optimise for size and for compile time")};
   cl::opt<std::string> Entry{
       "B", cl::Prefix, cl::value_desc("name"), cl::cat(Category),
       cl::desc("Make a library, which the C function <name> loads")};
@@ -42,6 +45,16 @@ struct CommandLine {
       "print-installation", cl::cat(Category),
       cl::desc(
           "Say what was found of that build, and which fast paths are off")};
+  cl::opt<std::string> CacheFolder{
+      "cache-dir", cl::value_desc("folder"), cl::cat(Category),
+      cl::desc("Where to keep compiled parts for the next build")};
+  cl::opt<std::string> CachePolicy{
+      "cache-policy", cl::value_desc("policy"), cl::cat(Category),
+      cl::desc("Limits that cache, as in cache_size_bytes=200m")};
+  cl::opt<bool> NoCache{"no-cache", cl::cat(Category),
+                        cl::desc("Compile every part, and keep none")};
+  cl::opt<bool> PrintReuse{"print-reuse", cl::cat(Category),
+                           cl::desc("Say how many parts had to be compiled")};
   cl::list<hf_stress> Stress{
       "stress", cl::desc("Make rare events common:"), cl::CommaSeparated,
       cl::cat(Category),
@@ -65,6 +78,30 @@ struct CommandLine {
 bool isCIdentifier(StringRef Name) {
   return !Name.empty() && !isDigit(Name.front()) &&
          all_of(Name, [](char C) { return isAlnum(C) || C == '_'; });
+}
+
+/// They may change or print what LLVM does, in ways that no key accounts for.
+bool hasOptionsOfLLVM(const CommandLine &Flags) {
+  return any_of(cl::getRegisteredOptions(), [&](const auto &Entry) {
+    const cl::Option &Each = *Entry.second;
+    return Each.getNumOccurrences() &&
+           !is_contained(Each.Categories, &Flags.Category);
+  });
+}
+
+Expected<CacheOptions> chooseCache(const CommandLine &Flags) {
+  std::string Policy =
+      "cache_size_bytes=1g:prune_after=720h:prune_interval=1m:";
+  CacheOptions Cache{Flags.CacheFolder, {}};
+  if (Error E = parseCachePruningPolicy(Policy + Flags.CachePolicy)
+                    .moveInto(Cache.Policy))
+    return createStringError("--cache-policy: " + toString(std::move(E)));
+  SmallString<128> Usual;
+  if (Flags.NoCache || hasOptionsOfLLVM(Flags))
+    Cache.Folder.clear();
+  else if (Cache.Folder.empty() && sys::path::cache_directory(Usual))
+    Cache.Folder = (Usual + "/holdfast/objects").str();
+  return Cache;
 }
 
 Error run(const CommandLine &Flags, StringRef Prefix) {
@@ -103,10 +140,14 @@ Error run(const CommandLine &Flags, StringRef Prefix) {
             .str();
   for (hf_stress Mode : Flags.Stress)
     Work.Stress |= Mode;
+  Work.SavesSpace = Flags.SavesSpace;
   Work.PrintsRemarks = Flags.Remarks;
+  Work.PrintsReuse = Flags.PrintReuse;
   Work.VerifiesSSA = Flags.VerifySSA;
   if (Flags.PrintSSA.getNumOccurrences())
     Work.PrintsSSA = Flags.PrintSSA;
+  if (Error E = chooseCache(Flags).moveInto(Work.Cache))
+    return E;
   if (Error E = checkOutputIsNoInput(Work.Output, Work.Inputs))
     return E;
 
@@ -125,6 +166,8 @@ Error run(const CommandLine &Flags, StringRef Prefix) {
 
 int main(int Argc, char **Argv) {
   InitLLVM Init(Argc, Argv);
+  // A write beyond the limit on file size then fails like any other.
+  std::signal(SIGXFSZ, SIG_IGN);
   CommandLine Flags;
   cl::HideUnrelatedOptions(Flags.Category);
   cl::ParseCommandLineOptions(

@@ -1,6 +1,7 @@
 //===- Program.cpp - The ireps that are compiled together -----------------===//
 
 #include "MRuby/Analysis/Program.h"
+#include "MRuby/Analysis/Frequencies.h"
 #include "MRuby/Analysis/OpenFrames.h"
 #include "MRuby/Analysis/Suspensions.h"
 #include "abi/abi.h"
@@ -129,6 +130,8 @@ Program::Program(std::vector<RiteFile> Files, const Library &Lib, bool IsHosted)
   StringSet<> Own = findOwnNames(*this, Lib);
   findOpenFrames(Codes, Lib, Own, IsHosted);
   MeetsForeignCode = IsHosted || namesForeignCode(*this, Lib, Own);
+  if (!IsHosted)
+    findRareCodes(Codes, Lib);
 }
 
 Program::Program(RiteFile Methods, const Library &Lib) : IsCore(true) {
@@ -140,6 +143,11 @@ Program::Program(RiteFile Methods, const Library &Lib) : IsCore(true) {
         if (Code &Body = *Roots.front()->Children[*Method.Body];
             Body.Name.empty())
           Body.Name = Method.Name;
+}
+
+const Code &Program::codeAt(uint32_t Address) const {
+  return partition_point(
+      Codes, [&](const Code &C) { return C.address(0) <= Address; })[-1];
 }
 
 void Program::analyze() {

@@ -38,6 +38,8 @@ struct Code {
   /// It or a block in it is likely to call a C function that may look at its
   /// frame, so its variables are kept there. Elsewhere such a call exits.
   bool IsOpen = false;
+  /// It runs too seldom to need a function, although it may be inlined.
+  bool StaysBytecode = false;
   /// A block in it returns from it, or from something further out.
   bool HasBlockReturn = false;
   /// It is a method or a body whose definition runs at most once.
@@ -49,7 +51,7 @@ struct Code {
   bool isCore() const;
   bool isClosure() const { return Kind == Block || Kind == Lambda; }
   bool isCallable() const { return Kind == Method || isClosure(); }
-  /// Whether it gets a native function to enter at its start.
+  /// Whether it can have a native function to enter at its start.
   bool hasFunction() const;
   /// Whether it gets one to enter at its loops and after suspended calls.
   bool hasResumption() const {
@@ -104,6 +106,8 @@ public:
   /// In the runtime's order.
   const std::deque<Code> &codes() const { return Codes; }
   llvm::ArrayRef<const Code *> roots() const { return Roots; }
+  /// The code that an address of the program's instructions or literals is in.
+  const Code &codeAt(uint32_t Address) const;
   /// The files with their stubs, one after another, and where each starts.
   llvm::StringRef bytecode() const { return Bytecode; }
   llvm::ArrayRef<uint32_t> fileOffsets() const { return FileOffsets; }

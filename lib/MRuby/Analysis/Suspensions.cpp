@@ -19,7 +19,7 @@ private:
 
   /// The names of the methods that may yield the fiber, and of those that are
   /// given a block that may.
-  StringSet<> Yielding{"yield"}, GivenYieldingBlock;
+  StringSet<> Yielding, GivenYieldingBlock;
   /// A block that may yield has been kept, and any call of a proc may run it.
   bool ProcsYield;
   /// Enumerator#next may run a block that feeds an Enumerator::Yielder.
@@ -27,10 +27,29 @@ private:
 };
 } // namespace
 
+/// Whether it seems to call Enumerator's method of that name. A list's `next`
+/// is far more common.
+static bool stepsEnumerator(const Program &Prog, StringRef Name) {
+  auto Defines = [&](const Code &C) {
+    return C.Name == Name ||
+           (C.Kind < Code::Method && any_of(
+                                         C.Source.Instructions,
+                                         [&](const Instruction &I) {
+                                           return I.Op == Opcode::LoadSymbol &&
+                                                  C.Source.Symbols[I.B] == Name;
+                                         }));
+  };
+  return Prog.mentions(Name) &&
+         (Prog.isCore() || none_of(Prog.codes(), Defines));
+}
+
 SuspensionFinder::SuspensionFinder(const Program &Prog)
     : ProcsYield(Prog.isCore()) {
-  if (!Prog.mentions("next") && !Prog.mentions("peek"))
+  if (Prog.isCore() || Prog.mentions("Fiber"))
+    Yielding.insert("yield");
+  if (!stepsEnumerator(Prog, "next") && !stepsEnumerator(Prog, "peek"))
     return;
+  Yielding.insert("yield");
   FeedsEnumerators = Prog.mentions("Enumerator") && !Prog.isCore();
   // Any of the program's iterators may be the one that is enumerated.
   ProcsYield |=

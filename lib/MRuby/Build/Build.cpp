@@ -46,6 +46,8 @@ std::vector<std::unique_ptr<Graph>> buildGraphs(const Program &Prog,
   // Those that the VM or a function that is no fallback makes procs of.
   DenseSet<const Code *> Allocated;
   for (const Code &Body : Prog.codes()) {
+    if (Body.StaysBytecode)
+      continue;
     bool IsInlined = Body.isClosure() && Body.Parent->hasFunction() &&
                      !Allocated.contains(&Body);
     for (bool Resumes : {false, true}) {
@@ -55,7 +57,10 @@ std::vector<std::unique_ptr<Graph>> buildGraphs(const Program &Prog,
       Context.IsFallback =
           Body.Suspensions.empty() &&
           (IsInlined || (Resumes && Body.hasFunction() && !UsesFibers));
-      const Graph &G = *Graphs.emplace_back(buildGraph(Body, Resumes, Context));
+      if (Context.IsFallback && Options.SavesSpace)
+        continue;
+      Graph &G = *Graphs.emplace_back(buildGraph(Body, Resumes, Context));
+      G.SavesSpace = Context.IsFallback || Options.SavesSpace;
       if (!Context.IsFallback)
         for (const AllocationSite &Site : G.Allocations)
           Allocated.insert(Site.Closure);

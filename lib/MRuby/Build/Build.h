@@ -35,6 +35,8 @@ struct BuildOptions {
   bool Inlines = true;
   /// After each call, checks that no live value has been freed.
   bool ChecksLiveness = false;
+  /// Inlines only blocks and the smallest methods, and makes no fallbacks.
+  bool SavesSpace = false;
 };
 
 /// Every function of the program.

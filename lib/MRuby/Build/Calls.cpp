@@ -10,10 +10,10 @@ namespace holdfast::mruby {
 bool Calls::canCallDirectly(const Call &C, const Code &Callee) {
   Signature Sig = Callee.Source.signature();
   return Callee.isCore() == B.G.Body.isCore() && Callee.hasFunction() &&
-         !Callee.HasBlockReturn && !Sig.Rest && !Sig.Post && !Sig.Keywords &&
-         !C.HasKeywords && C.Count >= Sig.Required &&
-         C.Count <= Sig.positional() && B.slot(C.block())->is(type::Nil) &&
-         !B.isProtected() && !B.isCold();
+         !Callee.StaysBytecode && !Callee.HasBlockReturn && !Sig.Rest &&
+         !Sig.Post && !Sig.Keywords && !C.HasKeywords &&
+         C.Count >= Sig.Required && C.Count <= Sig.positional() &&
+         B.slot(C.block())->is(type::Nil) && !B.isProtected() && !B.isCold();
 }
 
 /// Stores the registers that are not passed in machine registers, and returns

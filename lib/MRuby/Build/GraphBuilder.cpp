@@ -95,7 +95,8 @@ Node *GraphBuilder::append(Op Operation, Type Ty, ArrayRef<Node *> Inputs,
   Node *N = G.createNode(Operation, Ty, Inputs, Payload);
   N->In = &frame();
   N->At = Top->At;
-  N->IsCold = S.IsCold || (Context.IsFallback && !loopDepth());
+  N->IsCold = S.IsCold || ((Context.IsFallback || Context.Options.SavesSpace) &&
+                           !loopDepth());
   if (S)
     S.At->Nodes.push_back(N);
   return N;

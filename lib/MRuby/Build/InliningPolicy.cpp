@@ -80,6 +80,8 @@ bool InliningPolicy::admitsMethod(const Call &C, const Code &Callee) {
   if (B.isCold() || B.frame().Depth >= DeepestMethod ||
       !B.slot(C.block())->is(type::Nil))
     return false;
+  if (B.Context.Options.SavesSpace)
+    return Size <= AlwaysSmall && B.loopDepth() && B.size() < GraphForBlocks;
   if (Size <= AlwaysSmall)
     return B.size() < GraphForBlocks;
   bool HasLoop = !Callee.Stubs.LoopEntries.empty();

@@ -1,4 +1,4 @@
-//===- Descriptors.h - The read-only tables of a compiled program ---------===//
+//===- Descriptors.h - The read-only table of a part ----------------------===//
 //
 // Gathers what the runtime needs to know of sites, frames and exits into one
 // table of words, and lays out the caches in the unit. abi.h gives the formats.
@@ -9,13 +9,16 @@
 #define HOLDFAST_MRUBY_CODEGEN_DESCRIPTORS_H
 
 #include "MRuby/CodeGen/Boxing.h"
+#include "MRuby/CodeGen/Parts.h"
+#include "MRuby/CodeGen/Tables.h"
+#include "llvm/ADT/MapVector.h"
 #include <map>
 
 namespace holdfast::mruby {
 
-/// An hf_exit in the table, and the values that must be passed with it.
+/// The offset of a packed hf_exit, and the values that must be stored for it.
 struct ExitDescriptor {
-  uint32_t Index;
+  uint32_t Offset;
   llvm::SmallVector<Node *> Values;
 };
 
@@ -27,13 +30,21 @@ struct CachedSite {
 class Descriptors {
 public:
   /// Caches follow the symbols, so every graph's names must be known first.
-  Descriptors(llvm::ArrayRef<std::unique_ptr<Graph>> Graphs,
-              const Structures &Memory);
+  Descriptors(const Program &Prog, Part Graphs, const Structures &Memory);
+
+  const Program &Prog;
+  const Part Graphs;
+  bool hasFunctionsOf(const Code &C) const {
+    return C.Index >= Graphs.front()->Body.Index &&
+           C.Index <= Graphs.back()->Body.Index;
+  }
 
   /// Forgets which caches the sites of the last function shared.
   void startFunction();
 
-  uint32_t symbolIndex(llvm::StringRef Name) const { return Symbols.at(Name); }
+  uint32_t symbolIndex(llvm::StringRef Name) const {
+    return Symbols.find(Name)->second;
+  }
   /// The offset in the unit of a symbol, as a value.
   uint32_t symbolOffset(llvm::StringRef Name) const;
   uint32_t symbolsEnd() const {
@@ -57,35 +68,38 @@ public:
   }
   /// The offset, which is negative, of the function's hf_slot_cache for a name.
   int32_t slotCache(llvm::StringRef Name);
+  /// The offset in the unit of the hf_link for one of the program's codes.
+  uint32_t link(const Code &C);
   ExitDescriptor addExit(const FrameState &State, const Boxing &Values);
 
-  /// Adds the codes and files, and returns the program's numbers. \p Hashes is
-  /// for the core's methods; \p ParsedNames has `probe names` of each file.
-  hf_program finish(const Program &Prog, llvm::ArrayRef<uint32_t> Hashes,
-                    llvm::ArrayRef<std::string> ParsedNames);
+  /// Adds the symbols and links, and returns the part's numbers.
+  hf_part finish(NameTable &Names);
   llvm::ArrayRef<uint32_t> table() const { return Table; }
-  llvm::StringRef names() const { return Names; }
 
 private:
   /// Checks with the same key share a site, which lets LLVM merge them.
   using CheckKey = std::tuple<llvm::StringRef, unsigned, unsigned,
                               llvm::StringRef, hf_lookup, int64_t>;
 
-  template <typename T> uint32_t append(const T &Descriptor);
-  void addSymbol(llvm::StringRef Name);
+  template <typename T> uint32_t append(const T &Descriptor) {
+    return Table.append(Descriptor);
+  }
   uint32_t allocateCache(size_t Size);
+  uint32_t addObjects(const FrameState &State,
+                      llvm::function_ref<uint32_t(Node *)> Operand);
   hf_point point(Point At) { return {At.PC, frameIndex(*At.In), At.In->Depth}; }
 
   uint32_t ValueSize;
-  std::vector<uint32_t> Table;
-  std::string Names;
-  llvm::StringMap<uint32_t> Symbols;
-  std::vector<uint32_t> NameOffsets;
+  WordTable Table;
+  std::string PackedExits;
+  std::map<WordTable, uint32_t> ObjectLists;
+  llvm::MapVector<llvm::StringRef, uint32_t> Symbols;
+  llvm::MapVector<const Code *, uint32_t> Links;
   uint32_t CacheSize, SlotCount = 0;
 
   llvm::DenseMap<const Frame *, uint32_t> Frames;
   llvm::DenseMap<const MethodGuard *, uint32_t> Guards;
-  std::map<CheckKey, CachedSite> ProgramChecks, FunctionChecks;
+  std::map<CheckKey, CachedSite> PartChecks, FunctionChecks;
   std::map<std::tuple<const void *, bool, llvm::StringRef>, CachedSite>
       Constants;
   llvm::StringMap<int32_t> Slots;

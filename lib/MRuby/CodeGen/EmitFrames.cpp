@@ -180,7 +180,7 @@ Value *Emitter::callDirectly(const Node &N) {
            : None},
       Region::Frames);
 
-  SmallVector<Value *> Arguments{State, Unit};
+  SmallVector<Value *> Arguments{State, unitOf(Callee)};
   for (const Node *Input : N.Inputs)
     Arguments.push_back(Values.boxed(Input));
   Arguments.append(Parameters.size() - N.Inputs.size(),

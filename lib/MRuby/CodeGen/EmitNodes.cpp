@@ -224,7 +224,7 @@ Value *Emitter::emitNode(const Node &N, const Block &In) {
   case Op::NewBlock:
     return callRuntime(
         N, "holdfast_new_block",
-        {Unit, B.getInt32(N.get<payload::Allocation>()->Closure->Index)});
+        {Unit, codeIndex(*N.get<payload::Allocation>()->Closure)});
   case Op::NewEnvironment:
     return callRuntime(N, "holdfast_new_env", Unit);
   case Op::CloseEnvironment:

@@ -23,12 +23,35 @@ Emitter::Emitter(const Graph &G, const Traits &VM, CodeBuilder &B,
 }
 
 Value *Emitter::descriptor(uint32_t Index) {
-  return B.offset(Symbols.data(B.M, "table"), sizeof(uint32_t) * Index);
+  return B.offset(Symbols.table(B.M, Tables.Graphs.front()->Body),
+                  sizeof(uint32_t) * Index);
 }
 
+/// Loads a member of the hf_link for \p C.
+Value *Emitter::linked(const Code &C, llvm::Type *Ty, size_t Member) {
+  return B.load(Ty, Unit, Tables.link(C) + Member, B.tag(Region::Definitions));
+}
+
+/// The library's offsets and numbers do not change with the program.
 Value *Emitter::bytecode(uint32_t Address) {
-  return B.offset(Symbols.data(B.M, "bytecode", Address & HF_CORE),
-                  Address & ~HF_CORE);
+  if (Address & HF_CORE)
+    return B.offset(B.load(B.getPtrTy(), Unit, offsetof(hf_unit, bytecode[1]),
+                           B.tag(Region::Definitions)),
+                    Address & ~HF_CORE);
+  const Code &In = Tables.Prog.codeAt(Address);
+  return B.offset(linked(In, B.getPtrTy(), offsetof(hf_link, iseq)),
+                  Address - In.address(0));
+}
+
+Value *Emitter::codeIndex(const Code &C) {
+  return C.isCore() ? B.getInt32(C.Index)
+                    : linked(C, B.getInt32Ty(), offsetof(hf_link, code));
+}
+
+Value *Emitter::unitOf(const Code &C) {
+  return Tables.hasFunctionsOf(C)
+             ? Unit
+             : linked(C, B.getPtrTy(), offsetof(hf_link, unit));
 }
 
 BasicBlock *Emitter::exitTo(const FrameState &Frames) {
@@ -40,12 +63,35 @@ BasicBlock *Emitter::exitTo(const FrameState &Frames) {
   B.SetInsertPoint(Exit);
   SaveAndRestore Cold(B.SavesSpace, true);
   ExitDescriptor Described = Tables.addExit(Frames, Values);
-  callVariadic("holdfast_exit", {Unit, descriptor(Described.Index)},
-               Described.Values);
-  B.CreateBr(afterExit());
+  B.store(B.getInt32(Described.Offset), Unit, offsetof(hf_unit, exit),
+          B.tag(Region::Frames));
+  B.CreateBr(storeAndExit(Described.Values));
   return Exit;
 }
 
+/// Exits are most of a function's code, and neighbours differ only in their
+/// newest values. So each value is stored in a block of its own, which leads to
+/// that of the one before, and lists that start alike share those blocks.
+BasicBlock *Emitter::storeAndExit(ArrayRef<Node *> Stored) {
+  IRBuilderBase::InsertPointGuard Restore(B);
+  BasicBlock *Next = afterExit();
+  for (auto [Index, Each] : enumerate(Stored)) {
+    BasicBlock *&Shared = ExitStores[{Next, Each}];
+    if (!Shared) {
+      B.SetInsertPoint(Shared = B.newBlock("store"));
+      Values.store(
+          Values.asVariadic(Each),
+          B.offset(Unit, Tables.symbolsEnd() + Memory.ValueSize * Index),
+          B.tag(Region::Frames));
+      B.CreateBr(Next);
+    }
+    Next = Shared;
+  }
+  return Next;
+}
+
+/// Makes the frames whole, once the values have been stored.
+///
 /// The interpreter finishes the frames, if it can. Whatever enters a function
 /// that resumes sees to that, so that a loop cannot pile up C frames.
 BasicBlock *Emitter::afterExit() {
@@ -53,6 +99,7 @@ BasicBlock *Emitter::afterExit() {
     return AfterExit;
   IRBuilderBase::InsertPointGuard Restore(B);
   B.SetInsertPoint(AfterExit = B.newBlock("exited"));
+  Calls.callLeaf("holdfast_exit", Unit, nullptr);
   if (G.Resumes) {
     leave(Values.undefined());
     return AfterExit;
@@ -133,6 +180,8 @@ void Emitter::completePhis(const Block &In) {
 void Emitter::emit() {
   F->setGC(getStrategyName(Strategy::Arena).str());
   F->setUWTableKind(UWTableKind::Default);
+  if (G.SavesSpace)
+    F->addFnAttr(Attribute::OptimizeForSize);
   State->setName("mrb");
   Unit->setName("unit");
   F->addParamAttr(0, Attribute::get(B.getContext(), attr::State));

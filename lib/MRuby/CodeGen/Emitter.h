@@ -24,9 +24,13 @@ private:
 
   // Emitter.cpp: blocks and exits.
   Value *descriptor(uint32_t Index);
+  Value *linked(const Code &C, llvm::Type *Ty, size_t Member);
   Value *bytecode(uint32_t Address);
+  Value *codeIndex(const Code &C);
+  Value *unitOf(const Code &C);
   BasicBlock *exitTo(const FrameState &State);
   BasicBlock *afterExit();
+  BasicBlock *storeAndExit(llvm::ArrayRef<Node *> Stored);
   void guard(Value *Condition, const Node &N) {
     B.expect(Condition, exitTo(*N.State));
   }
@@ -122,6 +126,9 @@ private:
   /// By the number of a block.
   std::vector<BasicBlock *> Starts, Ends;
   llvm::DenseMap<const FrameState *, BasicBlock *> Exits;
+  /// The block that stores a value, by the block that it leads to.
+  llvm::DenseMap<std::pair<BasicBlock *, const Node *>, BasicBlock *>
+      ExitStores;
   llvm::DenseSet<const FrameState *> Stressed;
 };
 

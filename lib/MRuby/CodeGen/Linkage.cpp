@@ -5,19 +5,40 @@
 #include "MRuby/CodeGen/Lines.h"
 #include "MRuby/CodeGen/Runtime.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Path.h"
 
 using namespace llvm;
 
 namespace holdfast::mruby {
 
-Function *Linkage::function(Module &M, const Code &Body, bool Resumes) const {
+static std::string describe(const Code &C, const Classes &Model) {
   const size_t LongestName = 80;
-  std::string Name = describeCode(Body, Model).substr(0, LongestName);
+  std::string Name = describeCode(C, Model);
+  // Every file has a top level, and many may open one module.
+  if (C.methodName().empty() && !C.File.FileNames.empty())
+    Name += " " + sys::path::stem(C.File.FileNames.front()).str();
+  Name.resize(std::min(Name.size(), LongestName));
   std::replace_if(
       Name.begin(), Name.end(), [](char C) { return !isAlnum(C); }, '_');
-  Name = (Prefix + "." + Name + "." + Twine(Body.Index & ~HF_CORE) +
-          (Resumes ? ".resume" : ""))
-             .str();
+  return Name;
+}
+
+Linkage::Linkage(StringRef Prefix, const Program &Prog, const Classes &Model)
+    : Prefix(Prefix) {
+  StringMap<unsigned> Uses;
+  for (const Code &C : Prog.codes()) {
+    std::string Name = describe(C, Model);
+    Names.push_back(Name + "." + utostr(Uses[Name]++));
+  }
+}
+
+StringRef Linkage::nameOf(const Code &C) const {
+  return Names[C.Index & ~HF_CORE];
+}
+
+Function *Linkage::function(Module &M, const Code &Body, bool Resumes) const {
+  std::string Name =
+      (Prefix + "." + nameOf(Body) + (Resumes ? ".resume" : "")).str();
   if (Function *Known = M.getFunction(Name))
     return Known;
 

@@ -3,9 +3,7 @@
 #ifndef HOLDFAST_MRUBY_CODEGEN_MODULES_H
 #define HOLDFAST_MRUBY_CODEGEN_MODULES_H
 
-#include "MRuby/SSA/Graph.h"
-#include "MRuby/Target/Library.h"
-#include "llvm/IR/Module.h"
+#include "MRuby/CodeGen/Descriptors.h"
 
 namespace holdfast::mruby {
 
@@ -18,10 +16,14 @@ struct ModuleOptions {
   std::vector<std::string> ParsedNames;
   /// hf_stress bits.
   uint32_t Stress = 0;
-  /// Allows several modules, which can be compiled at the same time.
+  /// Allows a module for each of several parts.
   bool Splits = false;
   /// The bitcode of what is declared and inlined of the runtime.
   llvm::StringRef Runtime = {};
+  /// Differs between runtimes that cannot share a state.
+  llvm::StringRef RuntimeName = {};
+  /// Gives a new module its target.
+  std::function<llvm::Error(llvm::Module &)> Configure = {};
 };
 
 /// A module with a context of its own, so that any thread can take it.
@@ -33,13 +35,41 @@ struct OwnedModule {
 /// The passes to run on the modules before their roots are placed.
 llvm::StringRef getPipeline();
 
-/// Emits the graphs, the tables and the entry point. \p Configure gives a new
-/// module its target.
-llvm::Expected<std::vector<OwnedModule>>
-emitProgram(const Program &Prog, const Library &Lib, const Classes &Model,
-            llvm::ArrayRef<std::unique_ptr<Graph>> Graphs,
-            const ModuleOptions &Options,
-            llvm::function_ref<llvm::Error(llvm::Module &)> Configure);
+class ProgramEmitter {
+public:
+  ProgramEmitter(const Program &Prog, const Library &Lib, const Classes &Model,
+                 Part Graphs, const ModuleOptions &Options);
+
+  llvm::ArrayRef<Part> parts() const { return Parts; }
+  /// The functions of a part. Threads may ask for different parts at once.
+  llvm::Expected<OwnedModule> emitPart(size_t Index);
+  /// The tables and the entry point, once every part has been emitted.
+  llvm::Expected<OwnedModule> emitData();
+  /// All of these in one module, in place of the other two.
+  llvm::Expected<OwnedModule> emitWhole();
+
+private:
+  llvm::Expected<OwnedModule>
+  createModule(llvm::StringRef Name,
+               llvm::function_ref<void(llvm::Module &)> Fill) const;
+  void addFunctions(llvm::Module &M, Descriptors &Table) const;
+
+  // ProgramData.cpp.
+  void addData(llvm::Module &M);
+  llvm::Constant *functionTable(llvm::Module &M) const;
+  llvm::Constant *partTable(llvm::Module &M, NameTable &Names);
+  void describeCodes(WordTable &Table) const;
+  void describeFiles(WordTable &Table, NameTable &Names) const;
+  void addEntryPoint(llvm::Module &M, llvm::Constant *Descriptor) const;
+
+  const Program &Prog;
+  const Library &Lib;
+  const Classes &Model;
+  const ModuleOptions &Options;
+  Linkage Symbols;
+  std::vector<Part> Parts;
+  std::deque<Descriptors> Tables;
+};
 
 } // namespace holdfast::mruby
 

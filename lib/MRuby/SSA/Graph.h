@@ -140,6 +140,8 @@ struct Graph {
   llvm::BitVector Unassigned;
   /// It makes a call on a path that is not cold.
   bool MakesCalls = false;
+  /// Its size matters more than its speed.
+  bool SavesSpace = false;
   std::vector<Remark> Remarks;
 
   /// The entry is first, and each comes after those that dominate it.

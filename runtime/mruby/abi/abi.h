@@ -2,9 +2,13 @@
  *
  * The compiler includes this header too, so it names nothing of mruby's.
  *
- * A compiled program is read-only: code, bytecode and a table of 32-bit words
- * that holds the descriptors below. Loading it into an mrb_state makes a unit,
- * which holds everything that is written: symbols and caches. */
+ * A compiled program is read-only. Its functions are divided into parts, each
+ * with a table of 32-bit words that holds the descriptors below. Loading it
+ * into an mrb_state makes a unit for each part, which holds everything that is
+ * written: symbols and caches.
+ *
+ * Only tables hold the program's numbers for codes and its offsets of bytecode.
+ * So the machine code of a part stays the same when another part changes. */
 
 #ifndef HOLDFAST_RUNTIME_MRUBY_ABI_H
 #define HOLDFAST_RUNTIME_MRUBY_ABI_H
@@ -189,15 +193,20 @@ enum hf_exit_reason {
 #include "exit_reasons.def"
 };
 
-/* How to hand a native function's frames to the VM. The header is followed by
- * `objects` hf_virtuals, each with its fields, and then by `registers` pairs of
- * a register and an operand. */
+/* How to hand a native function's frames to the VM.
+ *
+ * Exits outnumber all other descriptors, so they are packed: each word of this
+ * is an unsigned LEB128 number. An operand follows for each register, shifted
+ * left by one. If its low bit is set, the count of registers to skip first
+ * comes after it. */
 typedef struct {
   hf_point at;
   uint32_t reasons;
-  uint32_t values; /* Passed to holdfast_exit. */
+  uint32_t values; /* Stored after the unit's symbols. */
   uint32_t floats; /* So many of them, the last, are the bits of a Float. */
   uint32_t objects;
+  uint32_t
+      first_object; /* Table index of the hf_virtuals, with their fields. */
   uint32_t registers;
   uint32_t extent; /* The registers that the frames span. */
   uint32_t result; /* The register that a break or a return carries. */
@@ -261,25 +270,47 @@ typedef struct {
   uint32_t return_pc; /* Of a RETURN of the stubs' register. */
   uint32_t hash;      /* Identifies a core method. */
   uint32_t flags;
+  uint32_t part; /* That has its functions. */
 } hf_code;
 
 /* One source file. */
 typedef struct {
   uint32_t bytecode; /* Offset of its RITE binary. */
+  uint32_t code;     /* Its top level, which its other codes follow. */
   /* The symbols that parsing it makes, in order: an offset in the names, and a
    * count. Ivar tables are ordered by symbol number, which shows in inspect. */
   uint32_t parsed_names;
   uint32_t parsed_count;
 } hf_file;
 
+/* Asks for an hf_link in the unit. */
+typedef struct {
+  uint32_t code;
+  uint32_t cache;
+} hf_link_site;
+
+/* Functions that are compiled together. */
+typedef struct {
+  const uint32_t *table;
+  uint32_t symbols; /* Table index of symbol_count offsets in the names. */
+  uint32_t symbol_count;
+  uint32_t links; /* Table index of link_count hf_link_sites. */
+  uint32_t link_count;
+  uint32_t exits;      /* Table index of the packed hf_exits. */
+  uint32_t cache_size; /* Bytes from the start of the unit. */
+  uint32_t slot_count; /* hf_slot_caches before the start of the unit. */
+} hf_part;
+
 typedef struct hf_program {
   const uint8_t *bytecode;
-  const uint32_t *table;
+  const uint32_t *table; /* Of what belongs to no part. */
+  const hf_part *parts;
   const char *names; /* Each a 16-bit length, low byte first, and its bytes. */
   /* For each code, its native function and the one that resumes it. */
   void *const *functions;
   const struct hf_program *core;
   const char *script;     /* $0 */
+  const char *runtime;    /* Names the very runtime that it needs. */
   uint32_t configuration; /* Of the mruby that it was compiled for. */
   uint32_t stress;
   uint32_t counts_spared; /* It may hold objects whose size is not known. */
@@ -287,10 +318,8 @@ typedef struct hf_program {
   uint32_t file_count;
   uint32_t codes; /* Table index of code_count hf_codes. */
   uint32_t code_count;
-  uint32_t symbols; /* Table index of symbol_count offsets in the names. */
-  uint32_t symbol_count;
-  uint32_t cache_size; /* Bytes from the start of the unit. */
-  uint32_t slot_count; /* hf_slot_caches before the start of the unit. */
+  uint32_t part_count;
+  uint32_t bytecode_size;
 } hf_program;
 
 enum hf_stress { HF_STRESS_GC = 1, HF_STRESS_EXITS = 2 };
@@ -331,13 +360,21 @@ typedef struct {
   uint64_t layout; /* Where there are shapes: the first word of the table. */
 } hf_slot_cache;
 
+/* What a part's machine code needs to know of one of the program's codes. */
+typedef struct {
+  const uint8_t *iseq;
+  struct hf_unit *unit;
+  uint32_t code;
+} hf_link;
+
 /* The start of an hf_state. */
 typedef struct {
   uintptr_t stack_limit; /* A function that would start below it does not. */
   uint64_t spared;       /* Objects that the VM would have allocated. */
 } hf_shared;
 
-/* A program in one mrb_state. Symbols follow, as values, and then caches. */
+/* A part in one mrb_state. Symbols follow, as values, then the values of an
+ * exit, and then caches. */
 typedef struct hf_unit {
   struct mrb_state *mrb;
   struct hf_state *state;
@@ -345,13 +382,14 @@ typedef struct hf_unit {
   const uint32_t *table;
   const uint8_t *bytecode[2]; /* The program's and the core library's. */
   struct hf_irep **ireps[2];
-  struct hf_unit *next;
-  uint32_t loaded_codes;
+  uint32_t exit; /* The offset of the one being taken, among the packed ones. */
   /* An inlined frame of the running function whose callinfo, like its callers',
    * is still as the last call left it; or 0. */
   uint32_t written_frame;
   hf_any_value missing; /* A nil that stands for a variable that is not set. */
   uint64_t empty_table[2]; /* The variables of an object that has none. */
+  const hf_part *part;
+  struct hf_image *image;
   struct RClass *immediate_classes[HF_TAG_COUNT];
 } hf_unit;
 

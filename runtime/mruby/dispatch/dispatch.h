@@ -175,7 +175,7 @@ HF_ENTRY(HF_RARE bool, holdfast_collect, hf_unit *unit,
          const hf_allocation_site *site, uint32_t tries);
 
 /* exit.c */
-HF_ENTRY(hf_value, holdfast_exit, hf_unit *unit, const hf_exit *exit, ...);
+HF_ENTRY(hf_value, holdfast_exit, hf_unit *unit);
 
 /* guards.c */
 HF_ENTRY(HF_RARE bool, holdfast_check_method, hf_unit *unit,

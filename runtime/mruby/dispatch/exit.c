@@ -3,11 +3,10 @@
 
 #include "dispatch/dispatch.h"
 
-#include <stdarg.h>
-
 typedef struct {
   hf_unit *unit;
   const hf_exit *exit;
+  const uint8_t *registers; /* Still packed. */
   mrb_value *values;
   mrb_value *objects;
   /* How far the work has got, for when memory runs out in the middle. */
@@ -17,9 +16,31 @@ typedef struct {
 } exit_operands;
 
 typedef struct {
-  uint32_t place; /* A register, or the symbol index of a field. */
+  uint32_t place; /* The symbol index of a field. */
   uint32_t operand;
 } placed_operand;
+
+static uint32_t unpack(const uint8_t **bytes) {
+  enum { BITS = 7, MORE = 1 << BITS };
+  uint32_t number = 0;
+  for (unsigned shift = 0;; shift += BITS) {
+    const uint32_t byte = *(*bytes)++;
+    number |= byte % MORE << shift;
+    if (HF_LIKELY(byte < MORE))
+      return number;
+  }
+}
+
+/* Returns where the registers start. */
+static const uint8_t *unpack_exit(const hf_unit *unit, hf_exit *exit) {
+  const uint8_t *bytes =
+      (const uint8_t *)(unit->table + unit->part->exits) + unit->exit;
+  uint32_t *words = (uint32_t *)exit;
+#pragma unroll
+  for (size_t i = 0; i < sizeof *exit / sizeof *words; ++i)
+    words[i] = unpack(&bytes);
+  return bytes;
+}
 
 static const placed_operand *fields_of(const hf_virtual *object) {
   return (const placed_operand *)(object + 1);
@@ -122,8 +143,9 @@ static void fill_object(const exit_operands *operands, const hf_virtual *object,
   }
 }
 
-static const hf_virtual *first_virtual(const hf_exit *exit) {
-  return (const hf_virtual *)(exit + 1);
+static const hf_virtual *first_virtual(const exit_operands *operands) {
+  return (const hf_virtual *)(operands->unit->table +
+                              operands->exit->first_object);
 }
 
 static bool needs_memory(const struct mrb_context *context,
@@ -158,14 +180,14 @@ static void make_everything(mrb_state *mrb, void *data) {
   for (; operands->boxed_values < exit->values; ++operands->boxed_values)
     hf_box_float(mrb, &operands->values[operands->boxed_values]);
 
-  const hf_virtual *object = first_virtual(exit);
+  const hf_virtual *object = first_virtual(operands);
   for (uint32_t i = 0; i < exit->objects; ++i, object = next_virtual(object))
     if (i == operands->made_objects) {
       operands->objects[i] =
           make_object(operands, object, mrb->c->cibase + operands->root);
       ++operands->made_objects;
     }
-  object = first_virtual(exit);
+  object = first_virtual(operands);
   for (uint32_t i = 0; i < exit->objects; ++i, object = next_virtual(object))
     fill_object(operands, object, operands->objects[i]);
 }
@@ -203,16 +225,16 @@ __attribute__((cold)) static bool try_harder(mrb_state *mrb,
 
 /* Stores those that there is room for, which is all if the frames were made. */
 static void store_registers(mrb_state *mrb, const exit_operands *operands) {
-  const hf_exit *exit = operands->exit;
-  const hf_virtual *object = first_virtual(exit);
-  for (uint32_t i = 0; i < exit->objects; ++i)
-    object = next_virtual(object);
-  const placed_operand *registers = (const placed_operand *)object;
+  const uint8_t *bytes = operands->registers;
   mrb_value *stack = mrb->c->cibase[operands->root].stack;
   const ptrdiff_t room = mrb->c->stend - 1 - stack;
-  for (uint32_t i = 0; i < exit->registers; ++i)
-    if (registers[i].place < room)
-      stack[registers[i].place] = evaluate(operands, registers[i].operand);
+  for (uint32_t i = 0, place = 0; i < operands->exit->registers; ++i, ++place) {
+    const uint32_t entry = unpack(&bytes);
+    if (entry & 1)
+      place += unpack(&bytes);
+    if (place < room)
+      stack[place] = evaluate(operands, entry >> 1);
+  }
 }
 
 /* Turns the exit into a NoMemoryError from the place where it is. */
@@ -229,16 +251,16 @@ __attribute__((cold)) static void give_up(hf_dispatch_state *state,
   hf_hand_over_exception(state, state->pending.depth);
 }
 
-/* Hands the calling function's frames to the VM. The values that the descriptor
- * counts follow it. The collector is held off, since nothing roots them. */
-mrb_value holdfast_exit(hf_unit *unit, const hf_exit *exit, ...) {
+/* Hands the calling function's frames to the VM. The collector is held off,
+ * since nothing roots the values. */
+mrb_value holdfast_exit(hf_unit *unit) {
+  hf_exit header;
+  const uint8_t *registers = unpack_exit(unit, &header);
+  const hf_exit *exit = &header;
   mrb_value values[exit->values + 1];
   mrb_value objects[exit->objects + 1];
-  va_list arguments;
-  va_start(arguments, exit);
-  for (uint32_t i = 0; i < exit->values; ++i)
-    values[i] = va_arg(arguments, mrb_value);
-  va_end(arguments);
+  memcpy(values, hf_symbols(unit) + unit->part->symbol_count,
+         sizeof *values * exit->values);
 
   mrb_state *mrb = unit->mrb;
   hf_dispatch_state *state = hf_dispatch_of(unit);
@@ -252,6 +274,7 @@ mrb_value holdfast_exit(hf_unit *unit, const hf_exit *exit, ...) {
     pending->depth -= 1 + exit->at.depth;
   exit_operands operands = {.unit = unit,
                             .exit = exit,
+                            .registers = registers,
                             .values = values,
                             .objects = objects,
                             .boxed_values = exit->values - exit->floats,

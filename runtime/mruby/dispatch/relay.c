@@ -135,7 +135,7 @@ const hf_target *hf_find_method_missing(hf_dispatch_state *state,
                                         struct RClass *class_) {
   const hf_target *handler =
       hf_find_target(&state->lookup, class_, state->method_missing);
-  return handler->invoke == hf_invoke_missing ||
+  return hf_is_missing(handler) ||
                  handler->function ==
                      state->library.builtins[HF_BUILTIN_METHOD_MISSING]
              ? NULL

@@ -34,7 +34,7 @@ static DEFINE_STEP(stub) {
 
 /* Whether a call may need an error, which depends on who makes it. */
 static bool is_hidden(hf_dispatch_state *state, const hf_target *target) {
-  if (HF_HIDES_METHOD_MISSING && target->invoke == hf_invoke_missing)
+  if (HF_HIDES_METHOD_MISSING && hf_is_missing(target))
     target = hf_find_method_missing(state, target->receiver_class);
   return HF_HAS_VISIBILITY && target && target->visibility;
 }

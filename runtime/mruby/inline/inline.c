@@ -148,7 +148,7 @@ void holdfast_env_barrier(hf_unit *unit, struct RBasic *env,
     holdfast_note_env_store(unit, env);
 }
 
-/* Direct calls. All but the state and the unit are constants. */
+/* Direct calls. All but the state, the unit and the pcs are constants. */
 
 /* Pushes the inlined frames up to `at`, and the frame of the method that the
  * guard has admitted. `entry` is null unless that has optional parameters. */

@@ -3,7 +3,7 @@
 #include "load/load.h"
 
 static mrb_value run_files(mrb_state *mrb, void *program) {
-  return hf_run_files(hf_new_unit(mrb, program));
+  return hf_run_files(hf_new_image(mrb, program));
 }
 
 static void refuse_plainly(mrb_state *mrb, void *program) {

@@ -5,12 +5,25 @@
 
 #include "dispatch/dispatch.h"
 
+#include <mruby/data.h>
+
 #pragma GCC visibility push(hidden)
 
 /* What a stack of 64 KiB can spare beside the VM. */
 enum { HF_SMALL_STACK_BUDGET = 20 << 10 };
 
-/* Shared by the units of one mrb_state. */
+/* A program in one mrb_state. All of it is one allocation. */
+typedef struct hf_image {
+  struct hf_state *state;
+  const hf_program *program;
+  struct hf_image *next;
+  const uint8_t *bytecode;
+  hf_irep **ireps;  /* By code. Null until the code's file is read. */
+  hf_unit *units[]; /* By part. */
+} hf_image;
+
+/* Shared by the images of one mrb_state, whichever copy of the runtime has
+ * loaded them. */
 typedef struct hf_state {
   union {
     hf_vm_state vm;
@@ -20,19 +33,28 @@ typedef struct hf_state {
     hf_core_state core;
     hf_dispatch_state dispatch;
   };
-  hf_unit *units; /* The latest first. */
-  bool is_ready;  /* The first load has got to its end. */
+  mrb_data_type type; /* Of the object that owns it. */
+  hf_image *images;   /* The latest first. */
+  bool is_ready;      /* The first load has got to its end. */
 } hf_state;
 
 /* state.c */
-hf_unit *hf_new_unit(mrb_state *mrb, const hf_program *program);
+hf_image *hf_new_image(mrb_state *mrb, const hf_program *program);
 hf_state *hf_state_of(mrb_state *mrb);
 
-/* units.c */
-hf_unit *hf_add_unit(hf_state *state, const hf_program *program);
-void hf_free_unit(hf_unit *unit);
-mrb_irep *hf_read_file(hf_unit *unit, uint32_t index);
-mrb_value hf_run_files(hf_unit *unit);
+/* images.c */
+hf_image *hf_add_image(hf_state *state, const hf_program *program);
+void hf_free_image(hf_image *image);
+void hf_find_symbols(hf_image *image);
+
+static inline const hf_code *hf_code_at(const hf_program *program,
+                                        uint32_t index) {
+  return (const hf_code *)(program->table + program->codes) + index;
+}
+
+/* files.c */
+mrb_irep *hf_read_file(hf_image *image, uint32_t index);
+mrb_value hf_run_files(hf_image *image);
 
 /* adoption.c */
 void hf_adopt_core_methods(mrb_state *mrb, const mrb_irep *methods);

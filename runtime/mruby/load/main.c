@@ -45,10 +45,10 @@ typedef struct {
 
 static mrb_value run_program(mrb_state *mrb, void *data) {
   const start *plan = data;
-  hf_unit *unit = hf_new_unit(mrb, plan->program);
-  hf_watch_pool(&unit->state->heap, plan->pool);
-  unit->state->dispatch.stack_budget = stack_budget();
-  return hf_run_files(unit);
+  hf_image *image = hf_new_image(mrb, plan->program);
+  hf_watch_pool(&image->state->heap, plan->pool);
+  image->state->dispatch.stack_budget = stack_budget();
+  return hf_run_files(image);
 }
 
 int holdfast_main(int argc, char **argv, const hf_program *program) {

@@ -3,7 +3,6 @@
 
 #include "load/load.h"
 
-#include <mruby/data.h>
 #include <mruby/gc.h>
 
 static void free_state(mrb_state *mrb, void *data) {
@@ -11,21 +10,24 @@ static void free_state(mrb_state *mrb, void *data) {
   hf_report_statistics(&state->dispatch);
   hf_free_targets(&state->lookup);
   hf_spend_reserve(&state->heap);
-  while (state->units)
-    hf_free_unit(state->units);
+  while (state->images)
+    hf_free_image(state->images);
   mrb_free(mrb, state);
 }
-
-static const mrb_data_type state_type = {"Holdfast", free_state};
 
 /* The stubs' names are short enough to need no entry in the symbol table. */
 static mrb_sym stub_name(mrb_state *mrb, bool at_loop) {
   return mrb_intern_cstr(mrb, at_loop ? HF_LOOP_STUB : HF_FUNCTION_STUB);
 }
 
-hf_state *hf_state_of(mrb_state *mrb) {
+static struct RData *owner_of_state(mrb_state *mrb) {
   const mrb_value object = mrb_gv_get(mrb, stub_name(mrb, false));
-  return mrb_nil_p(object) ? NULL : DATA_PTR(object);
+  return mrb_nil_p(object) ? NULL : RDATA(object);
+}
+
+hf_state *hf_state_of(mrb_state *mrb) {
+  const struct RData *owner = owner_of_state(mrb);
+  return owner ? owner->data : NULL;
 }
 
 static void prepare_interpreter(hf_dispatch_state *state) {
@@ -49,7 +51,7 @@ static void prepare_interpreter(hf_dispatch_state *state) {
 }
 
 /* Makes the object that the stubs send to. It owns the state. */
-static struct RData *new_state(mrb_state *mrb) {
+static struct RData *new_state(mrb_state *mrb, const char *runtime) {
   struct RClass *class_ = mrb_module_new(mrb);
   mrb_define_method_id(mrb, class_, stub_name(mrb, false), hf_enter_function,
                        MRB_ARGS_ANY());
@@ -60,8 +62,9 @@ static struct RData *new_state(mrb_state *mrb) {
   class_->super = mrb->object_class;
   struct RData *object = mrb_data_object_alloc(mrb, class_, NULL, NULL);
   hf_state *state = mrb_calloc(mrb, 1, sizeof *state);
+  state->type = (mrb_data_type){runtime, free_state};
   object->data = state;
-  object->type = &state_type;
+  object->type = &state->type;
 
   state->vm.mrb = mrb;
   state->lookup.round = 1;
@@ -86,8 +89,9 @@ static struct RData *new_state(mrb_state *mrb) {
 }
 
 static void load_core(hf_state *state, const hf_program *core) {
-  state->core.core_unit = hf_add_unit(state, core);
-  const mrb_irep *methods = hf_read_file(state->core.core_unit, 0);
+  hf_image *image = hf_add_image(state, core);
+  state->core.core_unit = image->units[0];
+  const mrb_irep *methods = hf_read_file(image, 0);
   for (int i = 0; i < methods->rlen; ++i) {
     hf_irep *method = (hf_irep *)methods->reps[i];
     if (method->code->hash == state->library.symbol_to_proc)
@@ -103,7 +107,7 @@ static void load_core(hf_state *state, const hf_program *core) {
 }
 
 static hf_state *open_state(mrb_state *mrb, const hf_program *program) {
-  struct RData *object = new_state(mrb);
+  struct RData *object = new_state(mrb, program->core->runtime);
   hf_state *state = object->data;
   if (!hf_survey_library(&state->library))
     hf_raise_no_memory(mrb);
@@ -168,25 +172,31 @@ static void take_over(hf_state *state) {
   state->is_ready = true;
 }
 
-hf_unit *hf_new_unit(mrb_state *mrb, const hf_program *program) {
+/* Each shared object has a copy of the runtime. Equal copies can work on one
+ * state, since none has a variable of its own. */
+static void check_runtime(mrb_state *mrb, const hf_program *program) {
+  const struct RData *owner = owner_of_state(mrb);
+  if (strcmp(program->runtime, program->core->runtime) != 0 ||
+      (owner && strcmp(program->runtime, owner->type->struct_name) != 0))
+    mrb_raisef(mrb, E_SCRIPT_ERROR,
+               "%s needs another runtime than the other compiled code here; "
+               "compile all of it with one mruby-aot, for one build of mruby",
+               program->script);
+}
+
+hf_image *hf_new_image(mrb_state *mrb, const hf_program *program) {
   const int arena = mrb_gc_arena_save(mrb);
   /* Loading collects, which would clear the messages of these. */
   mrb_gc_protect(mrb, mrb_obj_value(mrb->stack_err));
   mrb_gc_protect(mrb, mrb_obj_value(mrb->nomem_err));
+  check_runtime(mrb, program);
   hf_state *state = hf_state_of(mrb);
   if (!state)
     state = open_state(mrb, program);
-  if (state->core.core_unit->program != program->core)
-    mrb_raisef(mrb, E_SCRIPT_ERROR,
-               "%s has its own copy of the Holdfast runtime; link the compiled "
-               "libraries of one state together",
-               program->script);
-  if (program->configuration != state->library.configuration.hash)
-    hf_refuse(mrb, program);
   if (!state->is_ready)
     take_over(state);
   mrb_gc_arena_restore(mrb, arena);
   hf_keep_reserve(&state->heap);
   hf_start_stress(&state->heap, program->stress);
-  return hf_add_unit(state, program);
+  return hf_add_image(state, program);
 }

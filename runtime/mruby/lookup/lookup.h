@@ -56,6 +56,12 @@ struct hf_target {
   hf_target *next;
 };
 
+/* An invoker's address cannot tell, since it may be in another shared object's
+ * copy of the runtime. */
+static inline bool hf_is_missing(const hf_target *target) {
+  return !target->function && !target->proc;
+}
+
 /* Chooses how to run a target. Unless it is new, it has its shortcuts. */
 typedef void hf_preparer(hf_lookup_state *, hf_target *, bool is_new);
 

@@ -9,7 +9,7 @@ mrb_sym hf_symbol(hf_unit *unit, uint32_t index) {
   if (!mrb_symbol(*known)) {
     size_t length;
     const char *name = hf_name_at(
-        unit->program, unit->table[unit->program->symbols + index], &length);
+        unit->program, unit->table[unit->part->symbols + index], &length);
     *known = mrb_symbol_value(mrb_intern_check(unit->mrb, name, length));
   }
   return mrb_symbol(*known);

@@ -1,4 +1,5 @@
-/* Units: a compiled program's bytecode, symbols and caches in one state. */
+/* Reading a program's files into ireps that have native code, and running
+ * them. */
 
 #include "load/load.h"
 
@@ -43,19 +44,19 @@ static hf_irep *enlarge(mrb_state *mrb, mrb_irep *irep) {
   return mrb_realloc_simple(mrb, irep, sizeof(hf_irep));
 }
 
-/* Moves a freshly read irep and its children into hf_ireps, which the unit
+/* Moves a freshly read irep and its children into hf_ireps, which the image
  * keeps a reference to. Codes are numbered in the order of the file. Returns
  * false if memory is short. */
-static bool attach_code(hf_unit *unit, mrb_irep **place) {
-  mrb_state *mrb = unit->mrb;
-  const hf_program *program = unit->program;
+static bool attach_code(hf_image *image, mrb_irep **place, uint32_t *next) {
+  mrb_state *mrb = image->state->vm.mrb;
+  const hf_program *program = image->program;
   hf_irep *native = enlarge(mrb, *place);
   if (!native)
     return false;
-  const uint32_t index = unit->loaded_codes++;
-  unit->ireps[0][index] = native;
-  native->unit = unit;
-  native->code = (const hf_code *)(unit->table + program->codes) + index;
+  const uint32_t index = (*next)++;
+  image->ireps[index] = native;
+  native->code = hf_code_at(program, index);
+  native->unit = image->units[native->code->part];
   native->function = (hf_native)program->functions[2 * index];
   native->resume = (hf_native)program->functions[2 * index + 1];
   native->plain_argc =
@@ -68,21 +69,22 @@ static bool attach_code(hf_unit *unit, mrb_irep **place) {
   mrb_irep *irep = *place = &native->irep;
   if (!(irep->flags & MRB_ISEQ_NO_FREE))
     mrb_free(mrb, (void *)irep->iseq);
-  irep->iseq = program->bytecode + native->code->iseq;
+  irep->iseq = image->bytecode + native->code->iseq;
   irep->flags |= MRB_ISEQ_NO_FREE | HF_IREP_NATIVE;
   ++irep->refcnt;
   mrb_irep **children = (mrb_irep **)irep->reps;
   for (int i = 0; i < irep->rlen; ++i)
-    if (!attach_code(unit, &children[i]))
+    if (!attach_code(image, &children[i], next))
       return false;
   return true;
 }
 
-/* The unit keeps the result alive. Files must be read in order. */
-mrb_irep *hf_read_file(hf_unit *unit, uint32_t index) {
-  mrb_state *mrb = unit->mrb;
-  const hf_program *program = unit->program;
-  const hf_file *file = (const hf_file *)(unit->table + program->files) + index;
+/* The image keeps the result alive. A file must be read only once. */
+mrb_irep *hf_read_file(hf_image *image, uint32_t index) {
+  mrb_state *mrb = image->state->vm.mrb;
+  const hf_program *program = image->program;
+  const hf_file *file =
+      (const hf_file *)(program->table + program->files) + index;
   size_t length = 0;
   for (uint32_t i = 0, offset = file->parsed_names; i < file->parsed_count;
        ++i, offset += 2 + length) {
@@ -93,68 +95,18 @@ mrb_irep *hf_read_file(hf_unit *unit, uint32_t index) {
   mrb_irep *irep = mrb_read_irep(mrb, program->bytecode + file->bytecode);
   if (!irep)
     mrb_raise(mrb, E_SCRIPT_ERROR, "irep load error");
-  const bool is_attached = attach_code(unit, &irep);
+  uint32_t next = file->code;
+  const bool is_attached = attach_code(image, &irep, &next);
   mrb_irep_decref(mrb, irep);
   if (!is_attached)
     hf_raise_no_memory(mrb);
-  for (uint32_t i = 0; i < program->symbol_count; ++i)
-    hf_symbol(unit, i);
+  hf_find_symbols(image);
   return irep;
 }
 
-static void note_immediate_classes(hf_unit *unit) {
-  for (uintptr_t tag = 0; tag < HF_TAG_COUNT; ++tag) {
-    const mrb_value value = hf_value_with_tag(tag);
-    if (mrb_immediate_p(value) && !mrb_undef_p(value))
-      unit->immediate_classes[tag] = mrb_class(unit->mrb, value);
-  }
-}
-
-static size_t slot_caches_size(const hf_program *program) {
-  return sizeof(hf_slot_cache) * program->slot_count;
-}
-
-static void set_latest_unit(hf_state *state, hf_unit *unit) {
-  state->units = unit;
-  state->heap.counts_spared = unit && unit->program->counts_spared;
-}
-
-hf_unit *hf_add_unit(hf_state *state, const hf_program *program) {
-  mrb_state *mrb = state->vm.mrb;
-  const size_t before = slot_caches_size(program);
-  const size_t ireps = sizeof(hf_irep *) * program->code_count;
-  char *memory = mrb_calloc(mrb, 1, before + program->cache_size + ireps);
-  /* No table has a key of all ones. */
-  memset(memory, 0xff, before);
-  hf_unit *unit = (hf_unit *)(memory + before);
-  *unit =
-      (hf_unit){.mrb = mrb,
-                .state = state,
-                .program = program,
-                .table = program->table,
-                .bytecode = {program->bytecode},
-                .ireps = {(hf_irep **)hf_cache_at(unit, program->cache_size)},
-                .next = state->units};
-  const hf_unit *core = state->core.core_unit ? state->core.core_unit : unit;
-  unit->bytecode[1] = core->bytecode[0];
-  unit->ireps[1] = core->ireps[0];
-  note_immediate_classes(unit);
-  set_latest_unit(state, unit);
-  return unit;
-}
-
-/* It must be the state's latest, and no proc may still use it. */
-void hf_free_unit(hf_unit *unit) {
-  mrb_state *mrb = unit->mrb;
-  set_latest_unit(unit->state, unit->next);
-  for (uint32_t i = 0; i < unit->loaded_codes; ++i)
-    mrb_irep_decref(mrb, &unit->ireps[0][i]->irep);
-  mrb_free(mrb, (char *)unit - slot_caches_size(unit->program));
-}
-
-static mrb_value read_first_file(mrb_state *mrb, void *unit) {
+static mrb_value read_first_file(mrb_state *mrb, void *image) {
   (void)mrb;
-  hf_read_file(unit, 0);
+  hf_read_file(image, 0);
   return mrb_nil_value();
 }
 
@@ -169,23 +121,23 @@ static mrb_value run(mrb_state *mrb, const mrb_irep *irep) {
   return mrb_top_run(mrb, proc, mrb_top_self(mrb), 0);
 }
 
-/* Runs the files until one fails. A unit that cannot even start is freed. */
-mrb_value hf_run_files(hf_unit *unit) {
-  mrb_state *mrb = unit->mrb;
+/* Runs the files until one fails. An image that cannot even start is freed. */
+mrb_value hf_run_files(hf_image *image) {
+  mrb_state *mrb = image->state->vm.mrb;
   const int arena = mrb_gc_arena_save(mrb);
   mrb_bool failed;
-  mrb_value result = mrb_protect_error(mrb, read_first_file, unit, &failed);
+  mrb_value result = mrb_protect_error(mrb, read_first_file, image, &failed);
   if (failed) {
-    hf_free_unit(unit);
+    hf_free_image(image);
     mrb_exc_raise(mrb, result);
   }
-  result = run(mrb, &unit->ireps[0][0]->irep);
-  for (uint32_t i = 1; i < unit->program->file_count && !mrb->exc; ++i) {
+  result = run(mrb, &image->ireps[0]->irep);
+  for (uint32_t i = 1; i < image->program->file_count && !mrb->exc; ++i) {
     mrb_gc_arena_restore(mrb, arena);
     /* One file's captured variables get out of the way of the next file's. */
     if (mrb->c->ci == mrb->c->cibase)
       hf_detach_env(mrb, mrb->c->cibase);
-    result = run(mrb, hf_read_file(unit, i));
+    result = run(mrb, hf_read_file(image, i));
   }
   return result;
 }
