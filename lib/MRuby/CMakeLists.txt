@@ -20,6 +20,7 @@ add_holdfast_library(HoldfastMRuby
   Analysis/Inference.cpp
   Analysis/OpenFrames.cpp
   Analysis/Predictions.cpp
+  Analysis/Profile.cpp
   Analysis/Program.cpp
   Analysis/Suspensions.cpp
   SSA/Dominance.cpp

@@ -103,11 +103,40 @@ static Error write(ProgramEmitter &Emit, const Installation &Target,
                                Target.runtimeObjects());
 }
 
-static Error compile(const Program &Prog, const Installation &Target, Job Work,
+static Error readProfile(Profile &Seen, const std::string &Path) {
+  std::string Text;
+  Profile::Fit Fit;
+  if (Error E = readFile(Path).moveInto(Text))
+    return E;
+  if (Error E = Seen.read({Text, Path}).moveInto(Fit))
+    return E;
+  // An edit or two should not make every build complain.
+  const unsigned Tolerance = 10;
+  if (Fit.Changed * Tolerance > Fit.Found)
+    WithColor::warning(errs(), "mruby-aot")
+        << "the profile '" << Path << "' is stale: of the "
+        << Fit.Found + Fit.Changed << " methods and blocks that ran, "
+        << Fit.Changed << " have changed or gone; record it again\n";
+  return Error::success();
+}
+
+/// Reads the profiles, and lets them say which codes are worth compiling.
+static Error chooseCodes(Program &Prog, Profile &Seen, const Job &Work) {
+  for (const std::string &Path : Work.Profiles)
+    if (Error E = readProfile(Seen, Path))
+      return E;
+  DenseSet<const Code *> Cold = Seen.findColdCodes();
+  for (const Code &C : Prog.codes())
+    if (Seen.knows(C) || !Work.RecordsProfile.empty())
+      Prog.keepAsBytecode(C, Cold.contains(&C) || !Work.RecordsProfile.empty());
+  return Error::success();
+}
+
+static Error compile(const Program &Prog, const Classes &Model,
+                     const Profile &Seen, const Installation &Target, Job Work,
                      ModuleOptions Options) {
   const Library &Lib = Target.library();
-  Classes Model(Lib, Target.core(), Prog);
-  Predictions Predicted(Prog, Model, /*IsHosted=*/!Work.Entry.empty());
+  Predictions Predicted(Prog, Model, Seen, /*IsHosted=*/!Work.Entry.empty());
   Graphs All =
       buildGraphs(Prog, Predicted, Lib.VM,
                   {Work.Options.OptLevel != 0,
@@ -120,6 +149,7 @@ static Error compile(const Program &Prog, const Installation &Target, Job Work,
   Work.Options.Triple = Target.build().Target;
   Options.Entry = Work.Entry;
   Options.Stress = Work.Stress;
+  Options.ProfileFile = Work.RecordsProfile;
   Options.Splits = is_contained({OutputKind::Archive, OutputKind::Executable},
                                 getOutputKind(Work.Output));
   Options.Runtime = Target.inlineBitcode();
@@ -134,7 +164,10 @@ Error compileCore(const Installation &Target, StringRef Output) {
   Work.Output = Output;
   // This is done only once, so it can afford to check itself.
   Work.VerifiesSSA = true;
-  return compile(Target.core(), Target, Work, {"", "mruby", {""}});
+  const Program &Core = Target.core();
+  Classes Model(Target.library(), Core, Core);
+  return compile(Core, Model, Profile(Core, Model), Target, Work,
+                 {"", "mruby", {""}});
 }
 
 Error compile(const Installation &Target, const Job &Work) {
@@ -162,7 +195,11 @@ Error compile(const Installation &Target, const Job &Work) {
 
   Program Prog(std::move(Files), Target.library(),
                /*IsHosted=*/!Work.Entry.empty());
-  return compile(Prog, Target, Work, Options);
+  Classes Model(Target.library(), Target.core(), Prog);
+  Profile Seen(Prog, Model);
+  if (Error E = chooseCodes(Prog, Seen, Work))
+    return E;
+  return compile(Prog, Model, Seen, Target, Work, Options);
 }
 
 } // namespace holdfast::mruby

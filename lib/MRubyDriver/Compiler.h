@@ -23,6 +23,9 @@ struct Job {
   /// The stage after which to print the SSA; empty for the last.
   std::optional<std::string> PrintsSSA = {};
   CacheOptions Cache = {};
+  /// The file for the profile that the output records, or nothing.
+  std::string RecordsProfile = {};
+  std::vector<std::string> Profiles = {};
 };
 
 llvm::Error compile(const Installation &Target, const Job &Work);

@@ -61,6 +61,13 @@ struct CommandLine {
       cl::values(clEnumValN(HF_STRESS_GC, "gc", "Collect at every allocation"),
                  clEnumValN(HF_STRESS_EXITS, "exits",
                             "Leave to the VM at random guards"))};
+  cl::opt<std::string> ProfileGenerate{
+      "profile-generate", cl::ValueOptional, cl::value_desc("file"),
+      cl::cat(Category),
+      cl::desc("Make a program that adds a profile of each run to the file")};
+  cl::list<std::string> ProfileUse{
+      "profile-use", cl::value_desc("file"), cl::cat(Category),
+      cl::desc("Optimise for the runs in a profile; may be repeated")};
   cl::opt<bool> Remarks{"Rpass-missed",
                         cl::desc("Say which lines stay slow, and why"),
                         cl::cat(Category)};
@@ -146,6 +153,16 @@ Error run(const CommandLine &Flags, StringRef Prefix) {
   Work.VerifiesSSA = Flags.VerifySSA;
   if (Flags.PrintSSA.getNumOccurrences())
     Work.PrintsSSA = Flags.PrintSSA;
+  if (Flags.ProfileGenerate.getNumOccurrences())
+    Work.RecordsProfile = Flags.ProfileGenerate.empty()
+                              ? "holdfast.profile"
+                              : Flags.ProfileGenerate.getValue();
+  append_range(Work.Profiles, Flags.ProfileUse);
+  if (!Work.RecordsProfile.empty() && !Work.Profiles.empty())
+    return createStringError("--profile-generate and --profile-use are for two "
+                             "builds, one after the other");
+  if (Error E = checkOutputIsNoInput(Work.Output, Work.Profiles))
+    return E;
   if (Error E = chooseCache(Flags).moveInto(Work.Cache))
     return E;
   if (Error E = checkOutputIsNoInput(Work.Output, Work.Inputs))

@@ -133,7 +133,8 @@ int main(int Argc, char **Argv) {
   Files.push_back(OrExit(Target->read(Loaded.Rite)));
   Program Prog(std::move(Files), Lib, /*IsHosted=*/false);
   Classes Model(Lib, Target->core(), Prog);
-  Predictions Predicted(Prog, Model, /*IsHosted=*/false);
+  Profile Seen(Prog, Model);
+  Predictions Predicted(Prog, Model, Seen, /*IsHosted=*/false);
 
   for (const Fault &Each : Faults) {
     auto Graphs = buildGraphs(Prog, Predicted, Lib.VM, {});

@@ -39,9 +39,10 @@ const ClassInfo &ClassInfo::coreAncestor() const {
 /// class, a symbol or an irep.
 class BodyScanner {
 public:
-  BodyScanner(Classes &Model, const Code &Body, ClassInfo &Target)
+  BodyScanner(Classes &Model, const Code &Body, ClassInfo &Target,
+              bool IsConditional = false)
       : Model(Model), Body(Body), Target(Target),
-        Registers(Body.registerCount() + 1) {}
+        Registers(Body.registerCount() + 1), IsConditional(IsConditional) {}
   void scan();
 
 private:
@@ -49,6 +50,8 @@ private:
     ClassInfo *Class = nullptr;
     StringRef Symbol = {};
     const Code *Child = nullptr;
+    /// An Array's, as a call with many arguments has them.
+    std::vector<Known> Elements = {};
   };
 
   Known evaluate(const Instruction &I);
@@ -67,6 +70,8 @@ private:
   const Code &Body;
   ClassInfo &Target;
   std::vector<Known> Registers;
+  /// What is being scanned runs only under some condition.
+  bool IsConditional;
 };
 
 ClassInfo *BodyScanner::openClass(const Instruction &I) {
@@ -85,7 +90,11 @@ ClassInfo *BodyScanner::openClass(const Instruction &I) {
 /// Struct.new or Class.new.
 ClassInfo *BodyScanner::newClass(ClassInfo &Receiver, ArrayRef<Known> Arguments,
                                  const Code *Block) {
-  bool IsStruct = &Receiver == Model.core("Struct");
+  // A subclass of Struct makes classes too, unless it has members itself.
+  bool IsStruct = &Receiver.coreAncestor() == Model.core("Struct") &&
+                  !walkAncestors(Receiver, [](const ClassInfo &Above) {
+                    return !Above.Members.empty();
+                  });
   if (!IsStruct && &Receiver != Model.core("Class"))
     return nullptr;
   ClassInfo *Super = IsStruct ? &Receiver : Model.Object;
@@ -138,10 +147,15 @@ ClassInfo *BodyScanner::send(const Instruction &I) {
   StringRef Name = Body.Source.Symbols[I.B];
   bool ToSelf = I.Op == Opcode::SelfSend || I.Op == Opcode::SelfSendBlock;
   ClassInfo *Receiver = ToSelf ? &Target : Registers[I.A].Class;
-  if (!Receiver || Layout.Arguments == PackedCount)
+  if (!Receiver)
     return nullptr;
   ArrayRef<Known> Arguments =
-      ArrayRef(Registers).slice(I.A + 1, Layout.Arguments);
+      Layout.Arguments == PackedCount
+          ? ArrayRef(Registers[I.A + 1].Elements)
+          : ArrayRef(Registers).slice(I.A + 1, Layout.Arguments);
+
+  if (Name == "const_set" && Arguments.size() == 2 && Arguments[1].Class)
+    Receiver->Constants[Arguments[0].Symbol] = Arguments[1].Class;
   if (Name == "new")
     return newClass(*Receiver, Arguments,
                     Layout.HasBlock ? Registers[I.A + Layout.block()].Child
@@ -185,6 +199,13 @@ BodyScanner::Known BodyScanner::evaluate(const Instruction &I) {
   case Opcode::Method:
   case Opcode::Block:
     return {nullptr, {}, Body.Children[I.B]};
+  case Opcode::Array:
+    return {nullptr, {}, nullptr, ArrayRef(Registers).slice(I.A, I.B)};
+  case Opcode::ArrayPush: {
+    Known Longer = Registers[I.A];
+    append_range(Longer.Elements, ArrayRef(Registers).slice(I.A + 1, I.B));
+    return Longer;
+  }
   case Opcode::LoadSelf:
     return {self()};
   case Opcode::TargetClass:
@@ -201,6 +222,10 @@ BodyScanner::Known BodyScanner::evaluate(const Instruction &I) {
     if (First())
       Target.Constants[Symbols[I.B]] = First();
     return {};
+  case Opcode::SetScopedConstant:
+    if (ClassInfo *Scope = Registers[I.A + 1].Class; Scope && First())
+      Scope->Constants[Symbols[I.B]] = First();
+    return {};
   case Opcode::Class:
   case Opcode::Module:
     return {openClass(I)};
@@ -208,12 +233,18 @@ BodyScanner::Known BodyScanner::evaluate(const Instruction &I) {
     if (ClassInfo *Class = First()) {
       if (Class->Attached)
         Class->Outer = &Target;
-      BodyScanner(Model, *Body.Children[I.B], *Class).scan();
+      BodyScanner(Model, *Body.Children[I.B], *Class, IsConditional).scan();
     }
     return {};
   case Opcode::Define:
     if (const Code *Method = Registers[I.A + 1].Child; Method && First()) {
-      Model.define(*First(), Symbols[I.B], {MethodInfo::Ruby, First(), Method});
+      // It is probably there for a library that lacks the method.
+      const MethodInfo *Had = First()->lookup(Symbols[I.B]);
+      if (IsConditional && First()->IsCore && Had && Had->IsCore)
+        Model.DefinedDynamically.insert(Symbols[I.B]);
+      else
+        Model.define(*First(), Symbols[I.B],
+                     {MethodInfo::Ruby, First(), Method});
       Model.Owners[Method] = First();
     }
     return {nullptr, Symbols[I.B]};
@@ -227,7 +258,12 @@ BodyScanner::Known BodyScanner::evaluate(const Instruction &I) {
 
 void BodyScanner::scan() {
   Model.Owners[&Body] = &Target;
+  bool IsAllConditional = IsConditional;
+  uint32_t SkippedUpTo = 0;
   for (const Instruction &I : Body.Source.Instructions) {
+    if (I.isJump())
+      SkippedUpTo = std::max(SkippedUpTo, I.Target);
+    IsConditional = IsAllConditional || I.PC < SkippedUpTo;
     Known Result = evaluate(I);
     for (unsigned Register : getRegisterEffects(Body.Source, I).Writes)
       Registers[Register] = Result;

@@ -125,6 +125,11 @@ Prediction Inference::evaluateSend(const Instruction &I, Registers &R) {
   } else {
     C.Name = Current->Source.Symbols[I.B];
     Result = send(C);
+    // A power of two that is written out, and too large to be an Int.
+    const int64_t Widest = 62;
+    if ((C.Name == "<<" || C.Name == "**") && Result.Kinds == type::Int &&
+        (&I)[-1].loadsInteger() && (&I)[-1].loadedInteger() >= Widest)
+      Result.Kinds |= type::Object;
   }
   if (Layout.HasBlock && (&I)[-1].Op == Opcode::Block)
     Result.add(read(cellsOf(*Current->Children[(&I)[-1].B]).BreakResult));

@@ -351,6 +351,20 @@ Prediction Inference::evaluate(const Instruction &I, Registers &R) {
   }
 }
 
+/// What was seen replaces what is inferred, but for which containers and blocks
+/// those were.
+Prediction Inference::correct(Prediction Inferred, const Observation *Seen) {
+  if (!Seen)
+    return Inferred;
+  Prediction Result{Seen->Kinds, Seen->HasOthers};
+  for (AbstractObject *T : Inferred.Objects)
+    if (T->Kind & Seen->Kinds)
+      Result.add(Prediction::of(*T));
+  for (const ClassInfo *Class : Seen->Classes)
+    Result.add(Prediction::of(instance(*Class)));
+  return Result;
+}
+
 void Inference::interpret(const Code &C) {
   Current = &C;
   const BasicBlocks &Graph = C.blocks();
@@ -371,8 +385,11 @@ void Inference::interpret(const Code &C) {
   unsigned Parameters =
       C.Source.hasEnter() ? C.Source.signature().blockRegister() : 0;
   for (auto [Register, Value] : enumerate(Entries[0])) {
-    Value.add(Register <= Parameters ? read(Own.Parameters[Register])
-                                     : Prediction{type::Nil});
+    const Observation *Seen = Out.Seen.parameter(C, Register);
+    Value.add(Register <= Parameters
+                  ? correct(read(Own.Parameters[Register]), Seen)
+                  : Prediction{type::Nil});
+    Value.IsObserved = Seen;
     if (Register <= Parameters && Captured[Register])
       write(Own.Shared[Register], Value);
   }
@@ -390,7 +407,12 @@ void Inference::interpret(const Code &C) {
         Prediction Result = evaluate(I, R);
         if (Effects.Writes.empty() || I.Op == Opcode::Enter)
           continue;
-        Facts.Results[&I - C.Source.Instructions.data()].add(Result);
+        const Observation *Seen =
+            Effects.Writes.front() == I.A ? Out.Seen.result(C, I) : nullptr;
+        Result = correct(std::move(Result), Seen);
+        Prediction &Known = Facts.Results[&I - C.Source.Instructions.data()];
+        Known.add(Result);
+        Known.IsObserved = Seen;
         R[Effects.Writes.front()] = std::move(Result);
         for (unsigned Register : Effects.Writes)
           if (Captured[Register])

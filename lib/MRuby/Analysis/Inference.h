@@ -67,6 +67,7 @@ private:
                  const Prediction &Value);
   Prediction constant(const ClassInfo *Scope, llvm::StringRef Name);
   Prediction selfOf(const Code &C);
+  Prediction correct(Prediction Inferred, const Observation *Seen);
   void interpret(const Code &C);
   Prediction evaluate(const Instruction &I, Registers &R);
   Prediction evaluateLiteral(const Instruction &I, Registers &R);

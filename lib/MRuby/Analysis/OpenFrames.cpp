@@ -44,7 +44,8 @@ void findOpenFrames(std::deque<Code> &Codes, const Library &Lib,
     StringRef Name = C.Source.Symbols[I.B];
     // Native code cannot go on in a frame that these have seen, unless it is
     // open.
-    return Name == "eval" || Name == "binding" ||
+    return is_contained({"eval", "binding", "__method__", "local_variables"},
+                        Name) ||
            (!Own.contains(Name) && (IsHosted || Foreign.contains(Name)));
   };
   for (Code &C : Codes)

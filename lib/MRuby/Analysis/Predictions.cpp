@@ -33,8 +33,9 @@ bool Prediction::add(const Prediction &Other) {
 }
 
 Predictions::Predictions(const Program &Prog, const Classes &Model,
-                         bool IsHosted)
-    : Model(Model), IsHosted(IsHosted) {
+                         const Profile &Seen, bool IsHosted)
+    : Model(Model), Seen(Seen), IsHosted(IsHosted),
+      SkipsInitialize(Prog.mentions("allocate")) {
   UsesOtherNumbers =
       IsHosted || Prog.isCore() ||
       any_of(ArrayRef<StringRef>{"Time", "Rational", "Complex", "to_r", "to_c",
@@ -92,8 +93,12 @@ Dispatch Predictions::dispatch(const Prediction &Receiver,
   for (Type Left = Receiver.Kinds & ~type::Object; Left; Left &= Left - 1)
     Add(Model.core(type::className(Left))->lookup(Name));
   for (const AbstractObject *T : Receiver.Objects)
-    if (T->Class)
-      Add(T->Class->lookup(Name));
+    if (T->Class) {
+      const MethodInfo *Method = T->Class->lookup(Name),
+                       *Missing = T->Class->lookup("method_missing");
+      Add(Method);
+      Result.IsOpen |= !Method && Missing && !Missing->IsCore;
+    }
   if (Receiver.IsUnknown)
     for (const MethodInfo *Method : Model.named(Name))
       Add(Method);
@@ -133,7 +138,7 @@ bool Predictions::mayAddIvar(const Code &Storer, StringRef Ivar) const {
   while (Method->isClosure())
     Method = Method->Parent;
   const ClassInfo *Class = Model.ownerOf(*Method);
-  if (!Class || Initializers.contains(&Storer))
+  if (!Class || Initializers.contains(&Storer) || SkipsInitialize)
     return true;
   // A body runs once, but a block in it may run with any self.
   if (Method->Kind != Code::Method)
@@ -142,7 +147,8 @@ bool Predictions::mayAddIvar(const Code &Storer, StringRef Ivar) const {
 }
 
 bool Predictions::mayAddIvar(const ClassInfo &Owner, StringRef Ivar) const {
-  for (const ClassInfo *Class = &Owner; Class; Class = Class->Super)
+  for (const ClassInfo *Class = &Owner; Class && !SkipsInitialize;
+       Class = Class->Super)
     if (InitializedIvars.contains({Class, Ivar}))
       return false;
   // A class gains an ivar only once.

@@ -1,15 +1,16 @@
 //===- Predictions.h - What values a program is likely to have where ------===//
 //
-// Stands in for a profile. Values are followed through calls, variables and
-// containers over the whole program, merging all callers and all times. The
-// result need not be sound: compiled code guards whatever it assumes.
+// Adds to a profile, or stands in for one. Values are followed through calls,
+// variables and containers over the whole program, merging all callers and all
+// times. The result need not be sound: compiled code guards whatever it
+// assumes.
 //
 //===----------------------------------------------------------------------===//
 
 #ifndef HOLDFAST_MRUBY_ANALYSIS_PREDICTIONS_H
 #define HOLDFAST_MRUBY_ANALYSIS_PREDICTIONS_H
 
-#include "MRuby/Analysis/Classes.h"
+#include "MRuby/Analysis/Profile.h"
 #include "MRuby/Core/Type.h"
 #include "llvm/ADT/DenseSet.h"
 #include <map>
@@ -25,6 +26,8 @@ struct Prediction {
   bool IsUnknown = false;
   /// In order of creation.
   llvm::SmallVector<AbstractObject *, 2> Objects = {};
+  /// It comes from a profile.
+  bool IsObserved = false;
 
   static Prediction unknown() { return {type::None, true}; }
   static Prediction of(AbstractObject &T);
@@ -67,9 +70,11 @@ struct Dispatch {
 class Predictions {
 public:
   /// \p IsHosted says that unseen code may call the program's methods.
-  Predictions(const Program &Prog, const Classes &Model, bool IsHosted);
+  Predictions(const Program &Prog, const Classes &Model, const Profile &Seen,
+              bool IsHosted);
 
   const Classes &classes() const { return Model; }
+  const Profile &profile() const { return Seen; }
   /// The value that an instruction leaves in its first operand.
   const Prediction &result(const Code &C, const Instruction &I) const;
   /// A register at the start of a loop's header, or of the first block, where
@@ -99,8 +104,9 @@ private:
   void findInitializers(const Program &Prog);
 
   const Classes &Model;
+  const Profile &Seen;
   bool IsHosted;
-  bool UsesFloats = false, UsesOtherNumbers = false;
+  bool UsesFloats = false, UsesOtherNumbers = false, SkipsInitialize;
   std::deque<AbstractObject> Objects;
   llvm::DenseMap<const Code *, CodeFacts> Facts;
   std::map<const ClassInfo *, Prediction> ClassObjects;

@@ -111,6 +111,10 @@ public:
   /// The files with their stubs, one after another, and where each starts.
   llvm::StringRef bytecode() const { return Bytecode; }
   llvm::ArrayRef<uint32_t> fileOffsets() const { return FileOffsets; }
+  /// Overrules, for one of its codes, what the source suggests.
+  void keepAsBytecode(const Code &C, bool Keeps) {
+    Codes[C.Index].StaysBytecode = Keeps;
+  }
   /// Whether any irep has the symbol.
   bool mentions(llvm::StringRef Symbol) const { return Symbols.count(Symbol); }
 

@@ -118,6 +118,34 @@ void ControlFlow::closeLoop(Activation &A, unsigned Index) {
   B.jump(End, *Loop.Header.At);
 }
 
+/// A side that a profile never saw is left to the interpreter.
+State ControlFlow::branchAsProfiled(const Instruction &I, Node *Jumps) {
+  const uint64_t Enough = 50, Seldom = 200;
+  const Code &Body = B.body();
+  auto Count = [&](const Instruction &At) {
+    return B.Predicted.profile().count(Body, At).value_or(0);
+  };
+  // Either may also be reached in other ways, so these are upper bounds.
+  uint64_t Taken =
+               Count(Body.Source.Instructions[Body.Source.indexAt(I.Target)]),
+           Stayed = Count((&I)[1]);
+  if (Count(I) < Enough || Jumps->Ty != type::Bool)
+    return B.branch(Jumps);
+  bool LeavesLoop =
+      Body.blocks().loopDepth(I) >
+      std::min(Body.blocks().loopDepth((&I)[1]),
+               Body.blocks().block(Body.blocks().blockAt(I.Target)).LoopDepth);
+  if (LeavesLoop)
+    return B.branch(Jumps);
+  if (!Taken != !Stayed) {
+    Ops.guard(Taken ? Jumps : Ops.negate(Jumps), HF_EXIT_UNSEEN);
+    return B.branch(Ops.boolean(Taken));
+  }
+  return B.branch(Jumps, Taken < Count(I) / Seldom    ? Likelihood::Unlikely
+                         : Stayed < Count(I) / Seldom ? Likelihood::Likely
+                                                      : Likelihood::Even);
+}
+
 void ControlFlow::jumpIf(const Instruction &I, Node *Value) {
   Type Jumping = I.Op == Opcode::JumpIfNil    ? type::Nil
                  : I.Op == Opcode::JumpUnless ? type::Falsy
@@ -128,7 +156,7 @@ void ControlFlow::jumpIf(const Instruction &I, Node *Value) {
         !(Ty & Value->Ty & type::Bool))
       Ops.refine(Value, Ty);
   };
-  State Staying = B.branch(Ops.hasType(Value, Jumping));
+  State Staying = branchAsProfiled(I, Ops.hasType(Value, Jumping));
   Narrow(Jumping);
   goToPC(I.Target);
   B.follow(std::move(Staying));

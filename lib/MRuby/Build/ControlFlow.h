@@ -30,6 +30,7 @@ public:
   void leaveBlock(const Instruction &I, Node *Value);
 
 private:
+  State branchAsProfiled(const Instruction &I, Node *Jumps);
   void closeLoop(Activation &A, unsigned Index);
   bool isUnchanged(State &Header, Node *Before, Node *After,
                    unsigned Depth = 0);

@@ -62,6 +62,18 @@ unsigned GraphBuilder::loopDepth() const {
   return Depth;
 }
 
+std::optional<uint64_t> GraphBuilder::count() const {
+  const Activation &A = userActivation();
+  return Predicted.profile().count(*A.F.Body, *A.At);
+}
+
+bool GraphBuilder::gaveObject() const {
+  const Observation *Seen =
+      frame().Body ? Predicted.profile().result(body(), instruction())
+                   : nullptr;
+  return Seen && (Seen->Kinds & type::Object);
+}
+
 Point GraphBuilder::point() const {
   return {&frame(), frame().Body ? body().addressOf(Top->At->Next) : 0};
 }

@@ -71,6 +71,10 @@ public:
   const Activation &userActivation() const;
   /// Counts the loops of every frame.
   unsigned loopDepth() const;
+  /// How often the user's own instruction ran, if there is a profile of it.
+  std::optional<uint64_t> count() const;
+  /// Whether the profile saw the instruction give a large Integer or the like.
+  bool gaveObject() const;
   /// After the current instruction.
   Point point() const;
   /// Which methods the current instruction can reach by this name.

@@ -44,6 +44,18 @@ Node *predict(Node *Value, const Prediction &Hint) {
   return Value;
 }
 
+Prediction intersect(const Prediction &Trusted, const Prediction &Other) {
+  if (Other.IsUnknown || Trusted.IsUnknown)
+    return Other.IsUnknown || !Other.IsObserved ? Trusted : Other;
+  Prediction Both = Trusted;
+  Both.Kinds &= Other.Kinds;
+  erase_if(Both.Objects, [&](AbstractObject *Object) {
+    return Object->Kind ? !(Object->Kind & Both.Kinds)
+                        : !is_contained(Other.Objects, Object);
+  });
+  return Both.empty() || !Other.IsObserved ? Trusted : Both;
+}
+
 const Prediction *elementHint(Graph &G, const Node *Container) {
   Prediction Of = hint(Container);
   if (!Container->Hint || Container->Hint->IsUnknown || Of.Objects.empty())

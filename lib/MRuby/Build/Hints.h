@@ -17,6 +17,8 @@ inline Type guessUnlessNil(const Node *Value) {
 }
 /// Gives \p Value the hint, unless it has a better one, and returns it.
 Node *predict(Node *Value, const Prediction &Hint);
+/// What both allow, or else \p Trusted.
+Prediction intersect(const Prediction &Trusted, const Prediction &Other);
 /// What the analysis has for a container's elements, if anything.
 const Prediction *elementHint(Graph &G, const Node *Container);
 

@@ -59,7 +59,7 @@ unsigned Inliner::place(const Call &C, const Code &Callee, unsigned First,
   B.state().Slots.resize(C.Base);
   for (auto [Register, Value] : enumerate(Registers))
     B.state().Slots.push_back(
-        predict(Value, B.Predicted.atBlock(Callee, 0, Register)));
+        Ops.expect(Value, B.Predicted.atBlock(Callee, 0, Register)));
   return Front - std::min(Front, Sig.Required);
 }
 

@@ -91,6 +91,35 @@ Node *Literals::makeArray(ArrayRef<Node *> Elements) {
   return Objects.make(type::Array, std::move(Array));
 }
 
+/// That of the literals that an Array comes from, if it seems never to change.
+static std::optional<unsigned> predictLength(const Node *Array) {
+  Prediction Hint = hint(Array);
+  if (Hint.IsUnknown || Hint.Kinds != type::Array || Hint.Objects.empty())
+    return std::nullopt;
+  size_t Length = Hint.Objects.front()->Positions.size();
+  bool IsFixed = all_of(Hint.Objects, [&](const AbstractObject *Each) {
+    return Each->Positions.size() == Length && Each->Stored.Value.empty();
+  });
+  return Length && IsFixed ? std::optional<unsigned>(Length) : std::nullopt;
+}
+
+Node *Literals::copyTuple(Node *Array, unsigned Length) {
+  Array = Ops.guardType(Array, type::Array);
+  Ops.guard(Arithmetic(Ops).compareInts(
+                Comparison::Equal, Ops.arrayLength(Array), Ops.integer(Length)),
+            HF_EXIT_TYPE);
+  Prediction Hint = hint(Array);
+  SmallVector<Node *> Elements;
+  for (unsigned Index : seq(Length)) {
+    Prediction &Element = B.G.Hints.emplace_back();
+    for (const AbstractObject *Each : Hint.Objects)
+      Element.add(Each->Positions[Index].Value);
+    Elements.push_back(
+        predict(Ops.arrayGet(Array, Ops.integer(Index)), Element));
+  }
+  return makeArray(Elements);
+}
+
 Node *Literals::concatArrays(Node *Left, Node *Right) {
   const VirtualObject *Front = Ops.findVirtual(Left, HF_VIRTUAL_ARRAY);
   const VirtualObject *Back = Ops.findVirtual(Right, HF_VIRTUAL_ARRAY);
@@ -102,6 +131,9 @@ Node *Literals::concatArrays(Node *Left, Node *Right) {
   }
   if (Back && Back->Fields.empty())
     return Left;
+  if (std::optional<unsigned> Length = predictLength(Right);
+      Length && !Back && B.isReachable() && (Front || Left->is(type::Nil)))
+    return concatArrays(Left, copyTuple(Right, *Length));
   if (Left->is(type::Nil))
     return Runtime.operate(HF_OP_SPLAT, type::Array, Right);
   return Runtime.operate(HF_OP_ARRAY_CONCAT, type::Array,
@@ -136,7 +168,14 @@ Node *Literals::makeRange(function_ref<Node *(unsigned)> End,
     Prediction Hint = hint(End(Which));
     return !Hint.IsUnknown && (Hint.Kinds & type::NotNil) == type::Int;
   };
-  if (!IsInt(0) || !IsInt(1))
+  // An end of which nothing is known is probably like the other.
+  auto MayBeInt = [&](unsigned Which) {
+    Prediction Hint = hint(End(Which));
+    return Hint.IsUnknown &&
+           type::isSubset(Hint.Kinds & type::NotNil, type::Int) &&
+           Hint.Objects.empty();
+  };
+  if (!(IsInt(0) && (IsInt(1) || MayBeInt(1))))
     return Runtime.operate(HF_OP_RANGE, type::Range,
                            {End(0), End(1), Ops.boolean(ExcludesEnd)});
   VirtualObject Range{nullptr, HF_VIRTUAL_RANGE};

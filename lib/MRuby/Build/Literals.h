@@ -29,6 +29,8 @@ public:
   Node *makeRange(llvm::function_ref<Node *(unsigned)> End, bool ExcludesEnd);
 
 private:
+  Node *copyTuple(Node *Array, unsigned Length);
+
   GraphBuilder &B;
   Operations &Ops;
   VirtualObjects &Objects;

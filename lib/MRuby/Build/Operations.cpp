@@ -50,6 +50,24 @@ Node *Operations::refine(Node *Value, Type Ty) {
   return Refined;
 }
 
+/// What a profile saw here may not hold where else the value is used, so it
+/// goes on a node of its own.
+Node *Operations::expect(Node *Value, const Prediction &Here) {
+  if (!Here.IsObserved || !Value->Hint || Value->floats() ||
+      (has_single_bit(Value->Ty) && Value->Ty != type::Object))
+    return predict(Value, Here);
+  Prediction Had = hint(Value), Sharper = intersect(Here, Had);
+  auto CountClasses = [](const Prediction &P) {
+    return count_if(P.Objects, [](AbstractObject *T) { return T->Class; });
+  };
+  if (Had.Kinds == Sharper.Kinds && Had.IsUnknown == Sharper.IsUnknown &&
+      CountClasses(Had) == CountClasses(Sharper))
+    return Value;
+  Node *Narrowed = add(Op::Refine, Value->Ty, Value);
+  Narrowed->Hint = &B.G.Hints.emplace_back(std::move(Sharper));
+  return Narrowed;
+}
+
 Node *Operations::guardType(Node *Value, Type Ty) {
   guard(hasType(Value, Ty), HF_EXIT_TYPE);
   return refine(Value, Ty);

@@ -67,6 +67,8 @@ public:
   /// Notes, for the rest of this path, that a value has been found to have a
   /// type.
   Node *refine(Node *Value, Type Ty);
+  /// The value, with what is predicted of it at one place.
+  Node *expect(Node *Value, const Prediction &Here);
   /// Exits unless the value has the type, and refines it.
   Node *guardType(Node *Value, Type Ty);
   void guardNotFrozen(Node *Object) {

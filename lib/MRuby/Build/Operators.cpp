@@ -68,6 +68,9 @@ void Operators::tryNumbers(Attempts &Ways, Opcode Operator, unsigned Base) {
        Right = guess(B.slot(Base + 1)) & type::Number;
   if (!Left || !Right)
     return;
+  // It would overflow, and exit.
+  if (B.gaveObject() && (Left & Right & type::Int) && Base < B.frame().end())
+    return Ways.doubt();
   bool FloatIsKnown =
       (hint(B.slot(Base)).Kinds | hint(B.slot(Base + 1)).Kinds) & type::Float;
   bool TriesFloats = ((Left | Right) & type::Float) &&

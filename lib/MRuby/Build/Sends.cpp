@@ -41,8 +41,7 @@ void Sends::send(const Call &C) {
   if (Reached.Methods.empty() && tryIterator(C))
     return;
   bool IsPolymorphic = Reached.Methods.size() > 1 && !IsUnique;
-  if (IsPolymorphic && !Reached.IsOpen && Inlines &&
-      callOneOf(C, Reached.Methods))
+  if (IsPolymorphic && Inlines && callOneOf(C, Reached))
     return;
   if (!IsUnique || !Inlines ||
       Reached.Methods.front()->Kind == MethodInfo::Function) {
@@ -138,50 +137,32 @@ void Sends::callMethod(Attempts &Ways, const Call &C,
   Ways.succeed(C.Base);
 }
 
-/// How many classes, from \p Class down, have \p Method by that name.
-static unsigned countInheritors(const ClassInfo &Class, StringRef Name,
-                                const MethodInfo &Method) {
-  if (Class.lookup(Name) != &Method)
-    return 0;
-  unsigned Count = 1;
-  for (const ClassInfo *Heir : Class.Heirs)
-    Count += countInheritors(*Heir, Name, Method);
-  return Count;
-}
-
-/// Whether a guard's cache can hold all the receivers that have the method.
-static bool fitsCache(const Prediction &Receiver, StringRef Name,
-                      const MethodInfo &Method) {
-  // A class that others inherit from is usually abstract.
-  if (Receiver.IsUnknown)
-    return countInheritors(*Method.Owner, Name, Method) <= HF_WAYS + 1;
-  return count_if(Receiver.Objects, [&](const AbstractObject *Object) {
-           return Object->Class && Object->Class->lookup(Name) == &Method;
-         }) <= HF_WAYS;
-}
-
 /// Branches on which of a few methods the receiver has. Returns false, having
 /// done nothing, if a send is likely to be faster.
-bool Sends::callOneOf(const Call &C, ArrayRef<const MethodInfo *> Methods) {
-  const size_t MostMethods = 8;
-  Prediction Receiver = hint(B.slot(C.Base));
+bool Sends::callOneOf(const Call &C, const Dispatch &Reached) {
+  // Each that a receiver does not have delays the send that follows.
+  const size_t MostMethods = Reached.IsOpen ? 4 : 8;
+  SmallVector<const MethodInfo *> Methods;
+  for (const MethodInfo *Method : Reached.Methods)
+    if (none_of(Methods,
+                [&](auto *Other) { return areAlike({Other, Method}); }))
+      Methods.push_back(Method);
   if (Methods.size() > MostMethods || B.isCold() || B.Context.IsFallback ||
       !B.slot(C.block())->is(type::Nil) || B.slot(C.Base)->isVirtual() ||
       !all_of(Methods, [&](const MethodInfo *Method) {
-        return !Method->Owner->IsModule && canCall(C, *Method) &&
-               fitsCache(Receiver, C.Name, *Method);
+        return !Method->Owner->IsModule && canCall(C, *Method);
       }))
     return false;
 
   Arithmetic Math(Ops);
-  Attempts Ways(Ops, /*IsCertain=*/true);
+  Attempts Ways(Ops, !Reached.IsOpen);
   Node *Class = receiverClass(Ways, C);
   SmallVector<const MethodGuard *> Guards;
   for (const MethodInfo *Method : Methods)
     Guards.push_back(&Checks.expect(C, *Method));
   Node *Which = Ops.add(Op::ChooseMethod, type::Int, Class,
                         payload::Guards(ArrayRef(Guards).copy(B.G.Lists)));
-  Ops.guard(
+  Ways.require(
       Math.compareInts(Comparison::Less, Which, Ops.integer(Methods.size())),
       HF_EXIT_METHOD);
   for (auto [Index, Method] : enumerate(Methods)) {
@@ -203,7 +184,7 @@ bool Sends::callOneOf(const Call &C, ArrayRef<const MethodInfo *> Methods) {
     Ways.succeed(C.Base);
     B.follow(std::move(Others));
   }
-  Ways.finish([] {});
+  Ways.finish([&] { Real.send(C); });
   return true;
 }
 

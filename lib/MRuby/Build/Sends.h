@@ -23,7 +23,7 @@ private:
   Node *receiverClass(Attempts &Ways, const Call &C);
   bool canCall(const Call &C, const MethodInfo &Method);
   void callMethod(Attempts &Ways, const Call &C, const MethodInfo &Method);
-  bool callOneOf(const Call &C, llvm::ArrayRef<const MethodInfo *> Methods);
+  bool callOneOf(const Call &C, const Dispatch &Reached);
   void callAdmitted(const Call &C, const MethodInfo &Method,
                     const MethodGuard &Guard, bool Inlines);
   Node *access(const Call &C, const MethodInfo &Accessor);

@@ -197,7 +197,7 @@ void Translator::translate(const Instruction &I) {
       return;
   }
   if (B.isReachable())
-    Vars.write(I.A, predict(B.slot(Result), B.Predicted.result(Body, I)));
+    Vars.write(I.A, Ops.expect(B.slot(Result), B.Predicted.result(Body, I)));
 }
 
 /// The rest, and the targets after it, of a multiple assignment.

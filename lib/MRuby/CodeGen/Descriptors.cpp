@@ -55,8 +55,13 @@ uint32_t Descriptors::allocateCache(size_t Size) {
   return std::exchange(CacheSize, CacheSize + alignTo(Size, sizeof(void *)));
 }
 
-int32_t Descriptors::slotCache(StringRef Name) {
-  int32_t &Offset = Slots[Name];
+/// Objects of different classes would take turns in one cache.
+int32_t Descriptors::slotCache(const Node &Address) {
+  const Prediction *Hint =
+      Address.Inputs.empty() ? nullptr : Address.Inputs[0]->Hint;
+  int32_t &Offset = Slots[{Address.name(), Hint && Hint->Objects.size() == 1
+                                               ? Hint->Objects[0]->Class
+                                               : nullptr}];
   if (!Offset)
     Offset = -int32_t(++SlotCount * sizeof(hf_slot_cache));
   return Offset;

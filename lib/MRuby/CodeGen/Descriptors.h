@@ -66,8 +66,9 @@ public:
   uint32_t guardCache(const MethodGuard *Guard) const {
     return Guards.lookup(Guard);
   }
-  /// The offset, which is negative, of the function's hf_slot_cache for a name.
-  int32_t slotCache(llvm::StringRef Name);
+  /// The offset, which is negative, of the function's hf_slot_cache for a
+  /// variable.
+  int32_t slotCache(const Node &Address);
   /// The offset in the unit of the hf_link for one of the program's codes.
   uint32_t link(const Code &C);
   ExitDescriptor addExit(const FrameState &State, const Boxing &Values);
@@ -102,7 +103,7 @@ private:
   std::map<CheckKey, CachedSite> PartChecks, FunctionChecks;
   std::map<std::tuple<const void *, bool, llvm::StringRef>, CachedSite>
       Constants;
-  llvm::StringMap<int32_t> Slots;
+  std::map<std::pair<llvm::StringRef, const ClassInfo *>, int32_t> Slots;
 };
 
 } // namespace holdfast::mruby

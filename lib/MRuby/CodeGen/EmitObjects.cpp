@@ -143,7 +143,7 @@ Value *Emitter::variableAddress(const Node &N, Value *Holder, Value *Table) {
   return promiseBytes(
       Calls.ask("holdfast_variable",
                 {Unit, B.getInt32(Tables.symbolIndex(N.name())),
-                 B.offset(Unit, Tables.slotCache(N.name())), Holder, Table},
+                 B.offset(Unit, Tables.slotCache(N)), Holder, Table},
                 Region::Tables),
       Memory.ValueSize);
 }

@@ -16,6 +16,8 @@ struct ModuleOptions {
   std::vector<std::string> ParsedNames;
   /// hf_stress bits.
   uint32_t Stress = 0;
+  /// The file for the profile that it records, or nothing.
+  std::string ProfileFile = {};
   /// Allows a module for each of several parts.
   bool Splits = false;
   /// The bitcode of what is declared and inlined of the runtime.

@@ -1,5 +1,6 @@
 //===- ProgramData.cpp - A program's tables and its entry point -----------===//
 
+#include "MRuby/Analysis/Profile.h"
 #include "MRuby/CodeGen/Modules.h"
 #include "llvm/Support/Endian.h"
 
@@ -83,6 +84,14 @@ void ProgramEmitter::describeFiles(WordTable &Table, NameTable &Names) const {
   }
 }
 
+static std::string namesInProfile(const Program &Prog, const Classes &Model,
+                                  StringRef File) {
+  std::string Names = File.str();
+  for (const Code &C : Prog.codes())
+    Names += '\0' + nameInProfile(C, Model);
+  return Names;
+}
+
 /// `int main(int, char **)`, or `mrb_value NAME(mrb_state *)`.
 void ProgramEmitter::addEntryPoint(Module &M, Constant *Descriptor) const {
   CodeBuilder B(M, Lib.Memory);
@@ -125,15 +134,19 @@ void ProgramEmitter::addData(Module &M) {
   Constant *AllParts = Define("parts", partTable(M, Names));
   Constant *Descriptor = Define(
       "program",
-      record({Text("bytecode", Prog.bytecode()),
-              Define("table", ConstantDataArray::get(
-                                  M.getContext(), ArrayRef<uint32_t>(Table))),
-              AllParts, Text("names", Names.Bytes),
-              Define("functions", functionTable(M)),
-              Symbols.data(M, "program", /*OfCore=*/true),
-              Text("script", Options.Script),
-              Text("runtime", Options.RuntimeName)},
-             Numbers));
+      record(
+          {Text("bytecode", Prog.bytecode()),
+           Define("table", ConstantDataArray::get(M.getContext(),
+                                                  ArrayRef<uint32_t>(Table))),
+           AllParts, Text("names", Names.Bytes),
+           Define("functions", functionTable(M)),
+           Symbols.data(M, "program", /*OfCore=*/true),
+           Text("script", Options.Script), Text("runtime", Options.RuntimeName),
+           Options.ProfileFile.empty()
+               ? Constant::getNullValue(PointerType::getUnqual(M.getContext()))
+               : Text("profile",
+                      namesInProfile(Prog, Model, Options.ProfileFile))},
+          Numbers));
   if (!Prog.isCore())
     addEntryPoint(M, Descriptor);
 }

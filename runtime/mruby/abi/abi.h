@@ -39,6 +39,8 @@ enum {
   HF_STACK_MARGIN = 8,
   /* The objects in which the VM's Class#new packs its arguments. */
   HF_SPARED_BY_NEW = 3,
+  /* Of the format in docs/profiles.md. */
+  HF_PROFILE_VERSION = 1,
 };
 
 /* A place in the bytecode of a native function or of a frame inlined in it. */
@@ -309,8 +311,10 @@ typedef struct hf_program {
   /* For each code, its native function and the one that resumes it. */
   void *const *functions;
   const struct hf_program *core;
-  const char *script;     /* $0 */
-  const char *runtime;    /* Names the very runtime that it needs. */
+  const char *script;  /* $0 */
+  const char *runtime; /* Names the very runtime that it needs. */
+  /* Null unless it records a profile. profile/write.c says what it holds. */
+  const char *profile;
   uint32_t configuration; /* Of the mruby that it was compiled for. */
   uint32_t stress;
   uint32_t counts_spared; /* It may hold objects whose size is not known. */

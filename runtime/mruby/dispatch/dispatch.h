@@ -67,6 +67,7 @@ typedef struct hf_dispatch_state {
   hf_pending pending;
   size_t stack_budget; /* The bytes of C stack that native code may take. */
   struct hf_statistics *statistics; /* Null unless they were asked for. */
+  struct hf_recorder *recorder;     /* The same for a profile. */
   hf_target yield;                  /* For HF_LOOKUP_YIELD. */
   /* What a C function is given in the place of a block, and that block. */
   struct RProc lent_proc;

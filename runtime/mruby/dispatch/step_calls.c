@@ -152,25 +152,19 @@ static uint32_t signature_at(const mrb_code *enter) {
   return (uint32_t)enter[1] << 16 | hf_short_at(enter + 2);
 }
 
-static int count_positional(uint32_t signature) {
-  return MRB_ASPEC_REQ(signature) + MRB_ASPEC_OPT(signature) +
-         MRB_ASPEC_REST(signature) + MRB_ASPEC_POST(signature);
-}
-
 DEFINE_STEP(enter) {
   enum { JUMP_SIZE = 3 };
   const uint32_t signature = signature_at(pc);
   /* A `redo` comes here again. */
-  LEAVE_TO_VM_UNLESS(ci->pc == pc && count_positional(signature) < HF_PACKED);
+  LEAVE_TO_VM_UNLESS(ci->pc == pc &&
+                     hf_count_positional(signature) < HF_PACKED);
   int optionals = 0;
   if (!hf_is_plain(signature) ||
       hf_argc_of(ci) != (int)MRB_ASPEC_REQ(signature))
     optionals =
         hf_arrange_arguments(state, signature, MRB_PROC_STRICT_P(ci->proc));
   LEAVE_TO_VM_UNLESS(optionals >= 0);
-  const bool has_keywords =
-      MRB_ASPEC_KEY(signature) || MRB_ASPEC_KDICT(signature);
-  for (int i = count_positional(signature) + has_keywords + 2;
+  for (int i = hf_block_parameter(signature) + 1;
        i < ci->proc->body.irep->nlocals; ++i)
     r[i] = mrb_nil_value();
   ci->pc = pc + 4;
@@ -179,7 +173,7 @@ DEFINE_STEP(enter) {
 
 static mrb_value keywords_of(const mrb_callinfo *ci) {
   return ci
-      ->stack[count_positional(signature_at(ci->proc->body.irep->iseq)) + 1];
+      ->stack[hf_count_positional(signature_at(ci->proc->body.irep->iseq)) + 1];
 }
 
 static mrb_value find_keyword(hf_dispatch_state *state, const mrb_callinfo *ci,

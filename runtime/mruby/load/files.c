@@ -62,6 +62,7 @@ static bool attach_code(hf_image *image, mrb_irep **place, uint32_t *next) {
   native->plain_argc =
       native->function ? plain_argc(native->code->signature) : -1;
   native->failures = native->turns_to_wait = 0;
+  native->recording = NULL;
   native->placeholder = (struct RProc){
       .tt = MRB_TT_PROC, .HF_COLOUR = MRB_GC_RED, .body.irep = &native->irep};
 

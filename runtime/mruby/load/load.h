@@ -3,7 +3,7 @@
 #ifndef HOLDFAST_RUNTIME_MRUBY_LOAD_LOAD_H
 #define HOLDFAST_RUNTIME_MRUBY_LOAD_LOAD_H
 
-#include "dispatch/dispatch.h"
+#include "profile/profile.h"
 
 #include <mruby/data.h>
 
@@ -40,6 +40,7 @@ typedef struct hf_state {
 
 /* state.c */
 hf_image *hf_new_image(mrb_state *mrb, const hf_program *program);
+void hf_write_profiles(hf_state *state);
 hf_state *hf_state_of(mrb_state *mrb);
 
 /* images.c */

@@ -43,11 +43,21 @@ typedef struct {
   hf_pool *pool;
 } start;
 
+/* Kernel#exit may end the process without closing the state. */
+static hf_state *recording_state;
+
+static void write_profile_at_exit(void) {
+  if (recording_state)
+    hf_write_profiles(recording_state);
+}
+
 static mrb_value run_program(mrb_state *mrb, void *data) {
   const start *plan = data;
   hf_image *image = hf_new_image(mrb, plan->program);
   hf_watch_pool(&image->state->heap, plan->pool);
   image->state->dispatch.stack_budget = stack_budget();
+  if (plan->program->profile && !atexit(write_profile_at_exit))
+    recording_state = image->state;
   return hf_run_files(image);
 }
 
@@ -72,5 +82,6 @@ int holdfast_main(int argc, char **argv, const hf_program *program) {
   }
   hf_watch_pool(NULL, plan.pool);
   mrb_close(mrb);
+  recording_state = NULL;
   return status;
 }

@@ -5,9 +5,16 @@
 
 #include <mruby/gc.h>
 
+void hf_write_profiles(hf_state *state) {
+  for (const hf_image *image = state->images; image; image = image->next)
+    hf_write_profile(image->program, image->ireps);
+}
+
 static void free_state(mrb_state *mrb, void *data) {
   hf_state *state = data;
   hf_report_statistics(&state->dispatch);
+  hf_write_profiles(state);
+  hf_stop_recording(&state->dispatch);
   hf_free_targets(&state->lookup);
   hf_spend_reserve(&state->heap);
   while (state->images)
@@ -201,5 +208,7 @@ hf_image *hf_new_image(mrb_state *mrb, const hf_program *program) {
   mrb_gc_arena_restore(mrb, arena);
   hf_keep_reserve(&state->heap);
   hf_start_stress(&state->heap, program->stress);
+  if (program->profile)
+    hf_start_recording(&state->dispatch);
   return hf_add_image(state, program);
 }

@@ -99,6 +99,17 @@ static inline bool hf_is_plain(mrb_aspec signature) {
   return !(signature & ~(MRB_ARGS_REQ(~0) | MRB_ARGS_BLOCK()));
 }
 
+static inline int hf_count_positional(mrb_aspec signature) {
+  return hf_least_arguments(signature) +
+         (int)(MRB_ASPEC_OPT(signature) + MRB_ASPEC_REST(signature));
+}
+
+/* The register in which OP_ENTER leaves the block. */
+static inline int hf_block_parameter(mrb_aspec signature) {
+  return hf_count_positional(signature) + 1 +
+         (MRB_ASPEC_KEY(signature) || MRB_ASPEC_KDICT(signature));
+}
+
 /* The same method with another C function, which must have had one. */
 static inline mrb_method_t hf_with_function(mrb_method_t method,
                                             mrb_func_t function) {

@@ -40,6 +40,7 @@ typedef struct hf_irep {
   /* The guards of its loops that have failed, and the turns that the
    * interpreter should take before it tries them again. */
   uint32_t failures, turns_to_wait;
+  struct hf_recording *recording; /* For a profile. */
   /* Stands in the callinfo of an inlined block, for backtraces, or for a method
    * whose own proc is read-only. */
   struct RProc placeholder;

@@ -27,6 +27,7 @@ SmallVector<const CoreMethod *, 2> Intrinsics::findCandidates(const Call &C) {
        Argument = guessUnlessNil(B.slot(C.Base + 1));
   auto Fits = [&](const CoreMethod &Row) {
     return Row.Inline && Row.Takes.size() == C.Count &&
+           !(Row.Builtin == HF_BUILTIN_INTEGER_LEFT && B.gaveObject()) &&
            (Row.receiver() & Likely) &&
            (!C.Count || Row.Takes[0] == type::Any ||
             (Row.Takes[0] & Argument)) &&
@@ -125,7 +126,9 @@ bool Intrinsics::matchCase(const Call &C) {
                   all_of(Hint.Objects, [](const AbstractObject *Object) {
                     return Object->Class && Object->Class->Attached;
                   });
-  bool IsAtom = type::isSubset(Kind, type::Atom);
+  // A constant that was made by const_set is most often a Symbol.
+  bool IsAtom =
+      type::isSubset(Kind, type::Atom) || (Hint.IsUnknown && Kind == type::Any);
   if (!IsModule && !IsAtom && Kind != type::Int &&
       !Ops.findVirtual(Pattern, HF_VIRTUAL_STRING))
     return false;
@@ -133,7 +136,7 @@ bool Intrinsics::matchCase(const Call &C) {
   if (!Reached.isAllCore())
     return false;
 
-  Attempts Ways(Ops, !Reached.IsOpen &&
+  Attempts Ways(Ops, !Reached.IsOpen && !Hint.IsUnknown &&
                          (Kind != type::Int ||
                           !(guess(Value) & (type::Float | type::Heap))));
   auto Check = [&](hf_expectation Expect) {
