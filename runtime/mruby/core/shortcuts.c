@@ -54,7 +54,7 @@ static bool copies_with(hf_core_state *state, struct RClass *class_,
 
 /* mruby shares the contents of a longer String or Array. */
 DEFINE_SHORTCUT(duplicate) {
-  enum { SHORT_STRING = 64, SHORT_ARRAY = 64 };
+  enum { SHORT_STRING = 64, SHORT_ARRAY = 20 };
   const mrb_state *mrb = state->vm.mrb;
   struct RClass *class_ = hf_class_of(state->core_unit, self);
   if (HF_CHARACTERS_ARE_BYTES && class_ == mrb->string_class &&

@@ -35,9 +35,14 @@ VALUES = {
              "Table.new"],
     "range": ["(1..5)", "(1...3)", "(3..3)", "(5..1)", "(1..)", "(1.0..3.5)",
               "(0..2**53)"],
+    "slice": ["(1..2)", "(0...0)", "(1..-1)", "(-2..)", "(..1)", "(3..1)",
+              "(3..9)", "(4..9)", "(-9..1)", "(1...-1)", "(2..25)",
+              "(1.0..2.0)", "(0..4611686018427387903)"],
+    "variable": [":@a", ":@b", '"@a"', ":a", ":@@a"],
     "module": ["Integer", "String", "Array", "Hash", "Float", "Comparable",
                "Text", "Twin", "Object", "Text.singleton_class"],
-    "object": ["Plain.new", "Plain.new.extend(Comparable)", "Plain"],
+    "object": ["Plain.new", "Plain.new.extend(Comparable)", "Plain",
+               "Plain.new.freeze"],
     "nil": ["nil"],
     "math": ["Math"],
     "any": ["3", "2.5", "3.0", "nil", "false", ":a", '"abc"',
@@ -51,21 +56,27 @@ SHAPES = {
     "SEND INSTANCE_EVAL METHOD_MISSING BLOCK_GIVEN GLOBAL_VARIABLES "
     "CLASS_EVAL REMOVE_METHOD ALLOCATE INSTANCE_NEW STRUCT_INITIALIZE "
     "METHOD_CALL FIBER_RESUME FIBER_YIELD HASH_DEFAULT ARRAY_COPY STRING_COPY "
-    "SYMBOL_COMPARE": [],
-    "NOT IS_NIL CLASS": ["any"],
+    "SYMBOL_COMPARE RESPOND_TO_MISSING PUBLIC_SEND METHOD_BIND_CALL OBJECT_ID "
+    "OBJECT_HASH UPDATE_HASH": [],
+    "NOT IS_NIL CLASS FREEZE IS_FROZEN": ["any"],
+    "GET_IVAR": ["object variable", "int variable"],
+    "SET_IVAR": ["object variable nil"],
     "INITIALIZE": ["object"],
     "SAME": ["object any"],
     "CASE_EQUAL": ["symbol symbol", "int int"],
-    "IS_A": ["any module", "string module"],
+    "IS_A INSTANCE_OF": ["any module", "string module"],
     "DUP": ["array", "string"],
     "RESPOND_TO": ["array symbol"],
     "NIL_IS_NIL": ["nil"],
     "MODULE_CASE_EQUAL": ["module any"],
     "TO_INT INTEGER_INVERT INTEGER_TO_I INTEGER_TO_F INTEGER_TO_S INTEGER_CHR "
-    "INTEGER_INFINITE": ["int"],
+    "INTEGER_INFINITE INTEGER_EVEN INTEGER_ODD INTEGER_FLOOR "
+    "INTEGER_HASH": ["int"],
+    "NUMBER_EQL": ["int int", "float float"],
     "INTEGER_EQUAL INTEGER_COMPARE INTEGER_MODULO INTEGER_AND INTEGER_OR "
-    "INTEGER_XOR": ["int int"],
+    "INTEGER_XOR INTEGER_ADD": ["int int"],
     "INTEGER_LEFT INTEGER_RIGHT INTEGER_POWER": ["int small"],
+    "INTEGER_MULTIPLY": ["int int", "int float"],
     "INTEGER_STEP_COUNTER": ["small small small"],
     "FLOAT_COMPARE FLOAT_POWER": ["float float", "float int"],
     "FLOAT_ABS FLOAT_TO_F FLOAT_TO_I FLOAT_FLOOR FLOAT_CEIL": ["float"],
@@ -73,7 +84,9 @@ SHAPES = {
     "SYMBOL_TO_S": ["symbol"],
     "ARRAY_SIZE ARRAY_EMPTY ARRAY_POP ARRAY_SHIFT ARRAY_FIRST ARRAY_LAST "
     "ARRAY_SVALUE": ["array"],
-    "ARRAY_GET": ["array small", "array small small"],
+    "ARRAY_GET": ["array small", "array small small", "array slice"],
+    "ARRAY_PLUS ARRAY_EQUAL ARRAY_EQL": ["array array", "strings strings"],
+    "ARRAY_INITIALIZE": ["array small", "array small string"],
     "ARRAY_SET": ["array small nil", "array small small strings"],
     "ARRAY_PUSH": ["array any"],
     "ARRAY_JOIN": ["strings", "strings string"],
@@ -82,20 +95,22 @@ SHAPES = {
     "HASH_GET HASH_HAS_KEY": ["hash int", "hash string"],
     "HASH_SET": ["hash int nil", "hash string nil"],
     "STRING_SIZE STRING_BYTESIZE STRING_EMPTY STRING_ORD STRING_TO_S "
-    "STRING_TO_SYM": ["string"],
+    "STRING_TO_SYM STRING_HASH": ["string"],
     "STRING_EQUAL STRING_COMPARE STRING_STARTS_WITH STRING_ENDS_WITH "
-    "STRING_INCLUDE": ["string string"],
+    "STRING_INCLUDE STRING_EQL": ["string string"],
     "STRING_APPEND": ["string string", "string int"],
     "STRING_GETBYTE STRING_TIMES": ["string small"],
-    "STRING_GET": ["string small small"],
+    "STRING_GET": ["string small small", "string small", "string slice"],
+    "STRING_BYTESLICE STRING_SETBYTE": ["string small small"],
     "RANGE_BEGIN RANGE_END RANGE_EXCLUSIVE": ["range"],
     "RANGE_COVER RANGE_INCLUDE": ["range int"],
 }
 
 # With a huge argument, these would take all memory.
-SIZED = ("*", "[]=", "<<", ">>", "**")
+SIZED = ("*", "[]=", "<<", ">>", "**", "initialize")
 # These are called only by the library's own methods.
-UNUSUAL = {"INITIALIZE", "TO_INT", "INTEGER_STEP_COUNTER", "INTEGER_INFINITE"}
+UNUSUAL = {"INITIALIZE", "TO_INT", "INTEGER_STEP_COUNTER", "INTEGER_INFINITE",
+           "ARRAY_INITIALIZE"}
 # Those that are fast only where a character is a byte.
 BYTEWISE = {"STRING_SIZE", "STRING_GET", "DUP"}
 
@@ -104,7 +119,11 @@ class Text < String; end
 Twin = String.dup
 class List < Array; end
 class Table < Hash; def default(key = nil) = :own; end
-class Plain; def inspect = "plain"; alias to_s inspect; end
+class Plain
+  def initialize = @a = 1
+  def inspect = "plain #{@a} #{@b}"
+  alias to_s inspect
+end
 def numbered(size) = (0...size).each_with_object({}) { |i, h| h[i] = i }
 def show(value) = value.is_a?(Float) ? "%.17g" % value : value.inspect
 # The block makes its operands from their indices, and puts them in $operands.
@@ -136,7 +155,7 @@ def calls(definitions):
 def call(name, operands):
     """A send, and not the instruction that some names have."""
     receiver, *arguments = operands
-    if name in ("==", "[]", "[]=", "*", "initialize"):
+    if name in ("==", "[]", "[]=", "+", "*", "initialize"):
         return f"{receiver}.__send__({', '.join([f':{name}', *arguments])})"
     return f"{receiver}.{name}({', '.join(arguments)})"
 
@@ -148,7 +167,7 @@ def forms(name, operands):
         yield f"{receiver}[{', '.join(arguments)}]"
     if name == "[]=":
         yield f"{receiver}[{', '.join(arguments[:-1])}] = {arguments[-1]}"
-    if name in ("==", "*"):
+    if name in ("==", "+", "*"):
         yield f"{receiver} {name} {arguments[0]}"
 
 
