@@ -1,10 +1,12 @@
-#   holdfast_add_ruby_library(TARGET NAME symbol SOURCES file... [OPTIONS flag...])
+#   holdfast_add_ruby_library(TARGET NAME symbol SOURCES file...
+#                             [LOAD_PATH folder...] [OPTIONS flag...])
 #
 # Compiles Ruby or bytecode files into a static library, whose C function
 # `mrb_value symbol(mrb_state *)` runs them in order. What links to TARGET gets
 # mruby's library, headers and definitions too: those of HOLDFAST_MRUBY_CONFIG if
 # it is set, or else of the mruby that Holdfast was built for. OPTIONS go to
-# mruby-aot, and so does CMAKE_CROSSCOMPILING_EMULATOR.
+# mruby-aot, and so does CMAKE_CROSSCOMPILING_EMULATOR. With a LOAD_PATH, the
+# files that are required are compiled in.
 
 include_guard(GLOBAL)
 
@@ -53,10 +55,10 @@ function(_holdfast_use_mruby target config)
 endfunction()
 
 function(holdfast_add_ruby_library target)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "NAME" "SOURCES;OPTIONS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "NAME" "SOURCES;LOAD_PATH;OPTIONS")
   if(NOT arg_NAME OR NOT arg_SOURCES OR arg_UNPARSED_ARGUMENTS)
     message(FATAL_ERROR "usage: holdfast_add_ruby_library(TARGET NAME symbol "
-      "SOURCES file... [OPTIONS flag...])")
+      "SOURCES file... [LOAD_PATH folder...] [OPTIONS flag...])")
   endif()
 
   get_target_property(config Holdfast::mruby-aot HOLDFAST_DEFAULT_MRUBY_CONFIG)
@@ -69,6 +71,8 @@ function(holdfast_add_ruby_library target)
     list(JOIN CMAKE_CROSSCOMPILING_EMULATOR "' '" emulator)
     list(APPEND arg_OPTIONS "--emulator='${emulator}'")
   endif()
+
+  list(TRANSFORM arg_LOAD_PATH PREPEND -I)
 
   set(inputs Holdfast::mruby-aot)
   foreach(source IN LISTS arg_SOURCES)
@@ -89,14 +93,17 @@ function(holdfast_add_ruby_library target)
   set(archive ${CMAKE_CURRENT_BINARY_DIR}/lib${target}.a)
   add_custom_command(OUTPUT ${archive}
     COMMAND Holdfast::mruby-aot ${arg_OPTIONS} -B ${arg_NAME} -o ${archive}
-      -- ${arg_SOURCES}
+      ${arg_LOAD_PATH} --depfile ${archive}.d -- ${arg_SOURCES}
     WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
     DEPENDS ${inputs}
+    DEPFILE ${archive}.d
     COMMENT "Compiling Ruby library lib${target}.a" VERBATIM)
   add_custom_target(${target}-ruby ALL DEPENDS ${archive})
 
   add_library(${target} STATIC IMPORTED GLOBAL)
   set_target_properties(${target} PROPERTIES IMPORTED_LOCATION ${archive})
   add_dependencies(${target} ${target}-ruby)
+  get_target_property(headers Holdfast::mruby-aot HOLDFAST_INCLUDE_DIRECTORY)
+  target_include_directories(${target} INTERFACE ${headers})
   _holdfast_use_mruby(${target} ${config})
 endfunction()

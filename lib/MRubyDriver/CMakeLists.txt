@@ -6,6 +6,8 @@ add_holdfast_library(HoldfastMRubyDriver
   ObjectCache.cpp
   Objects.cpp
   Preparation.cpp
+  Remarks.cpp
+  Sources.cpp
   Supported.cpp
   Workbench.cpp
   LINK HoldfastMRuby HoldfastDriver

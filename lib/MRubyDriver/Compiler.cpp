@@ -5,26 +5,15 @@
 #include "MRuby/Passes/Passes.h"
 #include "MRuby/SSA/Printer.h"
 #include "MRuby/SSA/Verifier.h"
-#include "MRubyDriver/Installation.h"
 #include "MRubyDriver/Objects.h"
+#include "MRubyDriver/Sources.h"
 #include "llvm/Support/WithColor.h"
-#include <set>
 
 using namespace llvm;
 
 namespace holdfast::mruby {
 
 using Graphs = std::vector<std::unique_ptr<Graph>>;
-
-static void printRemarks(const Graphs &All) {
-  std::set<std::tuple<StringRef, uint32_t, StringRef>> Sorted;
-  for (const std::unique_ptr<Graph> &G : All)
-    for (const Remark &R : G->Remarks)
-      if (const LineEntry *Line = R.In->Source.findLine(R.PC))
-        Sorted.insert({R.In->File.FileNames[Line->File], Line->Line, R.Text});
-  for (auto [File, Line, Text] : Sorted)
-    WithColor::remark(errs(), (File + ":" + Twine(Line)).str()) << Text << '\n';
-}
 
 /// Runs the passes, and prints and verifies the graphs as \p Work asks.
 static Error optimise(Graphs &All, const Traits &VM, const Job &Work) {
@@ -134,20 +123,24 @@ static Error chooseCodes(Program &Prog, Profile &Seen, const Job &Work) {
 
 static Error compile(const Program &Prog, const Classes &Model,
                      const Profile &Seen, const Installation &Target, Job Work,
-                     ModuleOptions Options) {
+                     ModuleOptions Options, LineRemarks Remarks = {}) {
   const Library &Lib = Target.library();
   Predictions Predicted(Prog, Model, Seen, /*IsHosted=*/!Work.Entry.empty());
   Graphs All =
       buildGraphs(Prog, Predicted, Lib.VM,
                   {Work.Options.OptLevel != 0,
                    (Work.Stress & HF_STRESS_GC) != 0, Work.SavesSpace});
+  LineRemarks Missed = collectRemarks(All, Model);
   if (Work.PrintsRemarks)
-    printRemarks(All);
+    printRemarks(Missed);
+  Remarks.merge(Missed);
+  if (!Work.RemarksFile.empty())
+    if (Error E = saveRemarks(Remarks, Work.RemarksFile))
+      return E;
   if (Error E = optimise(All, Lib.VM, Work))
     return E;
 
   Work.Options.Triple = Target.build().Target;
-  Options.Entry = Work.Entry;
   Options.Stress = Work.Stress;
   Options.ProfileFile = Work.RecordsProfile;
   Options.Splits = is_contained({OutputKind::Archive, OutputKind::Executable},
@@ -167,7 +160,7 @@ Error compileCore(const Installation &Target, StringRef Output) {
   const Program &Core = Target.core();
   Classes Model(Target.library(), Core, Core);
   return compile(Core, Model, Profile(Core, Model), Target, Work,
-                 {"", "mruby", {""}});
+                 {"", "mruby", {{SourceFile()}, {}, {}}});
 }
 
 Error compile(const Installation &Target, const Job &Work) {
@@ -179,27 +172,29 @@ Error compile(const Installation &Target, const Job &Work) {
     return createStringError(
         "with -B, the output must end in .a, .o, .s or .ll");
 
-  ModuleOptions Options;
-  Options.Script = Work.Inputs.back();
-  std::deque<Installation::Bytecode> Loaded;
-  std::vector<RiteFile> Files;
-  for (const std::string &Input : Work.Inputs) {
-    if (Error E = Target.load(Input).moveInto(Loaded.emplace_back()))
+  Expected<Sources> Read = readSources(Target, Work.Inputs, Work.LoadPath);
+  if (!Read)
+    return Read.takeError();
+  for (const std::string &Output :
+       {Work.Output, Work.Depfile, Work.RemarksFile})
+    if (Error E = checkOutputIsNoInput(Output, Read->Paths))
       return E;
-    if (Error E =
-            Target.read(Loaded.back().Rite).moveInto(Files.emplace_back()))
-      return createStringError("cannot load '" + Input +
-                               "': " + toString(std::move(E)));
-    Options.ParsedNames.push_back(Loaded.back().ParsedNames);
-  }
+  printRemarks(Read->Remarks);
 
-  Program Prog(std::move(Files), Target.library(),
+  Program Prog(std::move(Read->Files), Target.library(),
                /*IsHosted=*/!Work.Entry.empty());
   Classes Model(Target.library(), Target.core(), Prog);
   Profile Seen(Prog, Model);
   if (Error E = chooseCodes(Prog, Seen, Work))
     return E;
-  return compile(Prog, Model, Seen, Target, Work, Options);
+  if (Error E =
+          compile(Prog, Model, Seen, Target, Work,
+                  {Work.Entry, Work.Inputs.back(), Read->Plan}, Read->Remarks))
+    return E;
+  append_range(Read->Paths, Work.Profiles);
+  return Work.Depfile.empty()
+             ? Error::success()
+             : writeDepfile(Work.Depfile, Work.Output, Read->Paths);
 }
 
 } // namespace holdfast::mruby

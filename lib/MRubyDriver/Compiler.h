@@ -26,6 +26,10 @@ struct Job {
   /// The file for the profile that the output records, or nothing.
   std::string RecordsProfile = {};
   std::vector<std::string> Profiles = {};
+  /// The folders of -I.
+  std::vector<std::string> LoadPath = {};
+  /// Each is written unless it is empty.
+  std::string Depfile = {}, RemarksFile = {};
 };
 
 llvm::Error compile(const Installation &Target, const Job &Work);

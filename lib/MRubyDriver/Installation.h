@@ -23,6 +23,8 @@ public:
   void print(llvm::raw_ostream &OS) const;
 
   const Configuration &build() const { return Build; }
+  /// Takes the library of \p Whole, which has more gems than the one prepared.
+  void linkAs(const Configuration &Whole) { Build.Link = Whole.Link; }
   const Library &library() const { return Lib; }
   /// The methods that the library has in Ruby.
   const Program &core() const { return *Core; }

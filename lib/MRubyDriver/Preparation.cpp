@@ -171,6 +171,34 @@ static Error prepareOnce(const Request &Wanted, const Configuration &Build,
                                  : prepare(Wanted, Build, Folder);
 }
 
+/// A build with the gem mruby-holdfast has a runtime already, and only code for
+/// that very one can join it. The gem has kept what it prepared.
+static Expected<std::unique_ptr<Installation>>
+findInstallationOfGem(Request Wanted, const Configuration &Build) {
+  std::string Gem =
+      (sys::path::parent_path(sys::path::parent_path(Build.Library)) +
+       "/mrbgems/mruby-holdfast")
+          .str();
+  std::optional<Configuration> Earlier = expectedToOptional(
+      Configuration::read(Gem + "/mruby-config", Wanted.Target));
+  for (bool IsPortable : {Wanted.IsPortable, !Wanted.IsPortable}) {
+    Wanted.IsPortable = IsPortable;
+    std::string Folder =
+        Earlier ? Gem + "/cache/holdfast/" + cacheKey(Wanted, *Earlier) : "";
+    if (!sys::fs::exists(Folder))
+      continue;
+    Expected<std::unique_ptr<Installation>> Found = Installation::open(Folder);
+    if (Found)
+      (*Found)->linkAs(Build);
+    return Found;
+  }
+  return refuseIf(
+      Build,
+      createStringError(
+          "it has the gem mruby-holdfast, and '" + Gem +
+          "' holds no runtime that this mruby-aot made; run rake again"));
+}
+
 Expected<std::unique_ptr<Installation>> findInstallation(Request Wanted) {
   if (Wanted.Script.empty()) {
     Expected<std::unique_ptr<Installation>> Default =
@@ -186,6 +214,8 @@ Expected<std::unique_ptr<Installation>> findInstallation(Request Wanted) {
       Configuration::read(Wanted.Script, Wanted.Target);
   if (!Build)
     return Build.takeError();
+  if (is_contained(Build->Compile, "-DMRB_USE_HOLDFAST"))
+    return findInstallationOfGem(Wanted, *Build);
   SmallString<128> Cache;
   if (!sys::path::cache_directory(Cache))
     return createStringError("there is no cache folder; set XDG_CACHE_HOME");

@@ -27,8 +27,6 @@ static constexpr std::pair<StringLiteral, StringLiteral> Refused[] = {
     {"MRB_USE_ALL_SYMBOLS", "the runtime's own symbols would be listed"},
     {"MRB_BYTECODE_DECODE_OPTION", "bytecode must mean what it says"},
     {"MRB_NO_STDIO", "the library's bytecode is read out through stdio"},
-    {"MRB_USE_HOLDFAST", "the gem mruby-holdfast has put a runtime in it "
-                         "already; compile this Ruby as one of its gems"},
 };
 
 /// A source that the preprocessor turns into words. After an @ come the

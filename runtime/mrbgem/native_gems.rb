@@ -16,7 +16,7 @@ require "shellwords"
 
 module Holdfast
   class NativeGems
-    # Tells mruby-aot that a library has a runtime of its own.
+    # Tells mruby-aot to compile for the runtime that the library has.
     MARK = "MRB_USE_HOLDFAST".freeze
 
     # Added to the archiver of every build.
@@ -53,7 +53,7 @@ module Holdfast
     end
 
     # Returns the library's objects, with the chosen gems' start-up replaced, and
-    # one more that holds all the native code and its runtime.
+    # those of the native code and its runtime.
     def compile(objects)
       FileUtils.mkdir_p(path("."))
       FileUtils.rm_f(@build.libmruby_static)
@@ -63,10 +63,10 @@ module Holdfast
       File.write(path("loader.c"), template.result_with_hash(
         entries: chosen.map { |gem| entry(gem) }))
       @build.cc.run(path("loader.o"), path("loader.c"))
-      run(*@build.linker.command.shellsplit, "-r", "-nostdlib",
-          "-o", path("holdfast.o"), path("loader.o"), *libraries)
+      write_settings
       starts = chosen.to_h { |gem| [start_object(gem), compile_start(gem)] }
-      [*objects.map { |each| starts.fetch(each, each) }, path("holdfast.o")]
+      [*objects.map { |each| starts.fetch(each, each) }, path("loader.o"),
+       *unpack(libraries)]
     end
 
     private
@@ -75,7 +75,33 @@ module Holdfast
     def settings
       compiler = @spec.mruby_aot
       [@spec.native_gems, @spec.mruby_aot_flags, compiler,
-       File.exist?(compiler) && File.mtime(compiler)].inspect
+       *[compiler, *required_files].map do |file|
+         File.exist?(file) && File.mtime(file).to_f
+       end].inspect
+    end
+
+    # What the last run read besides the gems' bytecode. A depfile ends with an
+    # empty rule for each file.
+    def required_files
+      Dir.glob("*.d", base: path(".")).sort.flat_map do |depfile|
+        rules = File.readlines(path(depfile), chomp: true).drop(1).grep(/:\z/)
+        rules.map { |rule| rule.chop.gsub(/\\([ #])|\$(\$)/, '\+') }
+      end.reject { |file| File.identical?(File.dirname(file), path(".")) }
+    end
+
+    # The runtime's objects stay apart, so that a linker needs none of them if a
+    # library made with -B has brought its own.
+    def unpack(libraries)
+      folder = path("members")
+      FileUtils.rm_rf(folder)
+      FileUtils.mkdir_p(folder)
+      libraries.each do |library|
+        run(*@build.archiver.command.shellsplit, "x", library, chdir: folder)
+      end
+      Dir.children(folder).sort.map do |name|
+        File.rename("#{folder}/#{name}", "#{folder}/holdfast-#{name}")
+        "#{folder}/holdfast-#{name}"
+      end
     end
 
     def write_settings
@@ -107,7 +133,7 @@ module Holdfast
     end
 
     def path(name)
-      File.join(@spec.build_dir, name)
+      File.expand_path(name, @spec.build_dir)
     end
 
     def entry(gem)
@@ -118,24 +144,27 @@ module Holdfast
       @build.objfile("#{gem.build_dir}/gem_init")
     end
 
-    def run(*command, environment: {})
-      return if system(environment, *command)
+    def run(*command, environment: {}, **options)
+      return if system(environment, *command, **options)
 
       fail "mruby-holdfast: '#{command.first}' " +
            (File.executable?(command.first) ? "failed" : "could not be run")
     end
 
     # Like the build, this makes one binary of a gem's files, with lines only if
-    # they were asked for. What mruby-aot prepares goes with `rake clean`.
+    # they were asked for, or `require_relative` may need them. What mruby-aot
+    # prepares and caches goes with `rake clean`.
     def compile_gem(gem, config)
       bytecode = path("#{gem.funcname}.mrb")
       library = path("#{gem.funcname}.a")
       _pp "AOT", gem.name, library.relative_path
       lines = @build.mrbc.compile_options.split & ["-g"]
+      lines |= ["-g"] if @spec.mruby_aot_flags.any?(/\A-I/)
       run(@build.mrbcfile, *lines, "-o", bytecode, *gem.rbfiles)
       run(@spec.mruby_aot, *@spec.mruby_aot_flags, "--mruby-config", config,
           *("--emulator=#{@spec.emulator}" if @spec.emulator),
           "-B", entry(gem), "-o", library, bytecode,
+          "--depfile", path("#{gem.funcname}.d"),
           environment: { "XDG_CACHE_HOME" => path("cache") })
       library
     end

@@ -7,7 +7,8 @@ foreach(name IN LISTS own)
   configure_file(${name} ${shipped}/${name} COPYONLY)
 endforeach()
 configure_file(../roots/arena.c ${shipped}/arena.c COPYONLY)
-set(copies ${own} arena.c)
+configure_file(../include/holdfast-mruby.h ${shipped}/holdfast-mruby.h COPYONLY)
+set(copies ${own} arena.c holdfast-mruby.h)
 
 # As one translation unit, the files inline one another. It names each of them,
 # so one that an earlier version has left in the same folder does no harm.
@@ -22,6 +23,7 @@ list(APPEND copies runtime.c)
 
 list(TRANSFORM copies PREPEND ${shipped}/)
 install(DIRECTORY ${shipped} DESTINATION share/holdfast)
+install(FILES ../include/holdfast-mruby.h TYPE INCLUDE)
 
 # Only what is current gets installed.
 file(GLOB_RECURSE present ${shipped}/*)
@@ -34,6 +36,6 @@ endforeach()
 # Compiled here too, file by file, for the compiler's warnings and the linter.
 list(FILTER own INCLUDE REGEX "\\.c$")
 add_library(MRubyRuntime OBJECT EXCLUDE_FROM_ALL ${own})
-target_include_directories(MRubyRuntime PRIVATE .)
+target_include_directories(MRubyRuntime PRIVATE . ../include)
 target_compile_definitions(MRubyRuntime PRIVATE MRB_NO_PRESYM)
 set_target_properties(MRubyRuntime PROPERTIES HOLDFAST_COPIES "${copies}")

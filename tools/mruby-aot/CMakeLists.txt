@@ -41,6 +41,7 @@ install(DIRECTORY ${prepared} DESTINATION lib/holdfast USE_SOURCE_PERMISSIONS)
 
 # For holdfast_add_ruby_library, in a project that includes this one.
 set_target_properties(mruby-aot PROPERTIES
-  HOLDFAST_DEFAULT_MRUBY_CONFIG ${HOLDFAST_MRUBY_CONFIG})
+  HOLDFAST_DEFAULT_MRUBY_CONFIG ${HOLDFAST_MRUBY_CONFIG}
+  HOLDFAST_INCLUDE_DIRECTORY ${PROJECT_SOURCE_DIR}/runtime/include)
 set_target_properties(mruby-aot-prepared PROPERTIES
   HOLDFAST_CORE ${prepared}/core.a)

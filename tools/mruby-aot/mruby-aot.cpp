@@ -29,6 +29,12 @@ struct CommandLine {
   cl::opt<std::string> Entry{
       "B", cl::Prefix, cl::value_desc("name"), cl::cat(Category),
       cl::desc("Make a library, which the C function <name> loads")};
+  cl::list<std::string> LoadPath{
+      "I", cl::Prefix, cl::value_desc("folder"), cl::cat(Category),
+      cl::desc("Compile in the files that are required, looking in <folder>")};
+  cl::opt<std::string> Depfile{
+      "depfile", cl::value_desc("file"), cl::cat(Category),
+      cl::desc("List the files that were read, for Make or Ninja")};
   cl::opt<std::string> Config{
       "mruby-config", cl::value_desc("path"), cl::cat(Category),
       cl::desc("Compile for the build of mruby that this script describes")};
@@ -71,6 +77,9 @@ struct CommandLine {
   cl::opt<bool> Remarks{"Rpass-missed",
                         cl::desc("Say which lines stay slow, and why"),
                         cl::cat(Category)};
+  cl::opt<std::string> RemarksFile{
+      "save-remarks", cl::value_desc("file"), cl::cat(Category),
+      cl::desc("Write the remarks as YAML, for LLVM's viewers")};
   cl::opt<std::string> PrintSSA{
       "print-ssa", cl::ValueOptional, cl::value_desc("stage"),
       cl::cat(Category), cl::desc("Print each function's Ruby-level SSA")};
@@ -149,6 +158,9 @@ Error run(const CommandLine &Flags, StringRef Prefix) {
     Work.Stress |= Mode;
   Work.SavesSpace = Flags.SavesSpace;
   Work.PrintsRemarks = Flags.Remarks;
+  Work.RemarksFile = Flags.RemarksFile;
+  Work.LoadPath.assign(Flags.LoadPath.begin(), Flags.LoadPath.end());
+  Work.Depfile = Flags.Depfile;
   Work.PrintsReuse = Flags.PrintReuse;
   Work.VerifiesSSA = Flags.VerifySSA;
   if (Flags.PrintSSA.getNumOccurrences())

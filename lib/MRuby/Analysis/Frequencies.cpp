@@ -26,8 +26,7 @@ private:
 
   StringMap<SmallVector<const Code *, 1>> Methods;
   DenseMap<const Code *, unsigned> Runs;
-  StringSet<> Texts, Revealing{"eval",           "load",
-                                       "instance_methods",
+  StringSet<> Texts, Revealing{"eval", "load", "instance_methods",
                                "public_methods", "singleton_methods"};
   /// Codes with the runs that have not been followed yet.
   std::vector<std::pair<const Code *, unsigned>> Pending;

@@ -112,8 +112,8 @@ static void findCaptures(Code &C) {
 }
 
 Code &Program::add(const Irep &Source, const RiteFile &File, Code *Parent) {
-  Code &C =
-      Codes.emplace_back(Source, File, Codes.size() | (IsCore ? HF_CORE : 0));
+  Code &C = Codes.emplace_back(Source, File,
+                               Codes.size() | (IsCore ? HF_CORE : 0), HasHook);
   C.Parent = Parent;
   C.Captured.resize(Parent ? Parent->registerCount() : 0);
   C.Assigned = C.Captured;
@@ -125,7 +125,7 @@ Code &Program::add(const Irep &Source, const RiteFile &File, Code *Parent) {
 }
 
 Program::Program(std::vector<RiteFile> Files, const Library &Lib, bool IsHosted)
-    : IsCore(false), Files(std::move(Files)) {
+    : IsCore(false), HasHook(Lib.VM.HasHook), Files(std::move(Files)) {
   analyze();
   StringSet<> Own = findOwnNames(*this, Lib);
   findOpenFrames(Codes, Lib, Own, IsHosted);
@@ -134,7 +134,8 @@ Program::Program(std::vector<RiteFile> Files, const Library &Lib, bool IsHosted)
     findRareCodes(Codes, Lib);
 }
 
-Program::Program(RiteFile Methods, const Library &Lib) : IsCore(true) {
+Program::Program(RiteFile Methods, const Library &Lib)
+    : IsCore(true), HasHook(Lib.VM.HasHook) {
   Files.push_back(std::move(Methods));
   analyze();
   for (const LibraryClass &Class : Lib.Classes)

@@ -16,8 +16,9 @@ namespace holdfast::mruby {
 struct Code {
   enum Role { TopLevel, ClassBody, Method, Block, Lambda };
 
-  Code(const Irep &Source, const RiteFile &File, uint32_t Index)
-      : Source(Source), File(File), Index(Index), Stubs(addStubs(Source)) {}
+  Code(const Irep &Source, const RiteFile &File, uint32_t Index, bool HasHook)
+      : Source(Source), File(File), Index(Index),
+        Stubs(addStubs(Source, HasHook)) {}
 
   const Irep &Source;
   const RiteFile &File;
@@ -122,7 +123,7 @@ private:
   Code &add(const Irep &Source, const RiteFile &File, Code *Parent);
   void analyze();
 
-  bool IsCore, MeetsForeignCode = true;
+  bool IsCore, HasHook, MeetsForeignCode = true;
   std::vector<RiteFile> Files;
   std::deque<Code> Codes;
   std::vector<const Code *> Roots;

@@ -11,6 +11,7 @@ namespace holdfast::mruby {
 static void buildOnce(Graph &G, const BuildContext &Context,
                       Decisions &Decided) {
   Activation Root(G.Frames.emplace_back(Frame{&G.Body}));
+  G.Polls = Context.Polls;
   GraphBuilder B(G, Context, Decided, Root);
   FrameStates States(B);
   VirtualObjects Objects(B, States);
@@ -40,7 +41,8 @@ std::vector<std::unique_ptr<Graph>> buildGraphs(const Program &Prog,
                                                 const Traits &VM,
                                                 BuildOptions Options) {
   std::vector<std::unique_ptr<Graph>> Graphs;
-  BuildContext Context{VM, Predicted, Options, Prog.meetsForeignCode()};
+  BuildContext Context{VM, Predicted, Options, Prog.meetsForeignCode(),
+                       VM.IsPreemptive || Prog.meetsForeignCode()};
   // A fiber that needs the VM makes its resumer exit too.
   bool UsesFibers = Prog.mentions("Fiber");
   // Those that the VM or a function that is no fallback makes procs of.

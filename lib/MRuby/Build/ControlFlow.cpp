@@ -63,7 +63,7 @@ void ControlFlow::openLoop(Activation &A, unsigned Index) {
   S.Before = nullptr;
   S.IsCold = false;
   A.Targets[Index].Header = S;
-  if (B.VM.IsPreemptive)
+  if (B.G.Polls)
     Ops.guard(Ops.negate(Ops.add(Op::IsPreempted, type::Bool)), HF_EXIT_TASK);
 }
 

@@ -22,6 +22,8 @@ struct BuildContext {
   BuildOptions Options;
   /// Objects that are optimised away count towards the next collection.
   bool CountsSpared;
+  /// A task, a hook or an interrupt may want the VM at any time.
+  bool Polls;
   /// The function runs only after an exit, so it is kept small.
   bool IsFallback = false;
 };

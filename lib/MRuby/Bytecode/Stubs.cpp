@@ -1,7 +1,6 @@
 //===- Stubs.cpp - Bytecode that enters native code -----------------------===//
 
 #include "MRuby/Bytecode/Stubs.h"
-#include "abi/abi.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/Endian.h"
 
@@ -12,18 +11,22 @@ namespace holdfast::mruby {
 namespace {
 class Stubber {
 public:
-  explicit Stubber(const Irep &Old) : Old(Old), New(Result.Code) {}
+  Stubber(const Irep &Old, bool HasHook)
+      : Old(Old), HasHook(HasHook), New(Result.Code) {}
   StubbedIrep run();
 
 private:
   void appendStub(bool AtLoop);
   bool canReach(const Instruction &Jump) const;
   void retarget(uint32_t JumpEnd, uint32_t Target);
+  void divert(const Instruction &Jump, uint32_t Stub, bool AtLoop);
+  void appendPlainEntry();
   uint32_t appendDetour(const Instruction &Jump, bool AtLoop);
   void addOptionalEntries();
   void addLoopEntries();
 
   const Irep &Old;
+  bool HasHook;
   StubbedIrep Result;
   Irep &New;
   uint32_t LastDetour = 0;
@@ -67,10 +70,26 @@ void Stubber::retarget(uint32_t JumpEnd, uint32_t Target) {
   support::endian::write16be(&New.Bytes[JumpEnd - 2], Target - JumpEnd);
 }
 
+void Stubber::divert(const Instruction &Jump, uint32_t Stub, bool AtLoop) {
+  uint32_t End = Jump.Next + Result.Shift;
+  retarget(End, Stub);
+  if (HasHook)
+    Result.Detours.push_back(
+        {End - 2, uint16_t((Stub - End) ^ (Jump.Target - Jump.Next)), AtLoop});
+}
+
+void Stubber::appendPlainEntry() {
+  encodeInstruction(New, Opcode::Jump);
+  Result.PlainEntry = New.Bytes.size();
+  append_range(New.Bytes,
+               ArrayRef(Old.Bytes).take_front(Old.Instructions.front().Next));
+  retarget(Result.PlainEntry, New.Bytes.size());
+}
+
 /// Sends \p Jump through a new stub, and returns the VM's pc inside that stub.
 uint32_t Stubber::appendDetour(const Instruction &Jump, bool AtLoop) {
   uint32_t Start = LastDetour = New.Bytes.size();
-  retarget(Jump.Next + Result.Shift, Start);
+  divert(Jump, Start, AtLoop);
   appendStub(AtLoop);
   uint32_t Inside = New.Bytes.size();
   encodeInstruction(New, Opcode::Jump);
@@ -106,7 +125,7 @@ void Stubber::addLoopEntries() {
         !canReach(I))
       continue;
     if (auto Known = Detours.find(I.Target); Known != Detours.end()) {
-      retarget(I.Next + Result.Shift, Known->second);
+      divert(I, Known->second, true);
       continue;
     }
     Result.LoopEntries[I.Target] = appendDetour(I, true);
@@ -134,8 +153,12 @@ StubbedIrep Stubber::run() {
   if (Old.hasEnter() && !HasOptionals) {
     uint32_t Body = Old.Instructions.front().Next;
     New.Bytes.resize(Body);
-    if (isWorthEntering(Old))
+    if (isWorthEntering(Old)) {
       appendStub(false);
+      // The VM keeps offsets while it unwinds, so their origin must not move.
+      if (HasHook && Old.Handlers.empty())
+        appendPlainEntry();
+    }
     Result.EntryPC = New.Bytes.size();
     Result.Shift = Result.EntryPC - Body;
     Result.CanEnter = true;
@@ -154,7 +177,9 @@ StubbedIrep Stubber::run() {
   return std::move(Result);
 }
 
-StubbedIrep addStubs(const Irep &Code) { return Stubber(Code).run(); }
+StubbedIrep addStubs(const Irep &Code, bool HasHook) {
+  return Stubber(Code, HasHook).run();
+}
 
 std::string writeWithStubs(const RiteFile &File) {
   StubbedIrep Current;

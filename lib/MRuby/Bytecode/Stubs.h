@@ -6,12 +6,16 @@
 // jumps and the jumps for optional arguments are sent, and jump on to the old
 // target. So the old instructions move by one constant, or not at all.
 //
+// Where the VM has a hook, the runtime can bypass the stubs. For that, a copy
+// of Enter follows the first.
+//
 //===----------------------------------------------------------------------===//
 
 #ifndef HOLDFAST_MRUBY_BYTECODE_STUBS_H
 #define HOLDFAST_MRUBY_BYTECODE_STUBS_H
 
 #include "MRuby/Bytecode/Irep.h"
+#include "abi/abi.h"
 #include "llvm/ADT/MapVector.h"
 
 namespace holdfast::mruby {
@@ -29,9 +33,12 @@ struct StubbedIrep {
   llvm::MapVector<uint32_t, uint32_t> LoopEntries;
   /// False if the irep is too large to be stubbed, or jumps to its Enter.
   bool CanEnter = false;
+  /// The offset of the copy of Enter, or 0.
+  uint32_t PlainEntry = 0;
+  std::vector<hf_detour> Detours;
 };
 
-StubbedIrep addStubs(const Irep &Code);
+StubbedIrep addStubs(const Irep &Code, bool HasHook = false);
 
 /// The binary of \p File with stubs added to every irep.
 std::string writeWithStubs(const RiteFile &File);

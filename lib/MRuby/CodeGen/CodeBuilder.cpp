@@ -30,6 +30,7 @@ MDNode *CodeBuilder::typeOf(Region Where) {
       {"tables", Region::Variables},
       {"lifetimes", Region::Heap},
       {"spared", Region::Spared},
+      {"polls", Region::Polls},
       {"uses", Region::Uses}};
   auto [Name, Parent] = Regions[unsigned(Where)];
   MDBuilder Metadata(Context);

@@ -28,6 +28,8 @@ enum class Region : uint8_t {
   Lifetimes,
   /// The count of objects that were optimised away.
   Spared,
+  /// What another thread sets to stop the code.
+  Polls,
   /// No memory at all, for calls that only keep an object alive.
   Uses,
 };

@@ -56,16 +56,24 @@ BasicBlock *Emitter::leaveToVM(Value *Where) {
   return Leaving;
 }
 
-/// A signal handler or another thread sets the flag.
+/// A signal handler or another thread sets the flags. Unlike an atomic load, a
+/// volatile one lets LLVM move other loads past it.
 Value *Emitter::isPreempted() {
-  LoadInst *Flag = B.load(B.getInt8Ty(), State, Memory.StatePreemption,
-                          B.tag(Region::Spared));
-  Flag->setAtomic(AtomicOrdering::Monotonic);
-  return B.CreateIsNotNull(Flag);
+  auto IsSet = [&](llvm::Type *Ty, Value *Base, int64_t Offset) {
+    LoadInst *Flag = B.load(Ty, Base, Offset, B.tag(Region::Polls));
+    Flag->setVolatile(true);
+    return B.CreateIsNotNull(Flag);
+  };
+  Value *IsWanted = VM.HasHook ? IsSet(B.getInt64Ty(), State, Memory.StateHook)
+                               : IsSet(B.getInt32Ty(), shared(),
+                                       offsetof(hf_shared, is_interrupted));
+  return VM.IsPreemptive ? B.CreateOr(IsWanted, IsSet(B.getInt8Ty(), State,
+                                                      Memory.StatePreemption))
+                         : IsWanted;
 }
 
 /// Makes room, once, for every callinfo and register that the function uses. If
-/// calls are nested too deeply, or another task is due, the VM runs the frame
+/// calls are nested too deeply, or the VM is wanted, the VM runs the frame
 /// instead.
 void Emitter::emitEntry() {
   setWrittenFrame(0);
@@ -84,7 +92,7 @@ void Emitter::emitEntry() {
                                  B.load(B.getPtrTy(), Context,
                                         Memory.ContextStackEnd, Tag)),
                  Full);
-        if (G.FramesNeeded && VM.IsPreemptive)
+        if (G.FramesNeeded && G.Polls)
           B.expect(B.CreateNot(isPreempted()), Full);
         if (G.FramesNeeded && !G.Resumes)
           B.expect(

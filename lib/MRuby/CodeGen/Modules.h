@@ -7,13 +7,34 @@
 
 namespace holdfast::mruby {
 
+struct SourceFile {
+  /// The output of `probe names`.
+  std::string ParsedNames;
+  /// The same for one file in two libraries.
+  std::string Identity;
+};
+
+/// An hf_feature.
+struct Feature {
+  std::string Name, Caller;
+  bool IsRelative;
+  uint32_t File;
+};
+
+/// What loading does with a program's files.
+struct LoadPlan {
+  std::vector<SourceFile> Files;
+  std::vector<uint32_t> Inputs;
+  std::vector<Feature> Features;
+  bool HasRequire = false;
+};
+
 struct ModuleOptions {
   /// The function that loads a library. If this is empty, the program has main.
   std::string Entry;
   /// $0.
   std::string Script;
-  /// For each file, the output of `probe names`.
-  std::vector<std::string> ParsedNames;
+  LoadPlan Plan;
   /// hf_stress bits.
   uint32_t Stress = 0;
   /// The file for the profile that it records, or nothing.
@@ -60,8 +81,9 @@ private:
   void addData(llvm::Module &M);
   llvm::Constant *functionTable(llvm::Module &M) const;
   llvm::Constant *partTable(llvm::Module &M, NameTable &Names);
-  void describeCodes(WordTable &Table) const;
-  void describeFiles(WordTable &Table, NameTable &Names) const;
+  void describeCodes(WordTable &Table, hf_program &Numbers) const;
+  void describeFiles(WordTable &Table, NameTable &Names,
+                     hf_program &Numbers) const;
   void addEntryPoint(llvm::Module &M, llvm::Constant *Descriptor) const;
 
   const Program &Prog;

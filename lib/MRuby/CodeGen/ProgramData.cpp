@@ -51,20 +51,30 @@ Constant *ProgramEmitter::partTable(Module &M, NameTable &Names) {
       ArrayType::get(Records.front()->getType(), Records.size()), Records);
 }
 
-void ProgramEmitter::describeCodes(WordTable &Table) const {
+void ProgramEmitter::describeCodes(WordTable &Table,
+                                   hf_program &Numbers) const {
   DenseMap<const Code *, uint32_t> PartOf;
   for (auto [Index, Each] : enumerate(Parts))
     for (const std::unique_ptr<Graph> &G : Each)
       PartOf[&G->Body] = Index;
-  ArrayRef<uint32_t> Hashes = Lib.MethodHashes;
+  std::vector<uint32_t> Detours;
   for (const Code &C : Prog.codes()) {
+    Detours.push_back(Table.size());
+    for (const hf_detour &Each : C.Stubs.Detours)
+      Table.append(Each);
+  }
+  Numbers.codes = Table.size();
+  Numbers.code_count = Prog.codes().size();
+  ArrayRef<uint32_t> Hashes = Lib.MethodHashes;
+  for (const auto &[C, FirstDetour] : zip_equal(Prog.codes(), Detours)) {
     bool IsCoreMethod = Prog.isCore() && C.Parent == Prog.roots().front();
     Table.append(hf_code{C.Offsets.Code, C.Source.signature().Word,
                          C.Stubs.EntryPC, C.Stubs.EntryStride, C.Stubs.ReturnPC,
                          IsCoreMethod ? Hashes.consume_front() : 0,
                          (C.sharesLocals() ? HF_CODE_SHARES_LOCALS : 0U) |
                              (C.IsOpen ? HF_CODE_OPEN : 0U),
-                         PartOf.lookup(&C)});
+                         PartOf.lookup(&C), C.Stubs.PlainEntry, FirstDetour,
+                         uint32_t(C.Stubs.Detours.size())});
   }
 }
 
@@ -75,13 +85,29 @@ static uint32_t countNames(StringRef Names) {
   return Count;
 }
 
-void ProgramEmitter::describeFiles(WordTable &Table, NameTable &Names) const {
-  for (auto [Offset, Root, Parsed] :
-       zip_equal(Prog.fileOffsets(), Prog.roots(), Options.ParsedNames)) {
+void ProgramEmitter::describeFiles(WordTable &Table, NameTable &Names,
+                                   hf_program &Numbers) const {
+  const LoadPlan &Plan = Options.Plan;
+  Numbers.files = Table.size();
+  Numbers.file_count = Plan.Files.size();
+  for (auto [Offset, Root, File] :
+       zip_equal(Prog.fileOffsets(), Prog.roots(), Plan.Files)) {
+    uint32_t Identity = Names.offsetOf(File.Identity);
     Table.append(hf_file{Offset, Root->Index & ~HF_CORE,
-                         uint32_t(Names.Bytes.size()), countNames(Parsed)});
-    Names.Bytes += Parsed;
+                         uint32_t(Names.Bytes.size()),
+                         countNames(File.ParsedNames), Identity});
+    Names.Bytes += File.ParsedNames;
   }
+  Numbers.inputs = Table.size();
+  Numbers.input_count = Plan.Inputs.size();
+  append_range(Table, Plan.Inputs);
+  Numbers.features = Table.size();
+  Numbers.feature_count = Plan.Features.size();
+  for (const Feature &Each : Plan.Features)
+    Table.append(hf_feature{Names.offsetOf(Each.Name),
+                            Names.offsetOf(Each.Caller), Each.IsRelative,
+                            Each.File});
+  Numbers.has_require = Plan.HasRequire;
 }
 
 static std::string namesInProfile(const Program &Prog, const Classes &Model,
@@ -118,12 +144,9 @@ void ProgramEmitter::addData(Module &M) {
   Numbers.counts_spared = Prog.meetsForeignCode();
   Numbers.part_count = Parts.size();
   Numbers.bytecode_size = Prog.bytecode().size();
-  Numbers.codes = Table.size();
-  Numbers.code_count = Prog.codes().size();
-  describeCodes(Table);
-  Numbers.files = Table.size();
-  Numbers.file_count = Prog.roots().size();
-  describeFiles(Table, Names);
+  Numbers.entry = Names.offsetOf(Options.Entry);
+  describeCodes(Table, Numbers);
+  describeFiles(Table, Names, Numbers);
 
   auto Define = [&](StringRef Name, Constant *Contents) {
     return define(Symbols.data(M, Name), Contents);

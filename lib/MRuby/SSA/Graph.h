@@ -140,6 +140,8 @@ struct Graph {
   llvm::BitVector Unassigned;
   /// It makes a call on a path that is not cold.
   bool MakesCalls = false;
+  /// Its loops and calls ask whether the VM is wanted.
+  bool Polls = false;
   /// Its size matters more than its speed.
   bool SavesSpace = false;
   std::vector<Remark> Remarks;

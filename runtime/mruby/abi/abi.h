@@ -273,7 +273,19 @@ typedef struct {
   uint32_t hash;      /* Identifies a core method. */
   uint32_t flags;
   uint32_t part; /* That has its functions. */
+  /* Only where the VM has a hook: the offset of a second OP_ENTER that follows
+   * the stub, or 0; and the table index of detour_count hf_detours. */
+  uint32_t plain_entry;
+  uint32_t detours;
+  uint32_t detour_count;
 } hf_code;
+
+/* A jump that has been sent through a stub. */
+typedef struct {
+  uint32_t operand; /* Relative to iseq. */
+  uint16_t change;  /* The bits in which that differs from what it was. */
+  uint16_t is_loop;
+} hf_detour;
 
 /* One source file. */
 typedef struct {
@@ -283,7 +295,17 @@ typedef struct {
    * count. Ivar tables are ordered by symbol number, which shows in inspect. */
   uint32_t parsed_names;
   uint32_t parsed_count;
+  /* An offset in the names of a hash of its path and text. */
+  uint32_t identity;
 } hf_file;
+
+/* What a `require` or a `require_relative` of a literal name loads. */
+typedef struct {
+  uint32_t name;   /* Offset in the names. */
+  uint32_t caller; /* The same, of the file that a relative one is in. */
+  uint32_t is_relative;
+  uint32_t file;
+} hf_feature;
 
 /* Asks for an hf_link in the unit. */
 typedef struct {
@@ -320,6 +342,12 @@ typedef struct hf_program {
   uint32_t counts_spared; /* It may hold objects whose size is not known. */
   uint32_t files;         /* Table index of file_count hf_files. */
   uint32_t file_count;
+  uint32_t inputs; /* Table index of the input_count files that loading runs. */
+  uint32_t input_count;
+  uint32_t features; /* Table index of feature_count hf_features. */
+  uint32_t feature_count;
+  uint32_t has_require;
+  uint32_t entry; /* Offset in the names of the function that loads it. */
   uint32_t codes; /* Table index of code_count hf_codes. */
   uint32_t code_count;
   uint32_t part_count;
@@ -373,8 +401,9 @@ typedef struct {
 
 /* The start of an hf_state. */
 typedef struct {
-  uintptr_t stack_limit; /* A function that would start below it does not. */
-  uint64_t spared;       /* Objects that the VM would have allocated. */
+  uintptr_t stack_limit;   /* A function that would start below it does not. */
+  uint64_t spared;         /* Objects that the VM would have allocated. */
+  uint32_t is_interrupted; /* Only where the VM has no hook. */
 } hf_shared;
 
 /* A part in one mrb_state. Symbols follow, as values, then the values of an

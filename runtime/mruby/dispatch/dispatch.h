@@ -7,6 +7,7 @@
 #define HOLDFAST_RUNTIME_MRUBY_DISPATCH_DISPATCH_H
 
 #include "core/core.h"
+#include "holdfast-mruby.h"
 
 #pragma GCC visibility push(hidden)
 
@@ -56,6 +57,18 @@ enum { HF_VERDICTS = 256 };
 typedef mrb_value hf_step(struct hf_dispatch_state *, mrb_callinfo *ci,
                           mrb_value *r, const mrb_code *pc);
 
+typedef void hf_hook(mrb_state *, const mrb_irep *, const mrb_code *,
+                     mrb_value *);
+
+/* The instructions of stubs that a hook has seen. */
+typedef struct {
+  hf_hook *hook;
+  unsigned count;
+  bool is_in_stub;
+  const mrb_irep *irep; /* With `line`, where the hook was last called. */
+  int32_t line;
+} hf_debt;
+
 typedef struct hf_dispatch_state {
   union {
     hf_vm_state vm;
@@ -65,6 +78,11 @@ typedef struct hf_dispatch_state {
     hf_core_state core;
   };
   hf_pending pending;
+  /* It starts with the type of the object that owns the state. */
+  holdfast_interrupter interrupter;
+  hf_hook *interrupted_hook;
+  hf_debt debt;
+  hf_irep *bypassed;
   size_t stack_budget; /* The bytes of C stack that native code may take. */
   struct hf_statistics *statistics; /* Null unless they were asked for. */
   struct hf_recorder *recorder;     /* The same for a profile. */
@@ -86,6 +104,21 @@ typedef struct hf_dispatch_state {
 static inline hf_dispatch_state *hf_dispatch_of(const hf_unit *unit) {
   return (hf_dispatch_state *)unit->state;
 }
+
+static inline hf_dispatch_state *hf_find_dispatch(mrb_state *mrb) {
+  return DATA_PTR(mrb_gv_get(mrb, mrb_intern_lit(mrb, HF_FUNCTION_STUB)));
+}
+
+/* interrupts.c */
+void hf_set_interrupt(holdfast_interrupter *interrupter, mrb_bool is_pending);
+bool hf_is_interrupt(hf_hook *hook);
+bool hf_take_interrupt(hf_dispatch_state *state);
+mrb_noreturn void hf_raise_interrupt(mrb_state *mrb);
+
+/* hooks.c */
+void hf_hide_stub(hf_dispatch_state *state, const mrb_callinfo *ci,
+                  bool at_loop);
+void hf_restore_stubs(hf_dispatch_state *state);
 
 /* handover.c */
 mrb_value hf_enter_function(mrb_state *mrb, mrb_value self);

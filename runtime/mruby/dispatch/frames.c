@@ -34,7 +34,7 @@ bool hf_find_room(hf_dispatch_state *state, ptrdiff_t frames,
       (context->ci + frames >= context->ciend &&
        callinfo_count(context) + HF_DOUBLES_CALLINFOS > MRB_CALL_LEVEL_MAX);
   hf_make_room(mrb, is_too_deep ? 0 : frames, registers);
-  return !is_too_deep && !hf_is_wanted_by_vm(mrb);
+  return !is_too_deep && !hf_is_wanted_by_vm(&state->vm);
 }
 
 /* Called at the start of a native function that lacks room. */

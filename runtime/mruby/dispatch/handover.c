@@ -9,10 +9,8 @@
 
 #include <mruby/opcode.h>
 
-#include <mruby/data.h>
-
-/* Has the VM go on with the top frame, after storing the hidden method's result
- * in the given register. */
+/* Has the VM go on with the top frame, after storing the hidden method's
+ * result in the given register. */
 static void resume_vm(mrb_state *mrb, ptrdiff_t result_register) {
   hf_make_room(mrb, 1, result_register + 1);
   mrb_callinfo *ci = ++mrb->c->ci;
@@ -55,6 +53,11 @@ static mrb_value finish_exit(hf_dispatch_state *state) {
   }
   /* Exits allocate with the collector held off. */
   hf_pace(&state->heap);
+  if (!mrb->exc && mrb->c->ci->pc && hf_take_interrupt(state)) {
+    /* Handlers cover an instruction once it has been fetched. */
+    ++mrb->c->ci->pc;
+    hf_raise_interrupt(mrb);
+  }
   resume_vm(mrb, mrb_ci_nregs(mrb->c->ci));
   return mrb_nil_value();
 }
@@ -142,9 +145,18 @@ static mrb_value enter(mrb_state *mrb, mrb_value self, bool at_loop) {
   }
   const hf_irep *native = ci->proc ? hf_native_irep(ci->proc) : NULL;
   /* A gem may have lent the irep to another state. */
-  if (!native || hf_dispatch_of(native->unit) != state ||
-      hf_is_wanted_by_vm(mrb))
+  if (!native || hf_dispatch_of(native->unit) != state)
     return mrb_nil_value();
+  if (hf_is_wanted_by_vm(&state->vm)) {
+    if (hf_take_interrupt(state)) {
+      mrb->c->ci = ci;
+      hf_raise_interrupt(mrb);
+    }
+    hf_hide_stub(state, ci, at_loop);
+    return mrb_nil_value();
+  }
+  if (HF_UNLIKELY(state->bypassed))
+    hf_restore_stubs(state);
   /* Keywords that Enter has ignored lie where the block should be. */
   if (HF_IGNORES_PLAIN_KEYWORDS && ci->nk &&
       hf_is_plain(native->code->signature))

@@ -23,7 +23,7 @@ mrb_value hf_run_stored(hf_dispatch_state *state) {
   if (optionals < 0)
     return hf_hand_over(state, HF_RESUME, HF_EXIT_ERROR);
   ci = mrb->c->ci;
-  ci->pc += code->entry_pc + optionals * code->entry_stride;
+  ci->pc = native->start + code->entry_pc + optionals * code->entry_stride;
   return native->function(mrb, native->unit, ci->stack[0], ci->stack[1],
                           ci->stack[2], ci->stack[3]);
 }
@@ -59,8 +59,8 @@ static mrb_value invoke_native(hf_dispatch_state *state,
     registers[i] = mrb_nil_value();
   registers[all] = block;
   ci->n = all;
-  ci->pc = native->irep.iseq + code->entry_pc +
-           (given - required) * code->entry_stride;
+  ci->pc =
+      native->start + code->entry_pc + (given - required) * code->entry_stride;
   return native->function(state->vm.mrb, native->unit, self, registers[0],
                           registers[1], registers[2]);
 }

@@ -183,7 +183,7 @@ fill_cache(hf_unit *unit, const hf_call_site *site,
              : hf_find_target(&state->lookup, receiver_class, name);
   if (HF_HAS_VISIBILITY && site->lookup == HF_LOOKUP_PUBLIC) {
     const hf_target *called =
-        HF_HIDES_METHOD_MISSING && target->invoke == hf_invoke_missing
+        HF_HIDES_METHOD_MISSING && hf_is_missing(target)
             ? hf_find_method_missing(state, receiver_class)
             : target;
     if (called && called->visibility) {

@@ -8,7 +8,7 @@
     if (!(condition))                                                          \
       NEXT(size);                                                              \
     const int offset = (int16_t)hf_short_at(pc + (size) - 2);                  \
-    LEAVE_TO_VM_UNLESS(offset >= 0 || !hf_is_wanted_by_vm(state->vm.mrb));     \
+    LEAVE_TO_VM_UNLESS(offset >= 0 || !hf_is_wanted_by_vm(&state->vm));        \
     NEXT((size) + offset);                                                     \
   } while (0)
 

@@ -63,6 +63,7 @@ static bool attach_code(hf_image *image, mrb_irep **place, uint32_t *next) {
       native->function ? plain_argc(native->code->signature) : -1;
   native->failures = native->turns_to_wait = 0;
   native->recording = NULL;
+  native->bypassed = 0;
   native->placeholder = (struct RProc){
       .tt = MRB_TT_PROC, .HF_COLOUR = MRB_GC_RED, .body.irep = &native->irep};
 
@@ -70,7 +71,7 @@ static bool attach_code(hf_image *image, mrb_irep **place, uint32_t *next) {
   mrb_irep *irep = *place = &native->irep;
   if (!(irep->flags & MRB_ISEQ_NO_FREE))
     mrb_free(mrb, (void *)irep->iseq);
-  irep->iseq = image->bytecode + native->code->iseq;
+  irep->iseq = native->start = image->bytecode + native->code->iseq;
   irep->flags |= MRB_ISEQ_NO_FREE | HF_IREP_NATIVE;
   ++irep->refcnt;
   mrb_irep **children = (mrb_irep **)irep->reps;
@@ -84,8 +85,7 @@ static bool attach_code(hf_image *image, mrb_irep **place, uint32_t *next) {
 mrb_irep *hf_read_file(hf_image *image, uint32_t index) {
   mrb_state *mrb = image->state->vm.mrb;
   const hf_program *program = image->program;
-  const hf_file *file =
-      (const hf_file *)(program->table + program->files) + index;
+  const hf_file *file = hf_file_at(program, index);
   size_t length = 0;
   for (uint32_t i = 0, offset = file->parsed_names; i < file->parsed_count;
        ++i, offset += 2 + length) {
@@ -93,6 +93,8 @@ mrb_irep *hf_read_file(hf_image *image, uint32_t index) {
     mrb_intern(mrb, name, length);
   }
 
+  /* Unless it gets to the end, some of its codes may be in use. */
+  image->files[index] = HF_FAILED;
   mrb_irep *irep = mrb_read_irep(mrb, program->bytecode + file->bytecode);
   if (!irep)
     mrb_raise(mrb, E_SCRIPT_ERROR, "irep load error");
@@ -102,43 +104,56 @@ mrb_irep *hf_read_file(hf_image *image, uint32_t index) {
   if (!is_attached)
     hf_raise_no_memory(mrb);
   hf_find_symbols(image);
+  image->files[index] = HF_STARTED;
   return irep;
 }
 
-static mrb_value read_first_file(mrb_state *mrb, void *image) {
-  (void)mrb;
-  hf_read_file(image, 0);
+static const uint32_t *inputs_of(const hf_image *image) {
+  return image->program->table + image->program->inputs;
+}
+
+static mrb_value start_image(HF_UNUSED mrb_state *mrb, void *data) {
+  hf_image *image = data;
+  if (image->program->has_require)
+    hf_define_require(image->state);
+  hf_read_file(image, inputs_of(image)[0]);
   return mrb_nil_value();
 }
 
-/* As mrb_load_irep does. */
-static mrb_value run(mrb_state *mrb, const mrb_irep *irep) {
+/* As mrb_load_irep does, which may take the scope of its caller. */
+mrb_value hf_run_irep(mrb_state *mrb, const mrb_irep *irep, bool is_at_top) {
   struct RProc *proc = mrb_proc_new(mrb, irep);
   proc->c = NULL;
-  if (mrb->c->ci == mrb->c->cibase) {
+  if (is_at_top || mrb->c->ci == mrb->c->cibase) {
     proc->upper = NULL;
     proc->e.target_class = mrb->object_class;
   }
   return mrb_top_run(mrb, proc, mrb_top_self(mrb), 0);
 }
 
-/* Runs the files until one fails. An image that cannot even start is freed. */
+/* Runs the inputs that have not been required, until one fails. An image that
+ * cannot even start is freed. */
 mrb_value hf_run_files(hf_image *image) {
   mrb_state *mrb = image->state->vm.mrb;
+  const uint32_t *inputs = inputs_of(image);
   const int arena = mrb_gc_arena_save(mrb);
   mrb_bool failed;
-  mrb_value result = mrb_protect_error(mrb, read_first_file, image, &failed);
+  mrb_value result = mrb_protect_error(mrb, start_image, image, &failed);
   if (failed) {
     hf_free_image(image);
     mrb_exc_raise(mrb, result);
   }
-  result = run(mrb, &image->ireps[0]->irep);
-  for (uint32_t i = 1; i < image->program->file_count && !mrb->exc; ++i) {
+  const hf_irep *first =
+      image->ireps[hf_file_at(image->program, inputs[0])->code];
+  result = hf_run_irep(mrb, &first->irep, false);
+  for (uint32_t i = 1; i < image->program->input_count && !mrb->exc; ++i) {
+    if (image->files[inputs[i]] != HF_UNREAD)
+      continue;
     mrb_gc_arena_restore(mrb, arena);
     /* One file's captured variables get out of the way of the next file's. */
     if (mrb->c->ci == mrb->c->cibase)
       hf_detach_env(mrb, mrb->c->cibase);
-    result = run(mrb, hf_read_file(image, i));
+    result = hf_run_irep(mrb, hf_read_file(image, inputs[i]), false);
   }
   return result;
 }

@@ -59,11 +59,17 @@ hf_image *hf_add_image(hf_state *state, const hf_program *program) {
                 sizeof(hf_irep *) * program->code_count;
   for (uint32_t i = 0; i < program->part_count; ++i)
     size += unit_size(&program->parts[i]);
-  hf_image *image = mrb_calloc(state->vm.mrb, 1, size);
+  const size_t files = sizeof(hf_progress) * program->file_count;
+  /* Where there may be a hook, stubs are bypassed in a copy. */
+  const size_t copied = HF_HAS_HOOK ? program->bytecode_size : 0;
+  hf_image *image = mrb_calloc(state->vm.mrb, 1, size + files + copied);
   image->state = state;
   image->program = program;
   image->next = state->images;
-  image->bytecode = program->bytecode;
+  image->bytecode =
+      copied ? memcpy((char *)image + size + files, program->bytecode, copied)
+             : program->bytecode;
+  image->files = (hf_progress *)((char *)image + size);
   image->ireps = (hf_irep **)(image->units + program->part_count);
 
   char *unused = (char *)(image->ireps + program->code_count);

@@ -5,12 +5,12 @@
 
 #include "profile/profile.h"
 
-#include <mruby/data.h>
-
 #pragma GCC visibility push(hidden)
 
 /* What a stack of 64 KiB can spare beside the VM. */
 enum { HF_SMALL_STACK_BUDGET = 20 << 10 };
+
+typedef enum { HF_UNREAD, HF_STARTED, HF_FAILED } hf_progress;
 
 /* A program in one mrb_state. All of it is one allocation. */
 typedef struct hf_image {
@@ -18,7 +18,8 @@ typedef struct hf_image {
   const hf_program *program;
   struct hf_image *next;
   const uint8_t *bytecode;
-  hf_irep **ireps;  /* By code. Null until the code's file is read. */
+  hf_irep **ireps; /* By code. Null until the code's file is read. */
+  hf_progress *files;
   hf_unit *units[]; /* By part. */
 } hf_image;
 
@@ -33,9 +34,9 @@ typedef struct hf_state {
     hf_core_state core;
     hf_dispatch_state dispatch;
   };
-  mrb_data_type type; /* Of the object that owns it. */
-  hf_image *images;   /* The latest first. */
-  bool is_ready;      /* The first load has got to its end. */
+  hf_image *images; /* The latest first. */
+  bool has_require;
+  bool is_ready; /* The first load has got to its end. */
 } hf_state;
 
 /* state.c */
@@ -53,9 +54,18 @@ static inline const hf_code *hf_code_at(const hf_program *program,
   return (const hf_code *)(program->table + program->codes) + index;
 }
 
+static inline const hf_file *hf_file_at(const hf_program *program,
+                                        uint32_t index) {
+  return (const hf_file *)(program->table + program->files) + index;
+}
+
 /* files.c */
 mrb_irep *hf_read_file(hf_image *image, uint32_t index);
+mrb_value hf_run_irep(mrb_state *mrb, const mrb_irep *irep, bool is_at_top);
 mrb_value hf_run_files(hf_image *image);
+
+/* require.c */
+void hf_define_require(hf_state *state);
 
 /* adoption.c */
 void hf_adopt_core_methods(mrb_state *mrb, const mrb_irep *methods);

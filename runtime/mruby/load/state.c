@@ -69,9 +69,10 @@ static struct RData *new_state(mrb_state *mrb, const char *runtime) {
   class_->super = mrb->object_class;
   struct RData *object = mrb_data_object_alloc(mrb, class_, NULL, NULL);
   hf_state *state = mrb_calloc(mrb, 1, sizeof *state);
-  state->type = (mrb_data_type){runtime, free_state};
+  state->dispatch.interrupter =
+      (holdfast_interrupter){{runtime, free_state}, hf_set_interrupt};
   object->data = state;
-  object->type = &state->type;
+  object->type = &state->dispatch.interrupter.type;
 
   state->vm.mrb = mrb;
   state->lookup.round = 1;

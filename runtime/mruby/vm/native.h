@@ -23,6 +23,18 @@ typedef struct {
   mrb_state *mrb;
 } hf_vm_state;
 
+/* Whether the VM must see the next instruction: a hook sees them all. Another
+ * thread or a signal handler may change the answer. */
+static inline bool hf_is_wanted_by_vm(const hf_vm_state *state) {
+#if HF_HAS_HOOK
+  if (__atomic_load_n(&state->mrb->code_fetch_hook, __ATOMIC_RELAXED))
+#else
+  if (__atomic_load_n(&state->shared.is_interrupted, __ATOMIC_RELAXED))
+#endif
+    return true;
+  return hf_is_preempted(state->mrb);
+}
+
 /* No function has this name, but every native function has this type. */
 HF_ENTRY(hf_value, holdfast_native_function, mrb_state *mrb, hf_unit *unit,
          hf_value self, hf_value r1, hf_value r2, hf_value r3);
@@ -33,6 +45,7 @@ typedef struct hf_irep {
   mrb_irep irep;
   hf_unit *unit;
   const hf_code *code;
+  const mrb_code *start; /* Its iseq, unless its first stub is bypassed. */
   hf_native function;
   hf_native resume;
   /* The count of arguments that need no rearranging, or -1. */
@@ -41,6 +54,9 @@ typedef struct hf_irep {
    * interpreter should take before it tries them again. */
   uint32_t failures, turns_to_wait;
   struct hf_recording *recording; /* For a profile. */
+  /* Which stubs are bypassed, as bits, and the next irep that has any. */
+  unsigned bypassed;
+  struct hf_irep *next_bypassed;
   /* Stands in the callinfo of an inlined block, for backtraces, or for a method
    * whose own proc is read-only. */
   struct RProc placeholder;
@@ -76,7 +92,7 @@ static inline int hf_stub_register(const hf_irep *native) {
 }
 
 static inline const mrb_code *hf_return_pc(const hf_irep *native) {
-  return native->irep.iseq + native->code->return_pc;
+  return native->start + native->code->return_pc;
 }
 
 static inline mrb_value *hf_symbols(hf_unit *unit) {

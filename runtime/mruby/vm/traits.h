@@ -16,6 +16,16 @@
 #define HF_PREEMPTION_OFFSET 0
 #endif
 
+/* The VM calls a function of the host's before each instruction, if one is set.
+ */
+#ifdef MRB_USE_DEBUG_HOOK
+#define HF_HAS_HOOK 1
+#define HF_HOOK_OFFSET offsetof(mrb_state, code_fetch_hook)
+#else
+#define HF_HAS_HOOK 0
+#define HF_HOOK_OFFSET 0
+#endif
+
 /* Errors are C++ exceptions, and not jumps. */
 #ifdef MRB_USE_CXX_EXCEPTION
 #define HF_RAISES_BY_UNWINDING 1

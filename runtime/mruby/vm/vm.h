@@ -103,15 +103,6 @@ static inline bool hf_is_preempted(const mrb_state *mrb) {
 #endif
 }
 
-/* Whether the VM must see the next instruction: a debugger sees them all. */
-static inline bool hf_is_wanted_by_vm(const mrb_state *mrb) {
-#ifdef MRB_USE_DEBUG_HOOK
-  if (mrb->code_fetch_hook)
-    return true;
-#endif
-  return hf_is_preempted(mrb);
-}
-
 /* Leaves what the body raises in mrb->exc. */
 static inline mrb_value hf_protect(mrb_state *mrb, mrb_protect_error_func *body,
                                    void *data) {

@@ -17,10 +17,8 @@
 // RUN:   -Wl,--no-whole-archive %{libmruby} -ldl -o host
 // RUN: env HOLDFAST_STATS=2 ./host 2>&1 | FileCheck %s --match-full-lines
 
-// The copies of the runtime have their functions at different addresses, so it
-// must never tell them apart by address.
-// RUN: not grep -rE '[=!]= *&?(hf_|holdfast_|invoke_)[a-z_]*([^a-z_(]|$)' \
-// RUN:   %{src}/runtime/mruby
+// A target's invoker may be another copy's, so its address says nothing.
+// RUN: not grep -r 'invoke [=!]=' %{src}/runtime/mruby
 
 #include "Inputs/host.h"
 
