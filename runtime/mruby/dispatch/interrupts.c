@@ -16,12 +16,13 @@ static hf_dispatch_state *state_with(holdfast_interrupter *interrupter) {
 
 #if HF_HAS_HOOK
 
-static void raise_in_hook(mrb_state *mrb, HF_UNUSED const mrb_irep *irep,
+static void raise_in_hook(mrb_state *mrb, const mrb_irep *irep,
                           const mrb_code *pc, HF_UNUSED mrb_value *registers) {
-  /* A handler is about to take another exception. */
-  if (mrb->exc)
+  hf_dispatch_state *state = hf_find_dispatch(mrb);
+  /* Another exception, or an exit, is just about to be taken. */
+  if (mrb->exc || irep == &state->restart_code)
     return;
-  holdfast_cancel_interrupt(&hf_find_dispatch(mrb)->interrupter);
+  holdfast_cancel_interrupt(&state->interrupter);
   /* Handlers cover an instruction once it has been fetched. */
   mrb->c->ci->pc = pc + 1;
   hf_raise_interrupt(mrb);
