@@ -67,7 +67,9 @@ HF_RARE void holdfast_leave_to_vm(hf_unit *unit, const hf_room *room,
       ci->pc = hf_pc(unit, room->entry_pc);
   }
   if (state->statistics)
-    hf_count_exit(state, ci, false, HF_EXIT_DEPTH);
+    hf_count_exit(state, ci, false,
+                  hf_is_wanted_by_vm(&state->vm) ? HF_EXIT_TASK
+                                                 : HF_EXIT_DEPTH);
   hf_hand_over(state, HF_RESUME, HF_EXIT_CALL);
 }
 
