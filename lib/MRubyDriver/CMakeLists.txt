@@ -7,6 +7,7 @@ add_holdfast_library(HoldfastMRubyDriver
   Objects.cpp
   Preparation.cpp
   Remarks.cpp
+  Report.cpp
   Sources.cpp
   Supported.cpp
   Workbench.cpp

@@ -6,6 +6,7 @@
 #include "MRuby/SSA/Printer.h"
 #include "MRuby/SSA/Verifier.h"
 #include "MRubyDriver/Objects.h"
+#include "MRubyDriver/Report.h"
 #include "MRubyDriver/Sources.h"
 #include "llvm/Support/WithColor.h"
 
@@ -131,7 +132,9 @@ static Error compile(const Program &Prog, const Classes &Model,
                   {Work.Options.OptLevel != 0,
                    (Work.Stress & HF_STRESS_GC) != 0, Work.SavesSpace});
   LineRemarks Missed = collectRemarks(All, Model);
-  if (Work.PrintsRemarks)
+  if (Work.PrintsRemarks && Seen.total())
+    printReport(All);
+  else if (Work.PrintsRemarks)
     printRemarks(Missed);
   Remarks.merge(Missed);
   if (!Work.RemarksFile.empty())

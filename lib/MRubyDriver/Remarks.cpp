@@ -17,7 +17,7 @@ LineRemarks collectRemarks(Part Graphs, const Classes &Model) {
     for (const Remark &R : G->Remarks)
       if (const LineEntry *Line = R.In->Source.findLine(R.PC))
         All.insert({R.In->File.FileNames[Line->File].str(), Line->Line, R.Text,
-                    "StaysSlow", describeCode(*R.In, Model)});
+                    "StaysSlow", describeCode(*R.In, Model), R.Count});
   return All;
 }
 
@@ -37,6 +37,8 @@ Error saveRemarks(const LineRemarks &All, StringRef Path) {
       Record.FunctionName = R.Function;
       // Bytecode has no columns.
       Record.Loc = {R.File, R.Line, 0};
+      if (R.Count)
+        Record.Hotness = R.Count;
       Record.Args.emplace_back("String", R.Text);
       Serializer.emit(Record);
     }

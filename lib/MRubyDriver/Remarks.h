@@ -15,6 +15,8 @@ struct LineRemark {
   /// What LLVM's viewers group by: the kind of remark, and the method.
   llvm::StringRef Kind;
   std::string Function;
+  /// How often it ran in the profile, or 0.
+  uint64_t Count = 0;
 
   bool operator<(const LineRemark &Other) const {
     return std::tie(File, Line, Text) <

@@ -95,10 +95,11 @@ bool GraphBuilder::isProtected() const {
          findActivation([](const Activation &A) { return A.findHandler(); });
 }
 
-void GraphBuilder::remark(const Twine &Text) {
+void GraphBuilder::remark(Slowness Why, const Twine &Text) {
   const Activation &A = userActivation();
   if (S && !S.IsCold && !Context.IsFallback)
-    G.Remarks.push_back({A.F.Body, A.At->PC, Text.str()});
+    G.Remarks.push_back(
+        {A.F.Body, A.At->PC, Why, count().value_or(0), Text.str()});
 }
 
 Node *GraphBuilder::append(Op Operation, Type Ty, ArrayRef<Node *> Inputs,

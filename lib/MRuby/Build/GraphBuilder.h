@@ -83,7 +83,7 @@ public:
   hf_lookup lookupOf(llvm::StringRef Name) const;
   /// Whether an error or a return that is raised here may be caught here.
   bool isProtected() const;
-  void remark(const llvm::Twine &Text);
+  void remark(Slowness Why, const llvm::Twine &Text);
 
   /// None of the inputs may be virtual.
   Node *append(Op Operation, Type Ty, llvm::ArrayRef<Node *> Inputs = {},

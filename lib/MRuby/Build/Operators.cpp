@@ -190,8 +190,10 @@ void Operators::binary(const Instruction &I) {
   }
   Ways.finish([&] {
     if (!Ways.hasSucceeded())
-      B.remark("'" + C.Name +
-               "' is done by a call, since its operands may not be numbers");
+      B.remark(
+          Slowness::Operator,
+          "'" + C.Name +
+              "' is done by a call, since its operands may not be numbers");
     CallSite &Site = Real.site(C);
     Site.Operation = describe(I.Op).Operation;
     Real.call(Op::Operator, C, Site);

@@ -25,6 +25,29 @@ static bool hasOneClass(const Node *Value) {
                                 1;
 }
 
+static void explainSend(GraphBuilder &B, StringRef Name,
+                        const Dispatch &Reached, bool IsPolymorphic) {
+  auto IsFast = [](const CoreMethod *Row) {
+    return Row->Builtin != HF_BUILTIN_COUNT;
+  };
+  const MethodInfo *Method =
+      Reached.Methods.empty() ? nullptr : Reached.Methods.front();
+  if (IsPolymorphic)
+    B.remark(Slowness::ManyMethods,
+             "'" + Name + "' is not inlined, since it may be any of " +
+                 Twine(Reached.Methods.size()) + " methods");
+  else if (!Method)
+    B.remark(Slowness::UnknownReceiver,
+             "'" + Name +
+                 "' is not inlined, since its receiver's class is not known");
+  // Without a profile, there would be too many of these.
+  else if (Method->Kind == MethodInfo::Function && B.count() &&
+           none_of(CoreMethod::named(Name), IsFast))
+    B.remark(Slowness::Function,
+             "'" + Name +
+                 "' is a C function, which is no faster than in the VM");
+}
+
 void Sends::send(const Call &C) {
   bool Inlines = B.Context.Options.Inlines;
   if (!C.IsSuper && Inlines &&
@@ -45,12 +68,7 @@ void Sends::send(const Call &C) {
     return;
   if (!IsUnique || !Inlines ||
       Reached.Methods.front()->Kind == MethodInfo::Function) {
-    if (IsPolymorphic)
-      B.remark("'" + C.Name + "' is not inlined, since it may be any of " +
-               Twine(Reached.Methods.size()) + " methods");
-    else if (Reached.Methods.empty())
-      B.remark("'" + C.Name +
-               "' is not inlined, since its receiver's class is not known");
+    explainSend(B, C.Name, Reached, IsPolymorphic);
     return Real.send(C);
   }
 

@@ -127,6 +127,10 @@ Node *Translator::evaluate(const Instruction &I) {
   default:
     if (I.loadsInteger())
       return Ops.integer(I.loadedInteger());
+    if (B.count())
+      B.remark(Slowness::Interpreted,
+               Twine("the rest of the method is interpreted, since this ") +
+                   (I.defines() ? "defines something" : "has no native form"));
     Ops.exit(I.defines() ? HF_EXIT_DEFINITION : HF_EXIT_UNSUPPORTED);
     return nullptr;
   }

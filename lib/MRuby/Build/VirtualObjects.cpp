@@ -109,7 +109,8 @@ Node *VirtualObjects::allocateClosure(const VirtualObject &Closure,
       Decided.CalledBlocks.insert(Closures.lookup(Block));
     }
   }
-  B.remark("the block is allocated, since it is passed to a call that is not "
+  B.remark(Slowness::Block,
+           "the block is allocated, since it is passed to a call that is not "
            "inlined");
   Site.Closure = Closure.Body;
   allocate(Op::NewEnvironment, type::None, {}, Site);

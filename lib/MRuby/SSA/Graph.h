@@ -117,10 +117,18 @@ struct Block {
   }
 };
 
+enum class Slowness : uint8_t {
+#define SLOWNESS(Id, Cost, Advice) Id,
+#include "MRuby/SSA/Slowness.def"
+};
+
 /// Why something is done the slow way.
 struct Remark {
   const Code *In;
   uint32_t PC;
+  Slowness Why;
+  /// How often it was in the profile, if there is one.
+  uint64_t Count;
   std::string Text;
 };
 

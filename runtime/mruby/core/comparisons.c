@@ -9,11 +9,13 @@ static mrb_value compare_by(hf_core_state *state, mrb_sym name, mrb_value left,
   const hf_target *target =
       hf_find_target(&state->lookup, hf_class_of(state->core_unit, left), name);
   const hf_shortcut compare = target->shortcuts[1];
-  return compare == hf_shortcut_same || compare == hf_shortcut_integer_equal ||
-                 compare == hf_shortcut_string_equal ||
-                 compare == hf_shortcut_number_eql
-             ? compare(state, target, left, right, right, right)
-             : DECLINED;
+  static const enum hf_builtin simple[] = {
+      HF_BUILTIN_INTEGER_EQUAL, HF_BUILTIN_NUMBER_EQL, HF_BUILTIN_SAME,
+      HF_BUILTIN_STRING_EQUAL, HF_BUILTIN_STRING_EQL};
+  for (size_t i = 0; compare && i < HF_COUNT(simple); ++i)
+    if (target->function == state->library.builtins[simple[i]])
+      return compare(state, target, left, right, right, right);
+  return DECLINED;
 }
 
 /* Kernel#===, which is mrb_equal. That does numbers in its own way. */

@@ -16,6 +16,15 @@ typedef struct {
   uint32_t slot;
 } hf_shape_hint;
 
+enum { HF_KNOWN_NAMES = 128 };
+
+/* A symbol that has been found by its name. */
+typedef struct {
+  mrb_sym symbol;
+  uint8_t length;
+  char name[27];
+} hf_known_name;
+
 typedef struct hf_core_state {
   union {
     hf_vm_state vm;
@@ -28,6 +37,7 @@ typedef struct hf_core_state {
       respond_to_missing;
   uint32_t entry_hints[HF_ENTRY_HINTS];
   hf_shape_hint shape_hints[HF_SHAPE_HINTS];
+  hf_known_name known_names[HF_KNOWN_NAMES];
 } hf_core_state;
 
 static inline hf_core_state *hf_core_of(const hf_unit *unit) {
@@ -65,6 +75,7 @@ struct RArray *hf_hash_column(hf_core_state *state, mrb_value hash,
                               bool values);
 
 /* strings.c */
+mrb_sym hf_find_symbol(hf_core_state *state, mrb_value string);
 HF_ENTRY(bool, holdfast_string_equals, hf_value string, const char *bytes,
          int64_t length);
 mrb_value hf_index_string(hf_core_state *state, mrb_value string,

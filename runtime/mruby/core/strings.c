@@ -96,11 +96,30 @@ DEFINE_SHORTCUT(string_include) {
              : DECLINED;
 }
 
+/* The symbol of that name, or 0. The library's own search is a long one. */
+mrb_sym hf_find_symbol(hf_core_state *state, mrb_value string) {
+  const char *name = RSTRING_PTR(string);
+  const size_t length = RSTRING_LEN(string);
+  if (HF_COLLECTS_SYMBOLS || length > sizeof state->known_names->name)
+    return length > UINT8_MAX ? 0
+                              : mrb_intern_check(state->vm.mrb, name, length);
+  uint64_t hash = 0;
+  for (size_t i = 0; i < length; ++i)
+    hash = hash * 33 + (uint8_t)name[i];
+  hf_known_name *known =
+      &state->known_names[(hash * HF_GOLDEN_RATIO >> 40) % HF_KNOWN_NAMES];
+  if (!known->symbol || known->length != length ||
+      memcmp(known->name, name, length) != 0) {
+    known->symbol = mrb_intern_check(state->vm.mrb, name, length);
+    known->length = (uint8_t)length;
+    memcpy(known->name, name, length);
+  }
+  return known->symbol;
+}
+
 DEFINE_SHORTCUT(string_to_sym) {
-  const mrb_sym known = mrb_intern_check(state->vm.mrb, RSTRING_PTR(self),
-                                         RSTRING_LEN(self) & UINT8_MAX);
-  return known && RSTRING_LEN(self) <= UINT8_MAX ? mrb_symbol_value(known)
-                                                 : DECLINED;
+  const mrb_sym known = hf_find_symbol(state, self);
+  return known ? mrb_symbol_value(known) : DECLINED;
 }
 
 /* Null if a collection is due. */

@@ -2,14 +2,34 @@
 
 #include "dispatch/invoke.h"
 
+/* A target was prepared for one class, and `super` brings it others. */
+__attribute__((noinline)) static const hf_target *
+prepare_for(hf_dispatch_state *state, const hf_target *target, mrb_value self,
+            hf_target *copy) {
+  *copy = *target;
+  copy->receiver_class = mrb_basic_ptr(self)->c;
+  return (target->function ? hf_makes_plain_structs(state, copy)
+                           : hf_prepare_new(state, copy))
+             ? copy
+             : NULL;
+}
+
+static bool is_prepared_for(const hf_target *target, mrb_value self) {
+  return HF_LIKELY(mrb_basic_ptr(self)->c == target->receiver_class);
+}
+
 /* Class#new, without the Array and Hash in which it would pack arguments. */
 mrb_value hf_invoke_new(hf_dispatch_state *state, const hf_target *target,
                         mrb_value self, mrb_value r1, mrb_value r2,
                         mrb_value r3) {
   mrb_state *mrb = state->vm.mrb;
   struct mrb_context *context = mrb->c;
-  const hf_target *initialize = target->initialize;
   mrb_callinfo *ci = hf_store_registers(state, self, r1, r2, r3);
+  hf_target copy;
+  if (!is_prepared_for(target, self) &&
+      !(target = prepare_for(state, target, self, &copy)))
+    return hf_run_stored(state);
+  const hf_target *initialize = target->initialize;
   /* Class#new packs what it passes on, and so never passes empty keywords. */
   if (ci->nk && holdfast_no_keywords(ci->stack[hf_block_register(ci) - 1])) {
     ci->stack[hf_block_register(ci) - 1] = ci->stack[hf_block_register(ci)];
@@ -53,6 +73,10 @@ mrb_value hf_invoke_struct_new(hf_dispatch_state *state,
                                const hf_target *target, mrb_value self,
                                mrb_value r1, mrb_value r2, mrb_value r3) {
   const mrb_callinfo *ci = hf_store_registers(state, self, r1, r2, r3);
+  hf_target copy;
+  if (!is_prepared_for(target, self) &&
+      !prepare_for(state, target, self, &copy))
+    return hf_invoke_function(state, target, self, r1, r2, r3);
   const mrb_value members = mrb_iv_get(state->vm.mrb, self, state->members);
   const mrb_int size = mrb_array_p(members) ? RARRAY_LEN(members) : -1;
   /* Some releases take members by keyword, or from a lone Hash. */

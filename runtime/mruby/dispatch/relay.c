@@ -97,9 +97,9 @@ mrb_value hf_invoke_proc(hf_dispatch_state *state, const hf_target *target,
 }
 
 /* 0 unless the value is a symbol, or the name of one. */
-static mrb_sym as_name(mrb_state *mrb, mrb_value value) {
-  if (mrb_string_p(value) && RSTRING_LEN(value) <= UINT8_MAX)
-    return mrb_intern_check_str(mrb, value);
+static mrb_sym as_name(hf_dispatch_state *state, mrb_value value) {
+  if (mrb_string_p(value))
+    return hf_find_symbol(&state->core, value);
   return mrb_symbol_p(value) ? mrb_symbol(value) : 0;
 }
 
@@ -111,7 +111,7 @@ mrb_value hf_invoke_send(hf_dispatch_state *state, const hf_target *target,
   mrb_callinfo *ci = hf_store_registers(state, self, r1, r2, r3);
   const bool packed = ci->n == HF_PACKED;
   const mrb_sym name =
-      ci->n ? as_name(mrb, packed ? mrb_ary_entry(r1, 0) : r1) : 0;
+      ci->n ? as_name(state, packed ? mrb_ary_entry(r1, 0) : r1) : 0;
   const hf_target *named =
       name ? hf_find_target(&state->lookup,
                             hf_class_of(state->core.core_unit, self), name)

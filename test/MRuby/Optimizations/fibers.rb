@@ -19,8 +19,8 @@ end
 
 p consume(Fiber.new { (0...20).map { |turn| greet(turn) } })
 
-# The compiler cannot see this yield, so the VM goes on from it.
-# EXIT-DAG: in interrupt: the fiber resumed goes on in the VM
+# The compiler cannot see this yield, so the interpreter goes on from it.
+# EXIT-DAG: 1 x {{.*}}fibers.rb:[[#@LINE+3]]: the fiber yields
 def interrupt(fiber) = [fiber.resume, fiber.resume]
 
 p interrupt(Fiber.new { Fiber.send("yi" + "eld", 1) + [2].size rescue 3 })

@@ -43,8 +43,8 @@ ghost = Ghost.new
 2.times { probe(ghost) }
 Ghost.define_method(:haunt) { |*| :defined }
 probe(ghost)
-Ghost.remove_method(:method_missing)
-Ghost.remove_method(:haunt)
+Ghost.define_method(:method_missing) { |*| :replaced }
+Ghost.undef_method(:haunt)
 probe(ghost)
 
 [[1, 2, 3], [1.5, 2, 3], [1, 2], [1, 2, 3, 4], nil].each { |list| show { spread(list) } }
@@ -53,6 +53,22 @@ wide = Wide.new(*1..26)
 show { [wide.a, wide.z, (wide.y = 0), wide.to_a.size] }
 show { [Named.new(1, 2).sum, Named.new("a", "b").sum] }
 show { Named.new(1).sum }
+
+# `new` that is reached by `super` makes and initialises the receiver's class.
+class Counted
+  def self.new(n) = super(n + 1)
+  def initialize(n) = @n = n
+  attr_reader :n
+end
+class Scaled < Struct.new(:n)
+  def self.new(n) = super(n + 1)
+  def initialize(n) = super(n * 10)
+end
+class Text < String
+  def self.new(text) = super(text * 2)
+end
+show { [Counted.new(1).n, Class.new(Counted).new(2).n, Scaled.new(1).n] }
+show { [Text.new("ab"), Text.new("").class] }
 
 blank = Ghost.allocate
 show { blank.instance_variable_set(:@late, 0xffff_ffff & -2) }
