@@ -9,6 +9,7 @@ add_holdfast_library(HoldfastMRubyDriver
   Remarks.cpp
   Sources.cpp
   Supported.cpp
+  TrueLines.cpp
   Workbench.cpp
   LINK HoldfastMRuby HoldfastDriver
 )

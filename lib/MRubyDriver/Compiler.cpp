@@ -63,10 +63,20 @@ static Error link(const Installation &Target, const Job &Work,
                         Arguments, Build.Linker);
 }
 
+/// Ruby's variables are not described, and the usual way of tracking them takes
+/// 7% of the time even then.
+static void trackVariablesCheaply() {
+  if (cl::Option *Choice = cl::getRegisteredOptions().lookup(
+          "experimental-debug-variable-locations");
+      Choice && !Choice->getNumOccurrences())
+    Choice->addOccurrence(0, Choice->ArgStr, "false");
+}
+
 static Error write(ProgramEmitter &Emit, const Installation &Target,
                    const Job &Work, bool IsCore) {
   OutputKind Kind = getOutputKind(Work.Output);
   CompileOptions Options = Work.Options;
+  trackVariablesCheaply();
   if (Options.OptLevel)
     Options.Pipeline = getPipeline();
   if (Kind != OutputKind::Archive && Kind != OutputKind::Executable) {

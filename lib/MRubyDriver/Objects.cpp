@@ -2,6 +2,7 @@
 
 #include "MRubyDriver/Objects.h"
 #include "MRubyDriver/Configuration.h"
+#include "MRubyDriver/TrueLines.h"
 #include "llvm/Object/Archive.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/ThreadPool.h"
@@ -46,7 +47,7 @@ static SmallVector<size_t> largestFirst(ArrayRef<Part> Parts) {
 
 /// The data changes with every edit, and has nothing to optimise.
 static Expected<std::string> compileData(ProgramEmitter &Emit,
-                                         CompileOptions Options) {
+                                         const CompileOptions &Options) {
   Expected<OwnedModule> Data = Emit.emitData();
   if (!Data)
     return Data.takeError();
@@ -57,19 +58,21 @@ static Expected<std::string> compileData(ProgramEmitter &Emit,
   return Object.str().str();
 }
 
-/// Ruby's variables are not described, and the usual way of tracking them takes
-/// 7% of the time even then.
-static void trackVariablesCheaply() {
-  if (cl::Option *Choice = cl::getRegisteredOptions().lookup(
-          "experimental-debug-variable-locations");
-      Choice && !Choice->getNumOccurrences())
-    Choice->addOccurrence(0, Choice->ArgStr, "false");
+static Error compilePart(ProgramEmitter &Emit, size_t Index,
+                         const CompileOptions &Options, ObjectCache &Cache,
+                         std::string &Object) {
+  LineStandIns StandIns;
+  Expected<OwnedModule> Made = Emit.emitPart(Index, StandIns);
+  if (!Made)
+    return Made.takeError();
+  if (Error E = Cache.compile(*Made->IR, Options).moveInto(Object))
+    return E;
+  return writeTrueLines(Object, StandIns);
 }
 
 Expected<ObjectFiles> compileObjects(ProgramEmitter &Emit,
                                      const CompileOptions &Options,
                                      ObjectCache &Cache) {
-  trackVariablesCheaply();
   size_t Count = Emit.parts().size();
   ObjectFiles Objects(Count);
   std::vector<std::string> Failures(Count);
@@ -77,10 +80,8 @@ Expected<ObjectFiles> compileObjects(ProgramEmitter &Emit,
   DefaultThreadPool Pool;
   for (size_t Index : largestFirst(Emit.parts()))
     Pool.async([&, Index] {
-      Expected<OwnedModule> Made = Emit.emitPart(Index);
-      Failures[Index] = toString(
-          Made ? Cache.compile(*Made->IR, Options).moveInto(Objects[Index])
-               : Made.takeError());
+      Failures[Index] =
+          toString(compilePart(Emit, Index, Options, Cache, Objects[Index]));
       Meter.step();
     });
   Pool.wait();

@@ -13,7 +13,8 @@ bool Calls::canCallDirectly(const Call &C, const Code &Callee) {
          !Callee.StaysBytecode && !Callee.HasBlockReturn && !Sig.Rest &&
          !Sig.Post && !Sig.Keywords && !C.HasKeywords &&
          C.Count >= Sig.Required && C.Count <= Sig.positional() &&
-         B.slot(C.block())->is(type::Nil) && !B.isProtected() && !B.isCold();
+         B.slot(C.block())->is(type::Nil) && !B.isProtected() && !B.isCold() &&
+         (!B.Context.Options.SavesSpace || B.loopDepth());
 }
 
 /// Stores the registers that are not passed in machine registers, and returns

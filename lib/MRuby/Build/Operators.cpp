@@ -73,8 +73,10 @@ void Operators::tryNumbers(Attempts &Ways, Opcode Operator, unsigned Base) {
     return Ways.doubt();
   bool FloatIsKnown =
       (hint(B.slot(Base)).Kinds | hint(B.slot(Base + 1)).Kinds) & type::Float;
-  bool TriesFloats = ((Left | Right) & type::Float) &&
-                     (FloatIsKnown || B.Predicted.usesFloats());
+  bool TriesFloats =
+      ((Left | Right) & type::Float) &&
+      (FloatIsKnown || (B.Predicted.usesFloats() &&
+                        (Ways.isCertain() || !B.Context.Options.SavesSpace)));
   if (Left & Right & type::Int) {
     Ways.expectMore(TriesFloats);
     Node *X = Ways.requireType(B.slot(Base), type::Int);

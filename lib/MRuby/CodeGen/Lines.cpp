@@ -20,7 +20,24 @@ std::string describeCode(const Code &C, const Classes &Model) {
          C.Name.str();
 }
 
-Lines::Lines(Module &M, const Classes &Model) : Builder(M), Model(Model) {
+unsigned LineStandIns::standIn(const DIFile *File, unsigned Line) {
+  // A difference must fit in three signed LEB128 digits.
+  if (!Line || !isUInt<20>(Line) || First + TrueLines.size() > UINT_MAX / Step)
+    return 0;
+  auto [Entry, IsNew] =
+      Known.try_emplace({File, Line}, (First + TrueLines.size()) * Step);
+  if (IsNew)
+    TrueLines.push_back(Line);
+  return Entry->second;
+}
+
+unsigned LineStandIns::trueLine(uint64_t StandIn) const {
+  uint64_t Index = StandIn / Step - First;
+  return Index < TrueLines.size() ? TrueLines[Index] : StandIn;
+}
+
+Lines::Lines(Module &M, const Classes &Model, LineStandIns *StandIns)
+    : Builder(M), Model(Model), StandIns(StandIns) {
   M.addModuleFlag(Module::Warning, "Debug Info Version",
                   DEBUG_METADATA_VERSION);
   M.addModuleFlag(Module::Max, "Dwarf Version", 4);
@@ -31,11 +48,16 @@ Lines::Lines(Module &M, const Classes &Model) : Builder(M), Model(Model) {
                             DICompileUnit::FullDebug);
 }
 
+unsigned Lines::number(const DIFile *File, const LineEntry *Entry) {
+  unsigned Line = Entry ? Entry->Line : 0;
+  return StandIns ? StandIns->standIn(File, Line) : Line;
+}
+
 DISubprogram *Lines::describe(const Code &Body) {
   const LineEntry *First = Body.Source.findLine(0);
   DIFile *File = Builder.createFile(
       First ? Body.File.FileNames[First->File] : "(mruby)", "");
-  unsigned Line = First ? First->Line : 0;
+  unsigned Line = number(File, First);
   return Builder.createFunction(
       File, describeCode(Body, Model), "", File, Line,
       Builder.createSubroutineType({}), Line, DINode::FlagZero,
@@ -51,9 +73,9 @@ DILocation *Lines::locate(const Frame &In, const Instruction *At) {
   if (!In.Body)
     return locate(*In.Caller, In.CalledAt);
   const LineEntry *Entry = In.Body->Source.findLine(At->PC);
-  unsigned Line = Entry ? Entry->Line : 0;
   if (!In.Caller)
-    return DILocation::get(Current->getContext(), Line, 0, Current);
+    return DILocation::get(Current->getContext(),
+                           number(Current->getFile(), Entry), 0, Current);
   DILocation *Caller = locate(*In.Caller, In.CalledAt);
   // The library has no lines, so its work is its caller's.
   if (!Entry)
@@ -61,7 +83,8 @@ DILocation *Lines::locate(const Frame &In, const Instruction *At) {
   DISubprogram *&Scope = Inlined[In.Body];
   if (!Scope)
     Scope = describe(*In.Body);
-  return DILocation::get(Current->getContext(), Line, 0, Scope, Caller);
+  return DILocation::get(Current->getContext(), number(Scope->getFile(), Entry),
+                         0, Scope, Caller);
 }
 
 } // namespace holdfast::mruby

@@ -34,7 +34,8 @@ ProgramEmitter::ProgramEmitter(const Program &Prog, const Library &Lib,
     Tables.emplace_back(Prog, Each, Lib.Memory);
 }
 
-void ProgramEmitter::addFunctions(Module &M, Descriptors &Table) const {
+void ProgramEmitter::addFunctions(Module &M, Descriptors &Table,
+                                  LineStandIns *StandIns) const {
   holdfast::Facts Language;
   Boxing::describe(Lib.VM, Language);
   Language.ArenaBaseOffset = Lib.Memory.StateArena;
@@ -44,7 +45,7 @@ void ProgramEmitter::addFunctions(Module &M, Descriptors &Table) const {
   Language.write(M);
 
   CodeBuilder B(M, Lib.Memory);
-  Lines Debug(M, Model);
+  Lines Debug(M, Model, StandIns);
   for (const std::unique_ptr<Graph> &G : Table.Graphs)
     Emitter(*G, Lib.VM, B, Table, Symbols, Debug,
             Options.Stress & HF_STRESS_EXITS)
@@ -81,12 +82,14 @@ ProgramEmitter::createModule(StringRef Name,
   return Result;
 }
 
-Expected<OwnedModule> ProgramEmitter::emitPart(size_t Index) {
+Expected<OwnedModule> ProgramEmitter::emitPart(size_t Index,
+                                               LineStandIns &StandIns) {
   ArrayRef<StringRef> Files;
   if (!Parts[Index].empty())
     Files = Parts[Index].front()->Body.File.FileNames;
-  return createModule(Files.empty() ? "(mruby)" : Files.front(),
-                      [&](Module &M) { addFunctions(M, Tables[Index]); });
+  return createModule(
+      Files.empty() ? "(mruby)" : Files.front(),
+      [&](Module &M) { addFunctions(M, Tables[Index], &StandIns); });
 }
 
 Expected<OwnedModule> ProgramEmitter::emitData() {
@@ -96,7 +99,7 @@ Expected<OwnedModule> ProgramEmitter::emitData() {
 Expected<OwnedModule> ProgramEmitter::emitWhole() {
   return createModule(Options.Script, [&](Module &M) {
     for (Descriptors &Table : Tables)
-      addFunctions(M, Table);
+      addFunctions(M, Table, nullptr);
     addData(M);
   });
 }

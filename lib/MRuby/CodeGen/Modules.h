@@ -4,6 +4,7 @@
 #define HOLDFAST_MRUBY_CODEGEN_MODULES_H
 
 #include "MRuby/CodeGen/Descriptors.h"
+#include "MRuby/CodeGen/Lines.h"
 
 namespace holdfast::mruby {
 
@@ -65,7 +66,7 @@ public:
 
   llvm::ArrayRef<Part> parts() const { return Parts; }
   /// The functions of a part. Threads may ask for different parts at once.
-  llvm::Expected<OwnedModule> emitPart(size_t Index);
+  llvm::Expected<OwnedModule> emitPart(size_t Index, LineStandIns &StandIns);
   /// The tables and the entry point, once every part has been emitted.
   llvm::Expected<OwnedModule> emitData();
   /// All of these in one module, in place of the other two.
@@ -75,7 +76,8 @@ private:
   llvm::Expected<OwnedModule>
   createModule(llvm::StringRef Name,
                llvm::function_ref<void(llvm::Module &)> Fill) const;
-  void addFunctions(llvm::Module &M, Descriptors &Table) const;
+  void addFunctions(llvm::Module &M, Descriptors &Table,
+                    LineStandIns *StandIns) const;
 
   // ProgramData.cpp.
   void addData(llvm::Module &M);
