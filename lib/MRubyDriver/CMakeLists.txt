@@ -10,6 +10,7 @@ add_holdfast_library(HoldfastMRubyDriver
   Report.cpp
   Sources.cpp
   Supported.cpp
+  TrueLines.cpp
   Workbench.cpp
   LINK HoldfastMRuby HoldfastDriver
 )
