@@ -131,7 +131,9 @@ ExitDescriptor Descriptors::addExit(const FrameState &State,
     Next = Slot + 1;
   }
   raw_string_ostream OS(PackedExits);
-  for (uint32_t Number : Numbers)
+  // The pc moves with an edit elsewhere, which must not move the next exit.
+  encodeULEB128(Numbers.front(), OS, /*PadTo=*/3);
+  for (uint32_t Number : drop_begin(Numbers))
     encodeULEB128(Number, OS);
   return Result;
 }

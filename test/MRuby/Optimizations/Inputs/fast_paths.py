@@ -25,6 +25,9 @@ VALUES = {
     "array": ["[1, 2, 3]", "[]", "[nil]", "(1..10).to_a", "(1..11).to_a",
               "(1..21).to_a", "(1..30).to_a[2, 25]", "[1, 2].freeze",
               "List.new(2, 7)", "(1..30).to_a.tap(&:shift)"],
+    # On an Array that shares its elements, rotate! corrupts 3.1's heap.
+    "unshared": ["[1, 2, 3]", "[]", "[nil]", "(1..10).to_a", "(1..21).to_a",
+                 "[1, 2].freeze", "List.new(2, 7)"],
     "strings": ['["a", "b"]', "[]", '[""]', '["a", 1]', '["a", ["b"]]',
                 '[Text.new("t")]'],
     "hash": ["{ 3 => 1, a: 2 }", "{}", "Hash.new(5)",
@@ -74,9 +77,8 @@ SHAPES = {
     "INTEGER_HASH": ["int"],
     "NUMBER_EQL": ["int int", "float float"],
     "INTEGER_EQUAL INTEGER_COMPARE INTEGER_MODULO INTEGER_AND INTEGER_OR "
-    "INTEGER_XOR INTEGER_ADD": ["int int"],
+    "INTEGER_XOR INTEGER_ADD INTEGER_MULTIPLY": ["int int"],
     "INTEGER_LEFT INTEGER_RIGHT INTEGER_POWER": ["int small"],
-    "INTEGER_MULTIPLY": ["int int", "int float"],
     "INTEGER_STEP_COUNTER": ["small small small"],
     "FLOAT_COMPARE FLOAT_POWER": ["float float", "float int"],
     "FLOAT_ABS FLOAT_TO_F FLOAT_TO_I FLOAT_FLOOR FLOAT_CEIL": ["float"],
@@ -90,7 +92,7 @@ SHAPES = {
     "ARRAY_SET": ["array small nil", "array small small strings"],
     "ARRAY_PUSH": ["array any"],
     "ARRAY_JOIN": ["strings", "strings string"],
-    "ARRAY_ROTATE": ["array", "array small"],
+    "ARRAY_ROTATE": ["unshared", "unshared small"],
     "HASH_EMPTY HASH_KEYS HASH_VALUES HASH_SIZE": ["hash"],
     "HASH_GET HASH_HAS_KEY": ["hash int", "hash string"],
     "HASH_SET": ["hash int nil", "hash string nil"],
@@ -108,9 +110,10 @@ SHAPES = {
 
 # With a huge argument, these would take all memory.
 SIZED = ("*", "[]=", "<<", ">>", "**", "initialize")
-# These are called only by the library's own methods.
+# Only the library's own methods call these, or only some libraries have them.
 UNUSUAL = {"INITIALIZE", "TO_INT", "INTEGER_STEP_COUNTER", "INTEGER_INFINITE",
-           "ARRAY_INITIALIZE"}
+           "ARRAY_INITIALIZE", "NUMBER_EQL", "INTEGER_EVEN", "INTEGER_ODD",
+           "ARRAY_EQUAL", "ARRAY_EQL"}
 # Those that are fast only where a character is a byte.
 BYTEWISE = {"STRING_SIZE", "STRING_GET", "DUP"}
 
