@@ -89,6 +89,35 @@ Node *Operations::arrayLength(Node *Array) {
                : add(Op::ArrayLength, type::Int, Array);
 }
 
+/// Lets the library loop over a short literal, as in `[a, b].max`, without
+/// allocating it. Null if it is not one.
+Node *Operations::selectField(SmallVector<Node *, 4> Fields, Node *Index) {
+  const size_t MostFields = 4;
+  Type Any = type::None;
+  for (const Node *Field : Fields)
+    Any |= Field->Ty;
+  // Boxing a Float may allocate.
+  if (Fields.empty() || Fields.size() > MostFields ||
+      any_of(Fields, [&](const Node *Field) {
+        return Field->isVirtual() ||
+               (Field->Ty == type::Float && Any != type::Float);
+      }))
+    return nullptr;
+  auto Is = [&](Comparison How, int64_t Number) {
+    return add(Op::CompareInt, type::Bool, {Index, integer(Number)}, How);
+  };
+  guard(Is(Comparison::Greater, -1), HF_EXIT_TYPE);
+  guard(Is(Comparison::Less, Fields.size()), HF_EXIT_TYPE);
+  Node *Chosen = Fields.front();
+  Prediction &Hint = B.G.Hints.emplace_back(hint(Chosen));
+  for (auto [Place, Field] : drop_begin(enumerate(Fields))) {
+    Chosen = select(Any, Is(Comparison::Equal, Place), Field, Chosen);
+    Hint.add(hint(Field));
+    Chosen->Hint = &Hint;
+  }
+  return Chosen;
+}
+
 Node *Operations::arrayGet(Node *Array, Node *Index) {
   const VirtualObject *Known = findVirtual(Array, HF_VIRTUAL_ARRAY);
   if (std::optional<int64_t> At = Index->integer(); At && Known) {
@@ -97,6 +126,9 @@ Node *Operations::arrayGet(Node *Array, Node *Index) {
                ? nil()
                : Known->Fields[*At < 0 ? *At + Size : *At];
   }
+  if (Known && B.body().isCore() && B.isReachable())
+    if (Node *Chosen = selectField(to_vector<4>(Known->Fields), Index))
+      return Chosen;
   Node *Element = add(Op::ArrayGet, type::Any, {Array, Index});
   // The program's own instructions have sharper predictions.
   if (B.body().isCore())

@@ -97,6 +97,8 @@ public:
   std::optional<std::pair<Node *, Node *>> literalBytes(const Node *Value);
 
 private:
+  Node *selectField(llvm::SmallVector<Node *, 4> Fields, Node *Index);
+
   friend class Attempts;
 
   GraphBuilder &B;

@@ -96,6 +96,13 @@ static inline bool is_or_has_own_class(mrb_value value) {
          (object->c && object->c->tt == MRB_TT_SCLASS);
 }
 
+/* Whether a function has marked its frame for the VM, or given it an
+ * environment. Method#call only gives it another owner. */
+static inline bool has_left_work(const mrb_callinfo *ci,
+                                 const struct RClass *owner) {
+  return ci->u.target_class != owner && (!ci->u.target_class || hf_env_of(ci));
+}
+
 static inline mrb_value call_function(hf_dispatch_state *state,
                                       mrb_func_t function, mrb_value self,
                                       bool quiet) {
@@ -117,7 +124,7 @@ static inline mrb_value call_function(hf_dispatch_state *state,
   mrb_gc_arena_restore(mrb, arena);
   ci = (mrb_callinfo *)((char *)context->cibase + offset);
   if (HF_UNLIKELY(mrb->c != context || context->ci != ci || mrb->exc ||
-                  ci->u.target_class != owner || hf_is_preempted(mrb)))
+                  has_left_work(ci, owner) || hf_is_preempted(mrb)))
     return after_unusual_call(state, context, ci - context->cibase, result);
   hf_weigh_result(&state->heap, result, live);
   if (!quiet || ci[1].stack ||

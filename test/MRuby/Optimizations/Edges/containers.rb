@@ -126,3 +126,10 @@ values = [*arrays, lone, "", "a".freeze, "b" * 64, "c" * 65, Text.new("d"), 1, n
   String.class_eval "def initialize_copy(_) replace('own') end"
   Array.class_eval "def initialize_copy(_) self[0] = :own end"
 end
+
+# The library loops over short literals that are never allocated.
+def extremes(a, b) = [[a, b].max, [a, 2, b].min, [a].max, [a, b].include?(2)]
+def grows(a) = [a, 2].tap { |list| list.each { |n| list << 9 if list.size < 4 } }
+[[1, 2], [3, 2], [1.5, 0.5], [1, 2.5], [nil, 1]].each do |a, b|
+  p((extremes(a, b) rescue :failed), grows(a))
+end
