@@ -60,10 +60,11 @@ enum { LEAST_INTERVAL = 6 << 10 };
  * Where every byte is counted, more objects can safely wait for the next. */
 static void step(hf_heap_state *state) {
   const mrb_gc *gc = &state->vm.mrb->gc;
+  const ptrdiff_t least = LEAST_INTERVAL + state->longer_interval;
   mrb_incremental_gc(state->vm.mrb);
   if (hf_sees_every_byte(state) && gc->state == MRB_GC_STATE_ROOT &&
-      !gc->disabled && hf_objects_left(state) < LEAST_INTERVAL)
-    hf_set_objects_left(state, LEAST_INTERVAL);
+      !gc->disabled && hf_objects_left(state) < least)
+    hf_set_objects_left(state, least);
 }
 
 /* One cycle frees all that several would. */

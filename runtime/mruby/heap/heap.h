@@ -27,9 +27,10 @@ typedef struct {
   bool is_short_of_memory; /* An allocation has failed. */
   uint64_t collections;    /* Counts those that were noticed. */
   size_t growth, live_when_paced;
-  size_t threshold;    /* Of live objects, unless HF_PACES_COLLECTOR. */
-  void *reserve;       /* For an exit, when memory has run out. */
-  mrb_irep *saturated; /* Its count of references can go no higher. */
+  uint32_t longer_interval; /* Objects, for what else a collection costs. */
+  size_t threshold;         /* Of live objects, unless HF_PACES_COLLECTOR. */
+  void *reserve;            /* For an exit, when memory has run out. */
+  mrb_irep *saturated;      /* Its count of references can go no higher. */
   unsigned stress;
   uint64_t random;
 } hf_heap_state;

@@ -26,12 +26,11 @@ struct mrb_cache_entry *hf_watch_name(hf_lookup_state *state, mrb_sym name) {
   struct mrb_cache_entry *const lines =
       state->vm.mrb->cache +
       (name * HF_GOLDEN_RATIO >> 40) % (MRB_METHOD_CACHE_SIZE - CHOICES + 1);
-  /* The choice varies, so as not to fight the VM for a line that it needs. */
-  struct mrb_cache_entry *chosen = &lines[state->canaries % CHOICES];
+  struct mrb_cache_entry *chosen = lines;
   for (struct mrb_cache_entry *line = lines; line != lines + CHOICES; ++line) {
     if (hf_is_canary(line) && line->mid == name)
       return line;
-    if (!line->c || (hf_is_canary(chosen) && !hf_is_canary(line)))
+    if (*hf_wanted_until(state, line) < *hf_wanted_until(state, chosen))
       chosen = line;
   }
   hf_plant_canary(chosen, name, ++state->canaries);
@@ -72,6 +71,9 @@ __attribute__((noinline)) static void start_epoch(hf_lookup_state *state) {
   if (state->target_count > MANY_TARGETS &&
       state->heap.collections != state->collections_at_epoch)
     hf_retire_targets(state);
+  /* Each collection has the targets in use found again. */
+  enum { OBJECTS_PER_NAME = 64 };
+  state->heap.longer_interval = state->of_methods.word_count * OBJECTS_PER_NAME;
   ++state->epoch;
   state->collections_at_epoch = state->heap.collections;
   state->constant_tables = hf_constant_method_tables(state->vm.mrb);

@@ -85,6 +85,10 @@ struct hf_lookup_state {
   mrb_sym attached;
 
   hf_witnesses of_methods, of_constants;
+  /* Only its cache of methods is used, and that for one round. */
+  mrb_state blank;
+  uint64_t round_of_blank;
+  uint64_t wanted_until[MRB_METHOD_CACHE_SIZE];
   size_t target_count, spares_taken;
   hf_target *retired_targets;
   hf_target spare_targets[HF_SPARE_TARGETS];
@@ -93,6 +97,12 @@ struct hf_lookup_state {
 
 static inline hf_lookup_state *hf_lookup_of(const hf_unit *unit) {
   return (hf_lookup_state *)unit->state;
+}
+
+/* The last round in which a line of the VM's cache is likely to be of use. */
+static inline uint64_t *hf_wanted_until(hf_lookup_state *state,
+                                        const struct mrb_cache_entry *line) {
+  return &state->wanted_until[line - state->vm.mrb->cache];
 }
 
 /* methods.c */

@@ -26,15 +26,37 @@ static bool depends_on_others(const hf_lookup_state *state,
 /* Has the target's canary vouch for it until the end of the round. */
 static void confirm(hf_lookup_state *state, hf_target *target) {
   target->round = state->round;
-  if (HF_WATCHES_METHOD_CACHE)
-    hf_witness_word(&state->of_methods, (const void *)&target->canary->c);
+  if (!HF_WATCHES_METHOD_CACHE)
+    return;
+  hf_witness_word(&state->of_methods, (const void *)&target->canary->c);
+  *hf_wanted_until(state, target->canary) = state->round + 1;
+}
+
+/* A search takes a line of its state's cache. In the real state it would often
+ * kill a canary, whose targets would then be searched for, and so on. */
+static mrb_state *searcher(hf_lookup_state *state) {
+  if (!HF_WATCHES_METHOD_CACHE || HF_CLEARS_WHOLE_CACHE)
+    return state->vm.mrb;
+  if (state->round_of_blank != state->round)
+    memset(state->blank.cache, 0, sizeof state->blank.cache);
+  state->round_of_blank = state->round;
+  return &state->blank;
+}
+
+/* If the VM has taken a canary's line, it will probably want it again. */
+static void cede(hf_lookup_state *state, const struct mrb_cache_entry *line) {
+  enum { ROUNDS = 1 << 12 };
+  if (line && line->c && !hf_is_canary(line))
+    *hf_wanted_until(state, line) = state->round + ROUNDS;
 }
 
 /* Looks a target's name up, and fills it in if the answer is new. */
 static void resolve(hf_lookup_state *state, hf_target *target) {
   struct RClass *owner = target->receiver_class;
+  cede(state, target->canary);
   hf_method found = hf_describe_method(
-      mrb_method_search_vm(state->vm.mrb, &owner, target->name), target->name);
+      mrb_method_search_vm(searcher(state), &owner, target->name),
+      target->name);
   if (found.proc && found.proc == state->library.not_equal &&
       state->native_not_equal)
     found.proc = state->native_not_equal;

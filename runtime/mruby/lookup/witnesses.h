@@ -67,10 +67,11 @@ static inline void hf_witness_symbol(hf_witnesses *all, const mrb_sym *at) {
  * cost as much as filling their caches again, since few of those may still be
  * in use. */
 static inline bool hf_still_vouch(hf_witnesses *all) {
-  enum { FEW = 48, MOST_TIMES = 64 };
+  enum { FEW = 48, MOST_TIMES = 256 };
   if (all->is_incomplete || (all->word_count + all->symbol_count > FEW &&
                              ++all->times_asked > MOST_TIMES))
     return false;
+#pragma unroll 4
   for (uint32_t i = 0; i < all->word_count; ++i)
     if (HF_UNLIKELY(hf_word_at(all->words[i].at) != all->words[i].was))
       return false;

@@ -1,5 +1,6 @@
 /* Whatever gives a name a new meaning clears every line of the VM's method
- * cache that has the name. A new ancestor clears every line. */
+ * cache that has the name. A new ancestor clears every line. A search uses
+ * nothing of its state but that cache. */
 
 #include "configure/experiment.h"
 #include "vm/frames.h"
@@ -26,6 +27,12 @@ static void experiment(mrb_state *mrb) {
   plant(mrb, "first");
   mrb_define_method(mrb, class_, "first", method, MRB_ARGS_NONE());
   expect_cleared(mrb);
+  static mrb_state blank;
+  struct RClass *owner = mrb_class_new(mrb, class_);
+  const mrb_method_t found =
+      mrb_method_search_vm(&blank, &owner, mrb_intern_lit(mrb, "first"));
+  EXPECT(!MRB_METHOD_UNDEF_P(found) && owner == class_);
+
   plant(mrb, "second");
   mrb_define_alias(mrb, class_, "second", "first");
   expect_cleared(mrb);
