@@ -14,8 +14,9 @@
 
 #include "Inputs/host.h"
 
-#include <mruby/debug.h>
 #include <mruby/irep.h>
+// It needs the type of an irep.
+#include <mruby/debug.h>
 #include <pthread.h>
 #include <string.h>
 #include <unistd.h>
