@@ -7,4 +7,12 @@ def churn(held)
   symbol.to_s
 end
 
-p churn(1), churn(2)
+# The same when a single call makes them all, in C or in a block that C calls.
+def flood(held)
+  symbol = make(held)
+  Array.new(6000) { |index| "called_#{held}_#{index}".to_sym; nil }
+  eval((0...20).map { |row| "-> { [#{(0...200).map { |n| ":e#{row}_#{n}" }.join(",")}] }" }.join(";"))
+  symbol.to_s
+end
+
+p churn(1), churn(2), flood(3)

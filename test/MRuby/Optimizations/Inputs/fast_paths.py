@@ -45,7 +45,7 @@ VALUES = {
     "module": ["Integer", "String", "Array", "Hash", "Float", "Comparable",
                "Text", "Twin", "Object", "Text.singleton_class"],
     "object": ["Plain.new", "Plain.new.extend(Comparable)", "Plain",
-               "Plain.new.freeze"],
+               "Plain.new.fill", "Plain.new.fill.freeze"],
     "nil": ["nil"],
     "math": ["Math"],
     "any": ["3", "2.5", "3.0", "nil", "false", ":a", '"abc"',
@@ -123,9 +123,9 @@ Twin = String.dup
 class List < Array; end
 class Table < Hash; def default(key = nil) = :own; end
 class Plain
-  def initialize = @a = 1
   def inspect = "plain #{@a} #{@b}"
   alias to_s inspect
+  def fill = tap { @a = 1 }
 end
 def numbered(size) = (0...size).each_with_object({}) { |i, h| h[i] = i }
 def show(value) = value.is_a?(Float) ? "%.17g" % value : value.inspect
