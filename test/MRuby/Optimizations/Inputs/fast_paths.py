@@ -115,7 +115,7 @@ UNUSUAL = {"INITIALIZE", "TO_INT", "INTEGER_STEP_COUNTER", "INTEGER_INFINITE",
            "ARRAY_INITIALIZE", "NUMBER_EQL", "INTEGER_EVEN", "INTEGER_ODD",
            "ARRAY_EQUAL", "ARRAY_EQL"}
 # Those that are fast only where a character is a byte.
-BYTEWISE = {"STRING_SIZE", "STRING_GET", "DUP"}
+BYTEWISE = {"STRING_SIZE", "STRING_GET", "STRING_BYTESLICE", "DUP"}
 
 PRELUDE = r"""
 class Text < String; end
