@@ -56,12 +56,32 @@ void hf_count_bytes(hf_heap_state *state, size_t bytes) {
 enum { LEAST_INTERVAL = 6 << 10 };
 
 #if HF_PACES_COLLECTOR
+/* mruby follows the major cycle of a large heap with a full collection. So the
+ * cycle's work is wasted, and its small steps shorten no pause. In some
+ * releases, each of them also visits every page. */
+static void advance(mrb_state *mrb) {
+  enum { LARGE_HEAP = 10000, WHOLE_CYCLE = 1 << 24 };
+  mrb_gc *gc = &mrb->gc;
+  if (!gc->generational || !gc->full || gc->live < LARGE_HEAP ||
+      hf_is_held_off(gc)) {
+    mrb_incremental_gc(mrb);
+  } else if (gc->state == MRB_GC_STATE_ROOT) {
+    gc->full = false;
+    mrb_full_gc(mrb);
+  } else {
+    const int ratio = gc->step_ratio;
+    gc->step_ratio = WHOLE_CYCLE;
+    hf_finish_major_cycle(mrb);
+    gc->step_ratio = ratio;
+  }
+}
+
 /* Each cycle has a fixed cost, which is most of the work for a small heap.
  * Where every byte is counted, more objects can safely wait for the next. */
 static void step(hf_heap_state *state) {
   const mrb_gc *gc = &state->vm.mrb->gc;
   const ptrdiff_t least = LEAST_INTERVAL + state->longer_interval;
-  mrb_incremental_gc(state->vm.mrb);
+  advance(state->vm.mrb);
   if (hf_sees_every_byte(state) && gc->state == MRB_GC_STATE_ROOT &&
       !gc->disabled && hf_objects_left(state) < least)
     hf_set_objects_left(state, least);
@@ -80,7 +100,7 @@ static void step_for(hf_heap_state *state, ptrdiff_t owed) {
       gc->HF_OLD_THRESHOLD -=
           gc->HF_OLD_THRESHOLD < SURVIVORS ? gc->HF_OLD_THRESHOLD : SURVIVORS;
     hf_make_due(state);
-    mrb_incremental_gc(state->vm.mrb);
+    advance(state->vm.mrb);
   } while (gc->state != MRB_GC_STATE_ROOT && owed > hf_objects_left(state));
 }
 #else
@@ -123,7 +143,7 @@ void hf_pace_if_large(hf_heap_state *state, mrb_value result, size_t live) {
     return;
   const int arena = mrb_gc_arena_save(mrb);
   mrb_gc_protect(mrb, result);
-  hf_pace(state);
+  hf_catch_up(state);
   mrb_gc_arena_restore(mrb, arena);
 }
 
