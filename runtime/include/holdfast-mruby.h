@@ -1,7 +1,4 @@
-/* For a host of compiled Ruby: stopping a script that runs for too long.
- *
- * These functions need no library, so they also serve a host that loads its
- * compiled code from shared objects. */
+/* For a host of compiled Ruby: stopping a script, and a faster allocator. */
 
 #ifndef HOLDFAST_MRUBY_H
 #define HOLDFAST_MRUBY_H
@@ -9,6 +6,9 @@
 #include <mruby.h>
 #include <mruby/data.h>
 #include <mruby/variable.h>
+
+/* The functions that stop a script need no library, so they also serve a host
+ * that loads its compiled code from shared objects. */
 
 /* Belongs to one state, and lasts until mrb_close. Its members are private. */
 typedef struct holdfast_interrupter {
@@ -35,5 +35,25 @@ static inline void
 holdfast_cancel_interrupt(holdfast_interrupter *interrupter) {
   interrupter->set(interrupter, FALSE);
 }
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* An allocator that suits mruby, for one thread at a time. Its functions are in
+ * every archive that -B makes. Null stands for malloc, and is what you get
+ * where there can be no pool. */
+typedef struct holdfast_pool holdfast_pool;
+holdfast_pool *holdfast_new_pool(void);
+
+/* Like realloc, but a size of 0 frees. It also takes memory from malloc. */
+void *holdfast_reallocate(holdfast_pool *pool, void *memory, size_t size);
+
+/* Gives its memory back to the system, once its states have been closed. */
+void holdfast_free_pool(holdfast_pool *pool);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -186,19 +186,6 @@ void Calls::storeSymbols(const BitVector &Live) {
                                   Held, B.undefined()));
 }
 
-static unsigned handlerBlock(const Activation &A) {
-  return A.F.Body->blocks().blockAt(A.findHandler()->Target);
-}
-
-/// No exit may come before the handler has taken the exception, or the VM would
-/// raise it again from there.
-bool Calls::canCatch(const Activation &A) const {
-  unsigned Index = handlerBlock(A);
-  return !A.F.Body->isCore() && !A.Targets[Index].IsDone &&
-         !A.F.Body->blocks().block(Index).IsLoopHeader &&
-         !Flow.isLeftToVM(A, Index);
-}
-
 /// Adds what happens if the callee has left native code: the nearest handler
 /// runs if it can, and otherwise this function's frames go to the VM too.
 void Calls::handleExit(const CallSite &Site) {
@@ -206,11 +193,14 @@ void Calls::handleExit(const CallSite &Site) {
       States.capture(States.liveDuringCall(Site.Base), Site.At, HF_EXIT_CALL);
   Activation *Catcher =
       B.findActivation([](const Activation &A) { return A.findHandler(); });
-  if (!Catcher || !canCatch(*Catcher))
+  std::optional<unsigned> Block =
+      Catcher ? Flow.handlerBlock(*Catcher, *Catcher->findHandler())
+              : std::nullopt;
+  if (!Block)
     return States.exitWith(During);
   Ops.add(Op::Guard, type::None, Ops.add(Op::Catch, type::Bool, {}, &Site))
       ->State = &During;
-  Flow.goTo(*Catcher, handlerBlock(*Catcher));
+  Flow.goTo(*Catcher, *Block);
 }
 
 void Calls::checkAlive(const CallSite &Site) {

@@ -41,7 +41,6 @@ private:
   void makeRoomForSymbols(const llvm::BitVector &Live);
   void storeSymbols(const llvm::BitVector &Live);
   void handleExit(const CallSite &Site);
-  bool canCatch(const Activation &A) const;
   void checkAlive(const CallSite &Site);
   bool yieldsFiber(const Call &C);
 

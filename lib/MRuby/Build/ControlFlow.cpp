@@ -11,6 +11,17 @@ bool ControlFlow::isLeftToVM(const Activation &A, unsigned Index) const {
          !B.G.Body.blocks().block(Index).LoopDepth;
 }
 
+/// No exit may come before the handler has taken the exception, or the VM would
+/// raise it again from there.
+std::optional<unsigned> ControlFlow::handlerBlock(const Activation &A,
+                                                  const Handler &H) const {
+  unsigned Index = A.F.Body->blocks().blockAt(H.Target);
+  if (A.F.Body->isCore() || A.Targets[Index].IsDone ||
+      A.F.Body->blocks().block(Index).IsLoopHeader || isLeftToVM(A, Index))
+    return std::nullopt;
+  return Index;
+}
+
 void ControlFlow::goTo(Activation &A, unsigned Index) {
   if (!B.isReachable())
     return;
@@ -163,12 +174,38 @@ void ControlFlow::jumpIf(const Instruction &I, Node *Value) {
   Narrow(type::Any & ~Jumping);
 }
 
+/// The clause is given the same object as in the VM, so it may exit anywhere.
+void ControlFlow::returnThroughEnsure(Activation &A, Node *Value) {
+  std::optional<unsigned> Block =
+      B.VM.BreaksByDepth && &A == &B.top() && A.F.Body->isCallable()
+          ? handlerBlock(A, *A.findHandler(/*EnsureOnly=*/true))
+          : std::nullopt;
+  if (!Block)
+    return Ops.exit(HF_EXIT_ENSURE);
+  A.ReturnsThroughEnsure = true;
+  Ops.add(Op::SetException, type::None,
+          Objects.allocate(Op::NewBreak, type::Object,
+                           {Value, Ops.integer(A.F.Depth)},
+                           Objects.allocationSite()));
+  goTo(A, *Block);
+}
+
+void ControlFlow::finishReturn(Node *Pending) {
+  if (!B.isReachable() || !B.top().ReturnsThroughEnsure)
+    return;
+  Node *Result = Ops.add(Op::BreakResult, type::Any,
+                         {Pending, Ops.integer(B.frame().Depth)});
+  State Other = B.branch(Ops.isDefined(Result));
+  returnFrom(B.top(), Result);
+  B.follow(std::move(Other));
+}
+
 void ControlFlow::returnFrom(Activation &A, Node *Value) {
   if (B.findActivation([&](const Activation &Left) {
         return Left.F.Depth >= A.F.Depth &&
                Left.findHandler(/*EnsureOnly=*/true);
       }))
-    return Ops.exit(HF_EXIT_ENSURE);
+    return returnThroughEnsure(A, Value);
   if (!A.Caller) {
     if (!A.F.Body->isCallable())
       return Ops.exit(HF_EXIT_LOOP_END);

@@ -16,9 +16,9 @@ public:
   /// Ends the path at a basic block of \p A, which need not be the innermost.
   void goTo(Activation &A, unsigned Index);
   void goToPC(uint32_t PC) { goTo(B.top(), B.body().blocks().blockAt(PC)); }
-  /// What follows a loop that the VM entered runs once, unless a fiber repeats
-  /// it.
-  bool isLeftToVM(const Activation &A, unsigned Index) const;
+  /// Where a handler starts, if native code can go there.
+  std::optional<unsigned> handlerBlock(const Activation &A,
+                                       const Handler &H) const;
   /// Gives a phi to each slot that the loop is known to change.
   void openLoop(Activation &A, unsigned Index);
   /// The loops opened so far.
@@ -29,7 +29,14 @@ public:
   /// Break, or ReturnFromBlock.
   void leaveBlock(const Instruction &I, Node *Value);
 
+  /// At the end of an ensure clause, goes on with a return that it has held up.
+  void finishReturn(Node *Pending);
+
 private:
+  /// What follows a loop that the VM entered runs once, unless a fiber repeats
+  /// it.
+  bool isLeftToVM(const Activation &A, unsigned Index) const;
+  void returnThroughEnsure(Activation &A, Node *Value);
   State branchAsProfiled(const Instruction &I, Node *Jumps);
   void closeLoop(Activation &A, unsigned Index);
   bool isUnchanged(State &Header, Node *Before, Node *After,

@@ -61,7 +61,7 @@ void Sends::send(const Call &C) {
     IsUnique = Reached.Methods.front();
     Reached.IsOpen = B.Predicted.usesOtherNumbers();
   }
-  if (Reached.Methods.empty() && tryIterator(C))
+  if (Reached.Methods.empty() && tryLibrary(C))
     return;
   bool IsPolymorphic = Reached.Methods.size() > 1 && !IsUnique;
   if (IsPolymorphic && Inlines && callOneOf(C, Reached))
@@ -80,20 +80,28 @@ void Sends::send(const Call &C) {
       Method.Owner->Heirs.size() < 2 || hasOneClass(B.slot(C.Base));
   if (!HasOneOwner)
     return Real.send(C);
-  Attempts Ways(Ops, !Reached.IsOpen);
+  // If no class is seen to include the module, any number may.
+  Attempts Ways(Ops,
+                !Reached.IsOpen && !(Method.Owner->IsModule && !Method.IsCore &&
+                                     Method.Owner->Heirs.empty()));
   callMethod(Ways, C, Method);
   Ways.finish([&] { Real.send(C); });
 }
 
-/// The unknown receiver of an iterator is most often an Array or an Integer.
-bool Sends::tryIterator(const Call &C) {
-  if (!B.slot(C.block())->isVirtual() || C.IsSuper || B.Context.IsFallback)
+/// The unknown receiver of an iterator is most often an Array or an Integer,
+/// and that of a method such as `abs` an Integer.
+bool Sends::tryLibrary(const Call &C) {
+  bool Iterates = B.slot(C.block())->isVirtual();
+  if (C.IsSuper || B.Context.IsFallback)
     return false;
   for (Type Kind : {type::Array, type::Int}) {
+    if (!Iterates && (Kind != type::Int || B.Context.Options.SavesSpace))
+      continue;
     const MethodInfo *Usual =
         B.Model.core(type::className(Kind))->lookup(C.Name);
     if (!Usual || !Usual->Body || !(guess(B.slot(C.Base)) & Kind) ||
-        Usual->Owner == B.Model.core("Kernel"))
+        Usual->Owner == B.Model.core("Kernel") ||
+        (!Iterates && !Inline.shouldInline(C, *Usual->Body)))
       continue;
     Attempts Ways(Ops, /*IsCertain=*/false);
     Ways.expectMore(true);

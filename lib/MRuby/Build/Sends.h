@@ -19,7 +19,7 @@ public:
   void send(const Call &C);
 
 private:
-  bool tryIterator(const Call &C);
+  bool tryLibrary(const Call &C);
   Node *receiverClass(Attempts &Ways, const Call &C);
   bool canCall(const Call &C, const MethodInfo &Method);
   void callMethod(Attempts &Ways, const Call &C, const MethodInfo &Method);

@@ -68,6 +68,7 @@ struct Activation {
   llvm::BitVector CallerLive;
   std::vector<State> Returns;
   bool MakesCalls = false;
+  bool ReturnsThroughEnsure = false;
 
   const Handler *findHandler(bool EnsureOnly = false) const {
     return F.Body ? F.Body->Source.findHandler(*At, EnsureOnly) : nullptr;

@@ -223,8 +223,10 @@ void Translator::splitArray(const Instruction &I) {
 void Translator::raiseIf(Node *Pending) {
   State Clear =
       B.branch(Ops.hasType(Pending, type::NotNil), Likelihood::Unlikely);
+  Flow.finishReturn(Pending);
   if (B.isReachable()) {
-    // A break or a return that is on its way through is the VM's to finish.
+    // Any other break that is on its way through is the interpreter's to
+    // finish.
     Ops.guard(Ops.hasType(Pending, type::Heap), HF_EXIT_ENSURE);
     Ops.guard(
         Ops.add(Op::IsObjectOf, type::Bool, Pending, ObjectShape::Exception),

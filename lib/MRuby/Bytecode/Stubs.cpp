@@ -50,6 +50,14 @@ static bool repeatsEnter(const Irep &Code) {
          });
 }
 
+/// Such a jump would run the clause, if it went to a stub.
+static bool staysInEnsure(const Irep &Code, const Instruction &Jump) {
+  return Jump.Op == Opcode::JumpUnwinding &&
+         any_of(Code.Handlers, [&](const Handler &H) {
+           return H.IsEnsure && H.Begin <= Jump.Target && Jump.Target <= H.End;
+         });
+}
+
 void Stubber::appendStub(bool AtLoop) {
   unsigned Register = Old.NumRegisters, Symbol = Old.Symbols.size();
   encodeInstruction(New, Opcode::GetGlobal, Register, Symbol);
@@ -120,9 +128,7 @@ void Stubber::addOptionalEntries() {
 void Stubber::addLoopEntries() {
   DenseMap<uint32_t, uint32_t> Detours;
   for (const Instruction &I : Old.Instructions) {
-    // An unwinding jump's target decides which ensure clauses run.
-    if (!I.isJump() || I.Op == Opcode::JumpUnwinding || I.Target > I.PC ||
-        !canReach(I))
+    if (!I.isJump() || I.Target > I.PC || staysInEnsure(Old, I) || !canReach(I))
       continue;
     if (auto Known = Detours.find(I.Target); Known != Detours.end()) {
       divert(I, Known->second, true);

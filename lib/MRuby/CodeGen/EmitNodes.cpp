@@ -248,6 +248,14 @@ Value *Emitter::emitNode(const Node &N, const Block &In) {
     return callRuntime(N, "holdfast_catch", {Unit, Site()});
   case Op::TakeException:
     return takeException();
+  case Op::SetException:
+    B.store(Values.get(N.Inputs[0]), State, Memory.StateException,
+            B.tag(Region::Frames));
+    return nullptr;
+  case Op::NewBreak:
+    return callRuntime(N, "holdfast_new_break", Unit);
+  case Op::BreakResult:
+    return callRuntime(N, "holdfast_break_result", Unit);
   case Op::CheckAlive: {
     auto [Body, PC] = N.get<payload::Line>();
     return callVariadic("holdfast_stress_check",

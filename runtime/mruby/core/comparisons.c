@@ -33,7 +33,7 @@ DEFINE_SHORTCUT(case_equal) {
 static mrb_value compare_elements(hf_core_state *state, mrb_sym name,
                                   mrb_value left, mrb_value right) {
   if (!mrb_array_p(right))
-    return DECLINED;
+    return mrb_false_value();
   if (hf_same(left, right) || RARRAY_LEN(left) != RARRAY_LEN(right))
     return mrb_bool_value(hf_same(left, right));
   mrb_value answer = mrb_true_value();
@@ -53,4 +53,17 @@ DEFINE_SHORTCUT(array_equal) {
 
 DEFINE_SHORTCUT(array_eql) {
   return compare_elements(state, state->eql, self, a);
+}
+
+DEFINE_SHORTCUT(struct_equal) {
+  if (mrb_immediate_p(a))
+    return mrb_false_value();
+  if (mrb_basic_ptr(self)->c != mrb_basic_ptr(a)->c ||
+      mrb_type(self) != mrb_type(a) || RARRAY_LEN(self) != RARRAY_LEN(a))
+    return DECLINED;
+  mrb_value answer = mrb_true_value();
+  for (mrb_int i = 0; i < RARRAY_LEN(self) && mrb_true_p(answer); ++i)
+    answer = hf_shortcut_case_equal(state, target, RARRAY_PTR(self)[i],
+                                    RARRAY_PTR(a)[i], b, c);
+  return answer;
 }

@@ -25,6 +25,11 @@ typedef struct {
   char name[27];
 } hf_known_name;
 
+/* What Array#hash sends. `is_recursive` is 0 if the library lacks it. */
+typedef struct {
+  mrb_sym hash, each, length, index, update, is_recursive, call;
+} hf_key_names;
+
 typedef struct hf_core_state {
   union {
     hf_vm_state vm;
@@ -33,8 +38,11 @@ typedef struct hf_core_state {
     hf_lookup_state lookup;
   };
   hf_unit *core_unit; /* The library's Ruby methods. */
-  mrb_sym initialize_copy, hash_default, default_value, equal, eql,
+  mrb_sym initialize_copy, hash_default, default_value, equal, eql, compare,
       respond_to_missing;
+  hf_key_names key_names;
+  uint64_t arrays_judged_in; /* The round for which the next is known. */
+  bool arrays_are_usual;     /* As keys. */
   uint32_t entry_hints[HF_ENTRY_HINTS];
   hf_shape_hint shape_hints[HF_SHAPE_HINTS];
   hf_known_name known_names[HF_KNOWN_NAMES];
@@ -60,13 +68,19 @@ HF_ENTRY(bool, holdfast_drop_keyword, hf_unit *unit, hf_value hash,
          hf_value key);
 HF_ENTRY(bool, holdfast_no_keywords, hf_value hash);
 
-/* entries.c */
-/* A key that is compared without running Ruby. */
+/* keys.c */
+/* A key that mruby compares without calling a method. */
 static inline bool hf_is_plain_key(mrb_value key) {
   return mrb_fixnum_p(key) || mrb_symbol_p(key) || mrb_string_p(key);
 }
 
-mrb_value hf_hash_fetch(hf_core_state *state, mrb_value hash, mrb_value key);
+bool hf_is_simple_key(hf_core_state *state, mrb_value key);
+mrb_value hf_hash_of_key(hf_core_state *state, mrb_value key);
+mrb_value hf_key_matches(hf_core_state *state, mrb_value key, mrb_value held);
+
+/* entries.c */
+bool hf_hash_fetch(hf_core_state *state, mrb_value hash, mrb_value key,
+                   mrb_value *value);
 void hf_hash_drop(hf_core_state *state, mrb_value hash, mrb_value key);
 mrb_value hf_copy_keywords(hf_core_state *state, mrb_value hash);
 bool hf_hash_store(hf_core_state *state, mrb_value hash, mrb_value key,

@@ -6,30 +6,77 @@
 #if HF_READS_HASHES
 #include "vm/hashes.h"
 
+typedef struct {
+  hf_hash_entry *entry; /* Null if the key is not there. */
+  hf_probe ended_at;    /* Then, if the Hash is large. */
+} key_search;
+
 /* Keys that hash badly, as Symbols do, are found where they last were. */
 __attribute__((noinline)) static hf_hash_entry *
-find_in_large(hf_core_state *state, const struct RHash *hash, mrb_value key) {
+find_in_large(hf_core_state *state, const struct RHash *hash, mrb_value key,
+              hf_probe *ended_at) {
   hf_hash_entry *entries = hash->hsh.ht->entries;
   const uint64_t mixed = ((uintptr_t)hash ^ hf_bits(key)) * HF_GOLDEN_RATIO;
   uint32_t *last = &state->entry_hints[(mixed >> 40) % HF_ENTRY_HINTS];
   if (*last < hash->ea_n_used && hf_same(entries[*last].key, key))
     return &entries[*last];
-  hf_hash_entry *found = hf_search_index(state->vm.mrb, hash, key);
+  hf_probe at = hf_start_probe(hash, hf_hash_code(state->vm.mrb, key));
+  hf_hash_entry *found = hf_search_index(&at, key);
   if (found)
     *last = (uint32_t)(found - entries);
+  *ended_at = at;
   return found;
 }
 
-static inline hf_hash_entry *
-find_entry(hf_core_state *state, const struct RHash *hash, mrb_value key) {
-  return hf_is_small(hash) ? hf_search_entries(hash, key)
-                           : find_in_large(state, hash, key);
+static hf_hash_entry *next_in_small(const struct RHash *hash, hf_probe *at) {
+  return at->steps < hash->ea_n_used ? &hash->hsh.ea[at->steps++] : NULL;
 }
 
-/* The value of a plain key, or undef. */
-mrb_value hf_hash_fetch(hf_core_state *state, mrb_value hash, mrb_value key) {
-  const hf_hash_entry *entry = find_entry(state, mrb_hash_ptr(hash), key);
-  return entry ? entry->value : mrb_undef_value();
+__attribute__((noinline)) static bool find_simple(hf_core_state *state,
+                                                  const struct RHash *hash,
+                                                  mrb_value key,
+                                                  key_search *found) {
+  if (!hf_is_simple_key(state, key))
+    return false;
+  hf_probe *at = &found->ended_at;
+  at->steps = 0;
+  if (!hf_is_small(hash)) {
+    const mrb_value answer = hf_hash_of_key(state, key);
+    if (!mrb_fixnum_p(answer))
+      return false;
+    *at = hf_start_probe(
+        hash, hf_object_hash_code(state->vm.mrb, key, mrb_fixnum(answer)));
+  }
+  while ((found->entry = hf_is_small(hash) ? next_in_small(hash, at)
+                                           : hf_next_candidate(at))) {
+    const mrb_value matches = hf_key_matches(state, key, found->entry->key);
+    if (!mrb_false_p(matches))
+      return mrb_true_p(matches);
+  }
+  return true;
+}
+
+/* Returns false if the search could run Ruby. */
+__attribute__((always_inline)) static inline bool
+find_entry(hf_core_state *state, const struct RHash *hash, mrb_value key,
+           key_search *found) {
+  if (!hf_is_plain_key(key))
+    return find_simple(state, hash, key, found);
+  found->entry = hf_is_small(hash)
+                     ? hf_search_entries(hash, key)
+                     : find_in_large(state, hash, key, &found->ended_at);
+  return true;
+}
+
+/* Gives the key's value, or undef. Returns false if that could run Ruby. */
+__attribute__((always_inline)) bool hf_hash_fetch(hf_core_state *state,
+                                                  mrb_value hash, mrb_value key,
+                                                  mrb_value *value) {
+  key_search found;
+  if (!find_entry(state, mrb_hash_ptr(hash), key, &found))
+    return false;
+  *value = found.entry ? found.entry->value : mrb_undef_value();
+  return true;
 }
 
 /* Removes a plain key that is there. */
@@ -79,29 +126,25 @@ static void add_entry(mrb_state *mrb, void *operands) {
 bool hf_hash_store(hf_core_state *state, mrb_value hash, mrb_value key,
                    mrb_value value) {
   struct RHash *table = mrb_hash_ptr(hash);
-  if (mrb_frozen_p(table) || !hf_is_plain_key(key) ||
-      (!hf_is_small(table) && may_rehash(table)))
+  const bool is_small = hf_is_small(table);
+  key_search found;
+  if (mrb_frozen_p(table) || (!is_small && may_rehash(table)) ||
+      !find_entry(state, table, key, &found))
     return false;
-  mrb_state *mrb = state->vm.mrb;
-  hf_hash_entry *entry = find_entry(state, table, key);
-  if (entry) {
-    entry->value = value;
+  if (found.entry) {
+    found.entry->value = value;
     hf_write_barrier(state->core_unit, table, value);
     return true;
   }
-  if (hf_is_small(table) && table->ea_n_used >= HF_SMALL_HASH)
+  if (is_small && table->ea_n_used >= HF_SMALL_HASH)
     return false;
   /* mruby copies a String, unless it is frozen. */
   if (table->ea_n_used == table->ea_capa ||
       (mrb_string_p(key) && !mrb_frozen_p(mrb_basic_ptr(key))))
-    return !hf_is_due(&state->heap) &&
-           hf_attempt(mrb, add_entry, (mrb_value[]){hash, key, value});
-  if (!hf_is_small(table)) {
-    mrb_hash_set(mrb, hash, key, value);
-    return true;
-  }
-  table->hsh.ea[table->ea_n_used++] = (hf_hash_entry){key, value};
-  ++table->size;
+    return hf_is_plain_key(key) && !hf_is_due(&state->heap) &&
+           hf_attempt(state->vm.mrb, add_entry,
+                      (mrb_value[]){hash, key, value});
+  hf_add_entry(table, &found.ended_at, (hf_hash_entry){key, value});
   hf_write_barrier(state->core_unit, table, key);
   hf_write_barrier(state->core_unit, table, value);
   return true;
@@ -122,8 +165,11 @@ struct RArray *hf_hash_column(hf_core_state *state, mrb_value hash,
   return column;
 }
 #else
-mrb_value hf_hash_fetch(hf_core_state *state, mrb_value hash, mrb_value key) {
-  return mrb_hash_fetch(state->vm.mrb, hash, key, mrb_undef_value());
+bool hf_hash_fetch(hf_core_state *state, mrb_value hash, mrb_value key,
+                   mrb_value *value) {
+  if (hf_is_plain_key(key))
+    *value = mrb_hash_fetch(state->vm.mrb, hash, key, mrb_undef_value());
+  return hf_is_plain_key(key);
 }
 
 void hf_hash_drop(hf_core_state *state, mrb_value hash, mrb_value key) {

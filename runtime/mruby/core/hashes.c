@@ -4,11 +4,9 @@
 
 /* hash[key], or undef if finding it could run Ruby. */
 mrb_value holdfast_hash_lookup(hf_unit *unit, mrb_value hash, mrb_value key) {
-  if (!hf_is_plain_key(key))
-    return mrb_undef_value();
   hf_core_state *state = hf_core_of(unit);
-  const mrb_value found = hf_hash_fetch(state, hash, key);
-  if (!mrb_undef_p(found))
+  mrb_value found = mrb_undef_value();
+  if (!hf_hash_fetch(state, hash, key, &found) || !mrb_undef_p(found))
     return found;
   if (MRB_RHASH_PROCDEFAULT_P(hash) ||
       hf_find_target(&state->lookup, mrb_basic_ptr(hash)->c,
@@ -22,15 +20,18 @@ mrb_value holdfast_hash_lookup(hf_unit *unit, mrb_value hash, mrb_value key) {
 
 /* Hash#key?, or undef. */
 mrb_value holdfast_hash_contains(hf_unit *unit, mrb_value hash, mrb_value key) {
-  return hf_is_plain_key(key) ? mrb_bool_value(!mrb_undef_p(
-                                    hf_hash_fetch(hf_core_of(unit), hash, key)))
-                              : mrb_undef_value();
+  mrb_value found;
+  return hf_hash_fetch(hf_core_of(unit), hash, key, &found)
+             ? mrb_bool_value(!mrb_undef_p(found))
+             : mrb_undef_value();
 }
 
 /* The value of a keyword argument, or undef. */
 mrb_value holdfast_find_keyword(hf_unit *unit, mrb_value hash, mrb_value key) {
-  return mrb_hash_p(hash) ? hf_hash_fetch(hf_core_of(unit), hash, key)
-                          : mrb_undef_value();
+  mrb_value found = mrb_undef_value();
+  if (mrb_hash_p(hash))
+    hf_hash_fetch(hf_core_of(unit), hash, key, &found);
+  return found;
 }
 
 /* Removes a keyword that holdfast_find_keyword has found. Returns false if the

@@ -53,11 +53,10 @@ DEFINE_SHORTCUT(number_eql) {
 
 /* Enumerable#hash's step, which takes the hash so far, an index and a hash. */
 DEFINE_SHORTCUT(update_hash) {
-  enum { SHIFTS = 16 };
   return mrb_fixnum_p(a) && mrb_fixnum_p(b) && mrb_fixnum_p(c) &&
                  mrb_fixnum(b) >= 0
-             ? mrb_fixnum_value(mrb_fixnum(a) ^ (uint32_t)mrb_fixnum(c)
-                                                    << mrb_fixnum(b) % SHIFTS)
+             ? mrb_fixnum_value(
+                   hf_hash_step(mrb_fixnum(a), mrb_fixnum(b), mrb_fixnum(c)))
              : DECLINED;
 }
 

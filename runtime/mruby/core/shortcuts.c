@@ -52,9 +52,10 @@ static bool copies_with(hf_core_state *state, struct RClass *class_,
              ->function == state->library.builtins[builtin];
 }
 
-/* mruby shares the contents of a longer String or Array. */
+/* Sharing the contents, as mruby does, pays for a longer String or Array. Where
+ * a fault lets sharing be seen, the limit is mruby's own. */
 DEFINE_SHORTCUT(duplicate) {
-  enum { SHORT_STRING = 64, SHORT_ARRAY = 20 };
+  enum { SHORT_STRING = 64, SHORT_ARRAY = HF_COPIES_TO_ROTATE ? 64 : 20 };
   const mrb_state *mrb = state->vm.mrb;
   struct RClass *class_ = hf_class_of(state->core_unit, self);
   if (HF_CHARACTERS_ARE_BYTES && class_ == mrb->string_class &&
@@ -66,6 +67,10 @@ DEFINE_SHORTCUT(duplicate) {
       copies_with(state, class_, HF_BUILTIN_ARRAY_COPY))
     return made(
         hf_copy_values(&state->heap, RARRAY_PTR(self), RARRAY_LEN(self)));
+  if (HF_FINDS_VARIABLES && mrb_object_p(self) && hf_is_shaped(mrb_ptr(self)) &&
+      class_->tt == MRB_TT_CLASS &&
+      copies_with(state, class_, HF_BUILTIN_OBJECT_COPY))
+    return made(hf_copy_shaped(&state->heap, mrb_ptr(self)));
   return DECLINED;
 }
 

@@ -95,8 +95,8 @@ typedef struct hf_dispatch_state {
   mrb_value receiver; /* Of the stubs. It owns this state. */
   hf_verdict verdicts[HF_VERDICTS];
   const hf_irep *symbol_lambda; /* What Symbol#to_proc makes. */
-  mrb_sym allocate, initialize, method_missing, compare, members, keyword_init,
-      send, method_body, function_stub, loop_stub;
+  mrb_sym allocate, initialize, method_missing, members, keyword_init, send,
+      method_body, function_stub, loop_stub;
   mrb_sym operators[HF_OP_ARRAY_SET + 1]; /* What each falls back on. */
   hf_step *steps[UINT8_MAX + 1];          /* By opcode. */
 } hf_dispatch_state;
@@ -138,9 +138,17 @@ hf_step *hf_find_step(unsigned opcode);
 mrb_value hf_hand_over_exception(hf_dispatch_state *state, ptrdiff_t depth);
 bool hf_enter_handler(hf_dispatch_state *state);
 HF_ENTRY(bool, holdfast_catch, hf_unit *unit, const hf_call_site *site);
+void hf_unwind_to(hf_dispatch_state *state, ptrdiff_t depth, mrb_value value);
 void hf_start_unwinding(hf_dispatch_state *state, bool is_break,
                         mrb_value value);
 bool hf_finish_unwinding(hf_dispatch_state *state, ptrdiff_t depth);
+
+/* For whoever pops the frames of a pending break, which may have been thrown.
+ */
+static inline void hf_cancel_unwinding(hf_dispatch_state *state) {
+  state->pending.unwind_depth = 0;
+  state->vm.mrb->exc = NULL;
+}
 
 /* frames.c */
 HF_ENTRY(HF_RARE bool, holdfast_make_room, hf_unit *unit, const hf_room *room);

@@ -70,7 +70,7 @@ static mrb_value run_fiber(hf_dispatch_state *state, const void *target,
     } else if (state->pending.unwind_depth) {
       depth = state->pending.unwind_depth;
       result = state->pending.value;
-      state->pending.unwind_depth = 0;
+      hf_cancel_unwinding(state);
     } else {
       return finish_yield(state, resumer);
     }

@@ -50,7 +50,7 @@ static bool compares_identity(hf_dispatch_state *state, struct RClass *class_) {
   return class_ == mrb->symbol_class && equal->native &&
          state->library.comparable_equal &&
          equal->native->code->hash == state->library.comparable_equal &&
-         resolves_to(state, class_, state->compare,
+         resolves_to(state, class_, state->core.compare,
                      HF_BUILTIN_SYMBOL_COMPARE) &&
          compares_identity(state, mrb->nil_class);
 }

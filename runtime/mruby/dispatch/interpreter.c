@@ -98,7 +98,7 @@ static bool take_exit(hf_dispatch_state *state, ptrdiff_t base) {
     const ptrdiff_t depth = pending->unwind_depth;
     if (depth <= base)
       return false;
-    pending->unwind_depth = 0;
+    hf_cancel_unwinding(state);
     give_to_caller(state->vm.mrb, depth, pending->value);
     return true;
   }

@@ -103,9 +103,21 @@ static inline bool has_left_work(const mrb_callinfo *ci,
   return ci->u.target_class != owner && (!ci->u.target_class || hf_env_of(ci));
 }
 
-static inline mrb_value call_function(hf_dispatch_state *state,
-                                      mrb_func_t function, mrb_value self,
-                                      bool quiet) {
+/* Readies the callinfo of a C function. */
+static inline mrb_callinfo *pass_arguments(hf_dispatch_state *state,
+                                           const hf_target *target,
+                                           mrb_value self, mrb_value r1,
+                                           mrb_value r2, mrb_value r3) {
+  mrb_callinfo *ci = hf_store_registers(state, self, r1, r2, r3);
+  ci->pc = NULL;
+  if (HF_UNLIKELY(ci->nk || !(target->counts >> ci->n & 1)))
+    hf_check_arity(state->vm.mrb, ci, target->arity);
+  return ci;
+}
+
+__attribute__((always_inline)) static inline mrb_value
+call_function(hf_dispatch_state *state, mrb_func_t function, mrb_value self,
+              bool quiet) {
   mrb_state *mrb = state->vm.mrb;
   struct mrb_context *context = mrb->c;
   mrb_callinfo *ci = context->ci;
@@ -137,8 +149,7 @@ static inline mrb_value call_function(hf_dispatch_state *state,
 mrb_value hf_invoke_function(hf_dispatch_state *state, const hf_target *target,
                              mrb_value self, mrb_value r1, mrb_value r2,
                              mrb_value r3) {
-  mrb_callinfo *ci = hf_store_registers(state, self, r1, r2, r3);
-  hf_check_arity(state->vm.mrb, ci, target->arity);
+  pass_arguments(state, target, self, r1, r2, r3);
   return call_function(state, target->function, self, target->quiet);
 }
 
@@ -147,9 +158,7 @@ mrb_value hf_invoke_function(hf_dispatch_state *state, const hf_target *target,
 mrb_value hf_invoke_reflective(hf_dispatch_state *state,
                                const hf_target *target, mrb_value self,
                                mrb_value r1, mrb_value r2, mrb_value r3) {
-  mrb_callinfo *ci = hf_store_registers(state, self, r1, r2, r3);
-  ci->pc = NULL;
-  hf_check_arity(state->vm.mrb, ci, target->arity);
+  pass_arguments(state, target, self, r1, r2, r3);
   const bool yields =
       target->function == state->library.builtins[HF_BUILTIN_FIBER_YIELD];
   hf_hand_over(state, HF_CALL, yields ? HF_EXIT_YIELD : HF_EXIT_REFLECTION);
@@ -168,12 +177,12 @@ mrb_value hf_call_foreign(hf_dispatch_state *state, mrb_func_t function) {
 static mrb_value invoke_unknown(hf_dispatch_state *state,
                                 const hf_target *target, mrb_value self,
                                 mrb_value r1, mrb_value r2, mrb_value r3) {
-  mrb_callinfo *ci = hf_store_registers(state, self, r1, r2, r3);
-  ci->pc = NULL;
-  hf_check_arity(state->vm.mrb, ci, target->arity);
+  const mrb_callinfo *ci = pass_arguments(state, target, self, r1, r2, r3);
   const hf_irep *caller = hf_native_irep(ci[-1].proc);
-  if (!caller || (caller->code->flags & HF_CODE_OPEN))
-    return hf_call_foreign(state, target->function);
+  if (!caller || (caller->code->flags & HF_CODE_OPEN)) {
+    hf_pace(&state->heap);
+    return call_function(state, target->function, self, false);
+  }
   hf_hand_over(state, HF_CALL_FOREIGN, HF_EXIT_REFLECTION);
   state->pending.function = target->function;
   return HF_EXITED;
@@ -249,7 +258,10 @@ static void choose_invoker(hf_dispatch_state *state, hf_target *target) {
 void hf_prepare_target(hf_lookup_state *lookup, hf_target *target,
                        bool is_new) {
   hf_dispatch_state *state = (hf_dispatch_state *)lookup;
-  if (is_new)
+  if (is_new) {
     hf_choose_shortcut(&state->core, target);
+    for (int count = 0; count < HF_PACKED; ++count)
+      target->counts |= hf_accepts(target->arity, count) << count;
+  }
   choose_invoker(state, target);
 }

@@ -30,7 +30,10 @@ mrb_value hf_run_protected(hf_dispatch_state *state, ptrdiff_t depth,
     return run.result;
   mrb_gc_arena_restore(mrb, arena);
   hf_hand_over_exception(state, depth);
-  state->pending.context = mrb->c == fiber ? NULL : mrb->c;
+  if (mrb->c != fiber) {
+    state->pending.context = mrb->c;
+    state->pending.unwind_depth = 0;
+  }
   mrb->c = fiber;
   return HF_EXITED;
 }

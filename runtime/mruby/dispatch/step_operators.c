@@ -61,6 +61,20 @@ DEFINE_OPERATOR(less_equal, HF_OP_LESS_EQUAL)
 DEFINE_OPERATOR(greater, HF_OP_GREATER)
 DEFINE_OPERATOR(greater_equal, HF_OP_GREATER_EQUAL)
 
+/* The VM also does this as a call from C. */
+static mrb_value call_operator(hf_dispatch_state *state, const mrb_code *next,
+                               enum hf_operation operation, mrb_value left,
+                               mrb_value right) {
+  mrb_state *mrb = state->vm.mrb;
+  const int arena = mrb_gc_arena_save(mrb);
+  mrb->c->ci->pc = next;
+  const mrb_value result =
+      mrb_funcall_argv(mrb, left, state->operators[operation], 1, &right);
+  mrb_gc_arena_restore(mrb, arena);
+  hf_synchronize(&state->lookup);
+  return result;
+}
+
 /* The constant is the last operand. A variable may be updated in place, and
  * then a send would overwrite those after it. */
 #define DEFINE_WITH_CONSTANT(name, size, operation, is_in_place)               \
@@ -71,8 +85,9 @@ DEFINE_OPERATOR(greater_equal, HF_OP_GREATER_EQUAL)
     if (hf_is_number(r[pc[1]]))                                                \
       GIVE(hf_perform_step(state, pc + (size), operation, r[pc[1]], constant,  \
                            constant));                                         \
-    LEAVE_TO_VM_UNLESS(!(is_in_place) &&                                       \
-                       pc[1] >= ci->proc->body.irep->nlocals);                 \
+    if (is_in_place)                                                           \
+      GIVE(call_operator(state, pc + (size), operation, r[pc[1]], constant));  \
+    LEAVE_TO_VM_UNLESS(pc[1] >= ci->proc->body.irep->nlocals);                 \
     r[pc[1] + 1] = constant;                                                   \
     GIVE(operate_slowly(state, pc + (size), operation, r + pc[1]));            \
   }

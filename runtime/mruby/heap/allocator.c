@@ -1,5 +1,6 @@
-/* The allocator of executables: free lists by size for small blocks, such as
- * ivar tables and short buffers, and malloc for the rest.
+/* The allocator of executables, and of hosts that want it: free lists by size
+ * for small blocks, such as ivar tables and short buffers, and malloc for the
+ * rest.
  *
  * Small blocks come from chunks of one reserved range, so an address tells
  * whether a block is small, and its chunk tells its size. */
@@ -22,7 +23,7 @@ typedef struct block {
   struct block *next;
 } block;
 
-typedef struct hf_pool {
+typedef struct holdfast_pool {
   block *free[LARGEST / GRAIN + 1];
   char *start;
   size_t chunks_used;
@@ -37,13 +38,23 @@ static void *reserve(size_t size) {
 }
 
 /* Null if the address space is limited, or a sanitizer should see malloc. */
-static pool *new_pool(void) {
+pool *holdfast_new_pool(void) {
 #if __has_feature(address_sanitizer)
   return NULL;
 #else
   pool *made = reserve(sizeof(pool));
-  return made && (made->start = reserve((size_t)CHUNK * CHUNKS)) ? made : NULL;
+  if (made && (made->start = reserve((size_t)CHUNK * CHUNKS)))
+    return made;
+  holdfast_free_pool(made);
+  return NULL;
 #endif
+}
+
+void holdfast_free_pool(pool *p) {
+  if (p && p->start)
+    munmap(p->start, (size_t)CHUNK * CHUNKS);
+  if (p)
+    munmap(p, sizeof *p);
 }
 
 static void count_growth(pool *p, size_t bytes) {
@@ -115,8 +126,12 @@ static inline void *reallocate(pool *p, void *memory, size_t size) {
   return NULL;
 }
 
+void *holdfast_reallocate(pool *p, void *memory, size_t size) {
+  return p ? reallocate(p, memory, size) : hf_use_malloc(memory, size);
+}
+
 /* Has a state count the pool's bytes, or none if that is null. */
-void hf_watch_pool(hf_heap_state *state, hf_pool *watched) {
+void hf_watch_pool(hf_heap_state *state, holdfast_pool *watched) {
   if (state)
     state->is_pooled = watched;
   if (watched)
@@ -129,12 +144,11 @@ static pool *the_pool;
 /* An executable is linked with --wrap, so the library's allocations come here.
  */
 void *__wrap_mrb_basic_alloc_func(void *memory, size_t size) {
-  return the_pool ? reallocate(the_pool, memory, size)
-                  : hf_use_malloc(memory, size);
+  return holdfast_reallocate(the_pool, memory, size);
 }
 
-mrb_state *hf_open_pooled(hf_pool **made) {
-  *made = the_pool = new_pool();
+mrb_state *hf_open_pooled(holdfast_pool **made) {
+  *made = the_pool = holdfast_new_pool();
   return mrb_open();
 }
 #else
@@ -144,18 +158,26 @@ static void *pooled_allocf(mrb_state *mrb, void *memory, size_t size,
   return reallocate(data, memory, size);
 }
 
-mrb_state *hf_open_pooled(hf_pool **made) {
-  *made = new_pool();
+mrb_state *hf_open_pooled(holdfast_pool **made) {
+  *made = holdfast_new_pool();
   return *made ? mrb_open_allocf(pooled_allocf, *made) : mrb_open();
 }
 #endif
 #else
-mrb_state *hf_open_pooled(hf_pool **made) {
+holdfast_pool *holdfast_new_pool(void) { return NULL; }
+void holdfast_free_pool(HF_UNUSED holdfast_pool *p) {}
+
+void *holdfast_reallocate(HF_UNUSED holdfast_pool *p, void *memory,
+                          size_t size) {
+  return hf_use_malloc(memory, size);
+}
+
+mrb_state *hf_open_pooled(holdfast_pool **made) {
   *made = NULL;
   return mrb_open();
 }
 
-void hf_watch_pool(hf_heap_state *state, hf_pool *watched) {
+void hf_watch_pool(hf_heap_state *state, holdfast_pool *watched) {
   (void)state, (void)watched;
 }
 #endif

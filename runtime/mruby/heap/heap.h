@@ -8,6 +8,7 @@
 #ifndef HOLDFAST_RUNTIME_MRUBY_HEAP_HEAP_H
 #define HOLDFAST_RUNTIME_MRUBY_HEAP_HEAP_H
 
+#include "holdfast-mruby.h"
 #include "library/library.h"
 #include "vm/pages.h"
 
@@ -101,10 +102,14 @@ static inline uint64_t hf_spared(const hf_heap_state *state) {
   return hf_sees_every_byte(state) ? 0 : state->vm.shared.spared;
 }
 
+static inline bool hf_is_behind(const hf_heap_state *state) {
+  return HF_UNLIKELY((ptrdiff_t)hf_spared(state) > hf_objects_left(state)) &&
+         state->vm.mrb->gc.live != state->live_when_paced;
+}
+
 /* Called where code that is not ours may have made objects of any size. */
 static inline void hf_pace(hf_heap_state *state) {
-  if (HF_UNLIKELY((ptrdiff_t)hf_spared(state) > hf_objects_left(state)) &&
-      state->vm.mrb->gc.live != state->live_when_paced)
+  if (hf_is_behind(state))
     hf_catch_up(state);
 }
 
@@ -112,7 +117,7 @@ static inline void hf_pace(hf_heap_state *state) {
  * objects before it. Only a host's allocator hides the bytes that it took. */
 static inline void hf_weigh_result(hf_heap_state *state, mrb_value result,
                                    size_t live) {
-  if (!state->is_pooled && !mrb_immediate_p(result))
+  if (!state->is_pooled && !mrb_immediate_p(result) && hf_is_behind(state))
     hf_pace_if_large(state, result, live);
 }
 
@@ -148,6 +153,12 @@ struct RString *hf_new_buffer(hf_heap_state *state, mrb_int length);
 HF_ENTRY(struct RRange HF_HEAP *, holdfast_new_range, hf_unit *unit,
          hf_value begin, hf_value end, int64_t exclusive);
 
+/* breaks.c */
+HF_ENTRY(struct RBasic HF_HEAP *, holdfast_new_break, hf_unit *unit,
+         hf_value value, int64_t depth);
+HF_ENTRY(hf_value, holdfast_break_result, hf_unit *unit, hf_value value,
+         int64_t depth);
+
 /* floats.c */
 HF_ENTRY(HF_RARE hf_value, holdfast_box_float, hf_unit *unit, uint64_t bits);
 HF_ENTRY(HF_RARE uint64_t, holdfast_unbox_float, hf_value value);
@@ -159,9 +170,8 @@ void hf_stress_collect(hf_heap_state *state);
 uint64_t hf_next_random(hf_heap_state *state);
 
 /* allocator.c */
-typedef struct hf_pool hf_pool;
-mrb_state *hf_open_pooled(hf_pool **made);
-void hf_watch_pool(hf_heap_state *state, hf_pool *watched);
+mrb_state *hf_open_pooled(holdfast_pool **made);
+void hf_watch_pool(hf_heap_state *state, holdfast_pool *watched);
 
 /* closures.c */
 HF_ENTRY(struct REnv *, holdfast_new_env, hf_unit *unit);
@@ -170,6 +180,8 @@ HF_ENTRY(struct RProc HF_HEAP *, holdfast_new_block, hf_unit *unit,
 HF_ENTRY(bool, holdfast_close_env, hf_unit *unit);
 
 /* instances.c */
+struct RObject *hf_copy_shaped(hf_heap_state *state,
+                               const struct RBasic *object);
 HF_ENTRY(struct RObject HF_HEAP *, holdfast_new_object, hf_unit *unit,
          const hf_fields *fields, struct RClass HF_HEAP *class_);
 

@@ -79,3 +79,18 @@ struct RObject *holdfast_new_object(hf_unit *unit, const hf_fields *fields,
   *hf_ivars(object) = ivars;
   return object;
 }
+
+/* A copy of an object that has a shape. */
+struct RObject *hf_copy_shaped(hf_heap_state *state,
+                               const struct RBasic *object) {
+  const hf_shaped *own = (const hf_shaped *)*hf_ivars(object);
+  const size_t size =
+      own ? sizeof *own + sizeof(mrb_value) * own->shape->count : 0;
+  void *ivars = NULL;
+  if (!hf_can_allocate(state) ||
+      (own && !(ivars = hf_try_reallocate(state, NULL, size))))
+    return NULL;
+  struct RObject *copy = hf_take_cell(state, MRB_TT_OBJECT, object->c, 0);
+  *hf_ivars(copy) = own ? memcpy(ivars, own, size) : NULL;
+  return copy;
+}

@@ -66,3 +66,32 @@ bool hf_is_usual_to_proc(mrb_state *mrb, const mrb_irep *irep) {
   return !irep->slen && irep->rlen == 1 && irep->reps[0]->slen == 1 &&
          is_named(mrb, irep->reps[0]->syms[0], "__send__");
 }
+
+/* Whether it and its blocks name nothing else. The list ends with null. */
+static bool names_only(mrb_state *mrb, const mrb_irep *irep,
+                       const char *const *names) {
+  for (int i = 0; i < irep->slen; ++i) {
+    const char *const *name = names;
+    while (*name && !is_named(mrb, irep->syms[i], *name))
+      ++name;
+    if (!*name)
+      return false;
+  }
+  for (int i = 0; i < irep->rlen; ++i)
+    if (!names_only(mrb, irep->reps[i], names))
+      return false;
+  return true;
+}
+
+/* These two send only what core/keys.c knows of. */
+bool hf_is_usual_hash(mrb_state *mrb, const mrb_irep *irep) {
+  return names_only(mrb, irep,
+                    (const char *[]){"hash", "each", "__update_hash",
+                                     "__method_recursive?", NULL});
+}
+
+bool hf_is_usual_each(mrb_state *mrb, const mrb_irep *irep) {
+  return names_only(
+      mrb, irep,
+      (const char *[]){"each", "to_enum", "length", "[]", "call", NULL});
+}

@@ -171,6 +171,10 @@ static void find_idioms(hf_library_state *state, mrb_state *scratch) {
       scratch, find_idiom(scratch, "Comparable", "==", hf_is_usual_equal));
   state->symbol_to_proc = hash_of(
       scratch, find_idiom(scratch, "Symbol", "to_proc", hf_is_usual_to_proc));
+  state->enumerable_hash =
+      hash_of(scratch, find_idiom(scratch, "Array", "hash", hf_is_usual_hash));
+  state->array_each =
+      hash_of(scratch, find_idiom(scratch, "Array", "each", hf_is_usual_each));
 }
 
 static mrb_value survey_scratch(mrb_state *scratch, void *data) {

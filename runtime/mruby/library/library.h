@@ -28,7 +28,8 @@ typedef struct {
   mrb_func_t attr_reader, attr_writer, member_reader, member_writer;
   /* Each is null, or has a hash of 0, unless it is written in the usual way. */
   const struct RProc *class_new, *proc_call, *not_equal;
-  uint32_t comparable_equal, symbol_to_proc, not_equal_hash;
+  uint32_t comparable_equal, symbol_to_proc, not_equal_hash, enumerable_hash,
+      array_each;
   mrb_func_t known[HF_KNOWN_PLACES];
   uint8_t reaches[HF_KNOWN_PLACES];
 } hf_library_state;
@@ -49,7 +50,7 @@ enum hf_reach hf_reach_of(const hf_library_state *state, mrb_func_t function);
 /* idioms.c */
 typedef bool hf_idiom(mrb_state *mrb, const mrb_irep *irep);
 hf_idiom hf_is_usual_new, hf_is_usual_call, hf_is_usual_not_equal,
-    hf_is_usual_equal, hf_is_usual_to_proc;
+    hf_is_usual_equal, hf_is_usual_to_proc, hf_is_usual_hash, hf_is_usual_each;
 
 /* identity.c */
 extern const mrb_irep hf_not_equal_code;

@@ -40,7 +40,7 @@ static size_t stack_budget(void) {
 
 typedef struct {
   const hf_program *program;
-  hf_pool *pool;
+  holdfast_pool *pool;
 } start;
 
 /* Kernel#exit may end the process without closing the state. */

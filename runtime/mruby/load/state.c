@@ -88,9 +88,17 @@ static struct RData *new_state(mrb_state *mrb, const char *runtime) {
   state->core.eql = mrb_intern_lit(mrb, "eql?");
   state->core.respond_to_missing = mrb_intern_lit(mrb, "respond_to_missing?");
   state->dispatch.receiver = mrb_obj_value(object);
-  state->dispatch.compare = mrb_intern_lit(mrb, "<=>");
+  state->core.compare = mrb_intern_lit(mrb, "<=>");
   state->core.hash_default = mrb_intern_lit(mrb, "default");
   state->core.default_value = mrb_intern_lit(mrb, "ifnone");
+  state->core.key_names = (hf_key_names){
+      .hash = mrb_intern_lit(mrb, "hash"),
+      .each = mrb_intern_lit(mrb, "each"),
+      .length = mrb_intern_lit(mrb, "length"),
+      .index = mrb_intern_lit(mrb, "[]"),
+      .update = mrb_intern_check_cstr(mrb, "__update_hash"),
+      .is_recursive = mrb_intern_check_cstr(mrb, "__method_recursive?"),
+      .call = mrb_intern_lit(mrb, "call")};
   state->dispatch.members = mrb_intern_check_cstr(mrb, "__members__");
   state->dispatch.keyword_init =
       mrb_intern_check_cstr(mrb, "@__keyword_init__");

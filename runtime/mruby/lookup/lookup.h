@@ -43,6 +43,7 @@ struct hf_target {
   const hf_target *initialize; /* For Class#new. */
   uint32_t variable; /* An accessor's ivar, or the index of its member. */
   mrb_aspec arity;
+  uint32_t counts; /* As bits, those of plain arguments that it accepts. */
   uint32_t visibility;
   uint64_t round, epoch, collections; /* When it was last known to be right. */
   struct mrb_cache_entry *canary;

@@ -63,13 +63,15 @@ static inline void hf_witness_symbol(hf_witnesses *all, const mrb_sym *at) {
   all->symbols[*place].was = *at;
 }
 
-/* Whether the caches can stay. Many witnesses are asked only until that has
- * cost as much as filling their caches again, since few of those may still be
- * in use. */
+/* Whether the caches can stay. Few of them may still be in use, so many
+ * witnesses are asked only until that has cost as much as filling the caches
+ * again. A few are dismissed too, but seldom. */
 static inline bool hf_still_vouch(hf_witnesses *all) {
-  enum { FEW = 48, MOST_TIMES = 256 };
-  if (all->is_incomplete || (all->word_count + all->symbol_count > FEW &&
-                             ++all->times_asked > MOST_TIMES))
+  enum { FEW = 48, MOST_TIMES = 256, MOST_TIMES_IF_FEW = 1 << 14 };
+  if (all->is_incomplete ||
+      ++all->times_asked > (all->word_count + all->symbol_count > FEW
+                                ? MOST_TIMES
+                                : MOST_TIMES_IF_FEW))
     return false;
 #pragma unroll 4
   for (uint32_t i = 0; i < all->word_count; ++i)

@@ -44,6 +44,12 @@ static inline bool hf_is_same_key(mrb_value key, mrb_value held) {
           !memcmp(RSTRING_PTR(key), RSTRING_PTR(held), RSTRING_LEN(key)));
 }
 
+/* Of an object that is asked for its `hash`, and gives this answer. */
+static inline uint32_t hf_object_hash_code(mrb_state *mrb, mrb_value key,
+                                           mrb_int answer) {
+  return hf_hash_code(mrb, mrb_fixnum_value(mrb_type(key) ^ (uint32_t)answer));
+}
+
 static inline hf_hash_entry *hf_search_entries(const struct RHash *hash,
                                                mrb_value key) {
   hf_hash_entry *entry = hash->hsh.ea;
@@ -53,25 +59,59 @@ static inline hf_hash_entry *hf_search_entries(const struct RHash *hash,
   return NULL;
 }
 
-static inline hf_hash_entry *
-hf_search_index(mrb_state *mrb, const struct RHash *hash, mrb_value key) {
-  const uint32_t bits = hash->flags & MRB_HASH_IB_BIT_MASK;
-  const uint32_t empty = (1U << bits) - 1, deleted = empty - 1;
-  const uint32_t *words = hash->hsh.ht->index;
-  for (uint32_t step = 0, bucket = hf_hash_code(mrb, key) & empty;;
-       bucket = (bucket + ++step) & empty) {
-    /* Fields run from a word's high bits, and on into the next word. */
-    const uint64_t last_bit = (uint64_t)bits * (bucket + 1) - 1,
-                   word = last_bit / 32;
+/* A search of a large Hash's index. */
+typedef struct {
+  struct hash_table *table;
+  uint32_t bits, bucket, steps;
+} hf_probe;
+
+static inline hf_probe hf_start_probe(const struct RHash *hash, uint32_t code) {
+  return (hf_probe){hash->hsh.ht, hash->flags & MRB_HASH_IB_BIT_MASK, code, 0};
+}
+
+/* Fields run from a word's high bits, and on into the next word. */
+static inline uint64_t hf_last_bit(const hf_probe *at) {
+  return (uint64_t)at->bits * (at->bucket + 1) - 1;
+}
+
+/* The next entry that may have the key, or null at an empty bucket. */
+static inline hf_hash_entry *hf_next_candidate(hf_probe *at) {
+  const uint32_t empty = (1U << at->bits) - 1, deleted = empty - 1;
+  const uint32_t *words = at->table->index;
+  for (;;) {
+    at->bucket = (at->bucket + at->steps++) & empty;
+    const uint64_t last_bit = hf_last_bit(at), word = last_bit / 32;
     const uint64_t both =
         (uint64_t)words[word ? word - 1 : 0] << 32 | words[word];
     const uint32_t position = (both >> (31 - last_bit % 32)) & empty;
-    if (position == empty)
-      return NULL;
-    if (position != deleted &&
-        hf_is_same_key(key, hash->hsh.ht->entries[position].key))
-      return &hash->hsh.ht->entries[position];
+    if (position != deleted)
+      return position == empty ? NULL : &at->table->entries[position];
   }
+}
+
+/* Has the empty bucket at which a search has ended lead to a position. */
+static inline void hf_fill_bucket(const hf_probe *at, uint32_t position) {
+  const uint32_t empty = (1U << at->bits) - 1;
+  const uint64_t last_bit = hf_last_bit(at), word = last_bit / 32;
+  const uint64_t change = (uint64_t)(empty ^ position) << (31 - last_bit % 32);
+  at->table->index[word] ^= (uint32_t)change;
+  at->table->index[word ? word - 1 : 0] ^= change >> 32;
+}
+
+static inline hf_hash_entry *hf_search_index(hf_probe *at, mrb_value key) {
+  hf_hash_entry *entry;
+  while ((entry = hf_next_candidate(at)) && !hf_is_same_key(key, entry->key))
+    ;
+  return entry;
+}
+
+/* Adds an entry that there is room for, after a search for its key. */
+static inline void hf_add_entry(struct RHash *hash, const hf_probe *search,
+                                hf_hash_entry entry) {
+  if (!hf_is_small(hash))
+    hf_fill_bucket(search, hash->ea_n_used);
+  hf_entries_of(hash)[hash->ea_n_used++] = entry;
+  ++hash->size;
 }
 
 /* Makes an empty Hash into a small one that is full. */

@@ -18,24 +18,35 @@ static inline mrb_sym *hf_table_keys(const hf_table *table) {
 
 typedef void hf_key_visitor(void *context, const mrb_sym *key);
 
-/* The slot that holds the symbol, or -1. A visitor, if there is one, is shown
- * each key that is passed over. */
-static inline int hf_table_search(const hf_table *table, mrb_sym symbol,
-                                  hf_key_visitor *visit, void *context) {
-  if (!table || !table->capacity)
-    return -1;
+static inline int hf_search_sorted(const hf_table *table, mrb_sym symbol,
+                                   hf_key_visitor *visit, void *context) {
   const mrb_sym *keys = hf_table_keys(table);
-  for (int low = 0, high = table->size; HF_SORTS_TABLES;) {
+  int low = 0;
+  for (int high = table->size; low != high;) {
     const int middle = (low + high) / 2;
-    if (low == high || keys[middle] == symbol)
-      return low == high ? -1 : middle;
-    if (visit)
-      visit(context, &keys[middle]);
+    if (keys[middle] == symbol)
+      return middle;
     if (keys[middle] < symbol)
       low = middle + 1;
     else
       high = middle;
   }
+  if (visit && low)
+    visit(context, &keys[low - 1]);
+  if (visit && low < table->size)
+    visit(context, &keys[low]);
+  return -1;
+}
+
+/* The slot that holds the symbol, or -1. A visitor, if there is one, is then
+ * shown the keys that prove it absent. */
+static inline int hf_table_search(const hf_table *table, mrb_sym symbol,
+                                  hf_key_visitor *visit, void *context) {
+  if (!table || !table->capacity)
+    return -1;
+  if (HF_SORTS_TABLES)
+    return hf_search_sorted(table, symbol, visit, context);
+  const mrb_sym *keys = hf_table_keys(table);
   uint32_t slot =
       (symbol ^ (symbol << 2) ^ (symbol >> 2)) & (table->capacity - 1);
   for (int left = table->capacity; left; --left) {

@@ -66,6 +66,15 @@ static inline bool hf_owns_bytes(const struct RString *string) {
          !RSTR_FSHARED_P(string) && !RSTR_NOFREE_P(string);
 }
 
+/* Enumerable#hash starts with this, and takes a step for each element. */
+enum { HF_HASH_OF_NOTHING = 12347 };
+
+static inline mrb_int hf_hash_step(mrb_int so_far, mrb_int index,
+                                   mrb_int hash) {
+  enum { SHIFTS = 16 };
+  return so_far ^ (uint32_t)hash << index % SHIFTS;
+}
+
 #ifndef MRB_CALL_LEVEL_MAX
 #define MRB_CALL_LEVEL_MAX 512
 #endif

@@ -46,11 +46,12 @@ int main(void) {
   interrupter = holdfast_get_interrupter(mrb);
   signal(SIGUSR1, on_signal);
 
-  // CHECK-COUNT-5: raised interrupted (Exception)
+  // CHECK-COUNT-6: raised interrupted (Exception)
   stop(mrb, "spin", 1);
   stop(mrb, "recurse", 0);
   stop(mrb, "iterate", 0);
   stop(mrb, "insistent", 0);
+  stop(mrb, "skipping", 0);
   stop(mrb, "stubborn", 0);
 
   // Ensure clauses have run, and the state goes on working.

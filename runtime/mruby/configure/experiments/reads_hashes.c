@@ -1,5 +1,5 @@
 /* Entries are where vm/hashes.h finds them, and the library takes a small Hash
- * that the runtime has filled. */
+ * that the runtime has filled, and entries that it has added. */
 
 #include "configure/experiment.h"
 #include "vm/hashes.h"
@@ -17,9 +17,10 @@ static void expect_found(mrb_state *mrb, mrb_value hash, int count) {
   EXPECT(table->size == mrb_hash_size(mrb, hash));
   for (int i = 0; i <= count; ++i) {
     const mrb_value key = nth_key(mrb, i);
+    hf_probe at = hf_start_probe(table, hf_hash_code(mrb, key));
     const hf_hash_entry *entry = hf_is_small(table)
                                      ? hf_search_entries(table, key)
-                                     : hf_search_index(mrb, table, key);
+                                     : hf_search_index(&at, key);
     EXPECT(hf_same(entry ? entry->value : mrb_nil_value(),
                    mrb_hash_get(mrb, hash, key)));
     mrb_gc_arena_restore(mrb, 1);
@@ -50,8 +51,44 @@ static void try_filling(mrb_state *mrb) {
          mrb_true_p(RARRAY_PTR(keys)[1]));
 }
 
+static mrb_int ask_hash(mrb_state *mrb, mrb_value value) {
+  return mrb_integer(mrb_funcall(mrb, value, "hash", 0));
+}
+
+/* An object or an Array, and its code. */
+static mrb_value nth_object(mrb_state *mrb, int number, uint32_t *code) {
+  const mrb_value key =
+      number % 2 ? mrb_obj_value(new_object(mrb)) : mrb_ary_new(mrb);
+  mrb_int answer = number % 2 ? mrb_obj_id(key) : HF_HASH_OF_NOTHING;
+  for (int i = 0; mrb_array_p(key) && i < number; ++i) {
+    mrb_ary_push(mrb, key, nth_key(mrb, i));
+    answer = hf_hash_step(answer, i, ask_hash(mrb, RARRAY_PTR(key)[i]));
+  }
+  *code = hf_object_hash_code(mrb, key, answer);
+  return key;
+}
+
+static void try_adding(mrb_state *mrb) {
+  const mrb_value hash = mrb_hash_new_capa(mrb, 100);
+  struct RHash *table = mrb_hash_ptr(hash);
+  EXPECT(!hf_is_small(table) && table->ea_capa >= 100);
+  for (int i = 0; i < 80; ++i) {
+    uint32_t code;
+    const mrb_value key = nth_object(mrb, i, &code);
+    hf_probe at = hf_start_probe(table, code);
+    EXPECT(!hf_search_index(&at, key));
+    hf_add_entry(table, &at, (hf_hash_entry){key, key});
+    mrb_write_barrier(mrb, (struct RBasic *)table);
+  }
+  for (uint32_t i = 0; i < table->size; ++i) {
+    const mrb_value key = hf_entries_of(table)[i].key;
+    EXPECT(hf_same(mrb_hash_get(mrb, hash, key), key));
+  }
+}
+
 static void experiment(mrb_state *mrb) {
   mrb_gc_arena_restore(mrb, 0);
   try_growing(mrb);
   try_filling(mrb);
+  try_adding(mrb);
 }

@@ -46,3 +46,13 @@ end
 def trace(n)
   3.times.map { begin; failing(n); rescue => e; e.backtrace[0]; end }
 end
+
+def skipping(n)
+  while true
+    begin
+      next
+    ensure
+      n += 1
+    end
+  end
+end

@@ -133,3 +133,14 @@ def grows(a) = [a, 2].tap { |list| list.each { |n| list << 9 if list.size < 4 } 
 [[1, 2], [3, 2], [1.5, 0.5], [1, 2.5], [nil, 1]].each do |a, b|
   p((extremes(a, b) rescue :failed), grows(a))
 end
+
+# Sorting leaves equal elements in the library's order, and a shared Array alone.
+words = (0...60).map { |n| "word #{n * 7 % 5}" }
+p words.sort.map { |word| words.index { |other| other.equal?(word) } }
+numbers = (0...100).map { |n| n * 37 % 101 }
+p numbers.sort.first(3), numbers.first(3), numbers.sort_by { |n| n % 7 }
+p words.sort_by { |word| word }.first(2), numbers.sort_by { |n| n * -0.5 }.first(2)
+class Array
+  def <=>(other) = other[0] <=> self[0]
+end
+p [[1], [3], [2]].sort

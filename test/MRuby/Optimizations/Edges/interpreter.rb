@@ -112,3 +112,21 @@ child = Outer::Child.new
   fiber = Fiber.new { suspends(n) }
   show { [fiber.resume, fiber.resume(1), fiber.resume(2)] }
 end
+
+# From 4.0, one instruction adds to a variable in place, whatever it holds.
+class Cursor
+  attr_reader :at
+
+  def initialize(at) = @at = at
+  def +(step) = Cursor.new(at + step)
+  def -(step) = at < step ? raise("before the start") : Cursor.new(at - step)
+end
+
+def moved(cursor, after)
+  cursor += 3
+  cursor -= 5
+  [cursor.at, after]
+end
+
+show { moved(Cursor.new(4), :kept) }
+show { moved(Cursor.new(1), :kept) }

@@ -110,3 +110,22 @@ show { keywords }
 show { required }
 show { required(key: 1, extra: 2) }
 show { options(depth: 1) }
+
+# A copy has its own variables, and neither a singleton class nor a frozen mark.
+class Sheet
+  attr_accessor :title, :lines
+
+  def initialize(title) = @title = title
+end
+
+def copies(sheet) = Array.new(2) { sheet.dup }
+
+[Sheet.new("a"), Sheet.allocate, Sheet.new("b").freeze, Sheet.new("c").extend(Comparable)].each do |sheet|
+  first, second = copies(sheet)
+  first.lines = [1]
+  p [first.title, first.lines, second.lines, sheet.lines, second.frozen?, second.is_a?(Comparable)]
+end
+class Sheet
+  def initialize_copy(other) = @title = "copy of #{other.title}"
+end
+p copies(Sheet.new("d")).map(&:title)

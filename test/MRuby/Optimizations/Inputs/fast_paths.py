@@ -41,6 +41,20 @@ VALUES = {
     "slice": ["(1..2)", "(0...0)", "(1..-1)", "(-2..)", "(..1)", "(3..1)",
               "(3..9)", "(4..9)", "(-9..1)", "(1...-1)", "(2..25)",
               "(1.0..2.0)", "(0..4611686018427387903)"],
+    "numbers": ["[1, 258]", "[-1, 2**32 + 5]", "[]", "[7]", "[1, 2, 3]",
+                "[1.5, 2]", "[1, nil]"],
+    "unsorted": ["[3, 1, 2, 1]", "[]", "[2, 1].freeze", "[2.5, -1.0, 1e300]",
+                 "[0.0, -0.0, 0.0, -0.0]", "[1, Float::NAN, 0]", "[2, 1.5, 1]",
+                 '["b", "", "ab", "a"]', '[1, "a"]', "[2**53 + 1, 2**53]",
+                 '[[2, "a"], [1, "b"], [1, "a"]]', "[[1, 2], [1], []]",
+                 '[[1, "a"], [1, 2], [0, 0]]', "[[1], [1.0], [0]]",
+                 "(0..99).map { |n| n * 37 % 41 }.dup",
+                 '(0..40).map { |n| (n < 20 ? String : Text).new("a") }'],
+    "template": ['"Cn"', '"vV"', '"N"', '"C"', '""', '"C*"', '"n2"', '"Cc"',
+                 '"C C"', '"C" * 9'],
+    "struct": ["Pair.new(1, :a)", "Pair.new(1, :b)", 'Pair.new(1.0, "a")',
+               'Pair.new(1, "a")', "Pair.new([1], nil)", "Other.new(1, :a)",
+               "Pair.new(1, :a).extend(Comparable)", "Pair.new(Float::NAN)"],
     "variable": [":@a", ":@b", '"@a"', ":a", ":@@a"],
     "module": ["Integer", "String", "Array", "Hash", "Float", "Comparable",
                "Text", "Twin", "Object", "Text.singleton_class"],
@@ -60,7 +74,7 @@ SHAPES = {
     "CLASS_EVAL REMOVE_METHOD ALLOCATE INSTANCE_NEW STRUCT_INITIALIZE "
     "METHOD_CALL FIBER_RESUME FIBER_YIELD HASH_DEFAULT ARRAY_COPY STRING_COPY "
     "SYMBOL_COMPARE RESPOND_TO_MISSING PUBLIC_SEND METHOD_BIND_CALL OBJECT_ID "
-    "OBJECT_HASH UPDATE_HASH": [],
+    "OBJECT_HASH UPDATE_HASH IS_RECURSIVE OBJECT_COPY ARRAY_COMPARE": [],
     "NOT IS_NIL CLASS FREEZE IS_FROZEN": ["any"],
     "GET_IVAR": ["object variable", "int variable"],
     "SET_IVAR": ["object variable nil"],
@@ -104,6 +118,10 @@ SHAPES = {
     "STRING_GETBYTE STRING_TIMES": ["string small"],
     "STRING_GET": ["string small small", "string small", "string slice"],
     "STRING_BYTESLICE STRING_SETBYTE": ["string small small"],
+    "ARRAY_SORT": ["unsorted"],
+    "ARRAY_PACK": ["numbers template"],
+    "STRING_UNPACK STRING_UNPACK_ONE": ["string template"],
+    "STRUCT_EQUAL": ["struct struct"],
     "RANGE_BEGIN RANGE_END RANGE_EXCLUSIVE": ["range"],
     "RANGE_COVER RANGE_INCLUDE": ["range int"],
 }
@@ -113,14 +131,17 @@ SIZED = ("*", "[]=", "<<", ">>", "**", "initialize")
 # Only the library's own methods call these, or only some libraries have them.
 UNUSUAL = {"INITIALIZE", "TO_INT", "INTEGER_STEP_COUNTER", "INTEGER_INFINITE",
            "ARRAY_INITIALIZE", "NUMBER_EQL", "INTEGER_EVEN", "INTEGER_ODD",
-           "ARRAY_EQUAL", "ARRAY_EQL"}
+           "ARRAY_EQUAL", "ARRAY_EQL", "ARRAY_SORT"}
 # Those that are fast only where a character is a byte.
-BYTEWISE = {"STRING_SIZE", "STRING_GET", "STRING_BYTESLICE", "DUP"}
+BYTEWISE = {"STRING_SIZE", "STRING_GET", "STRING_BYTESLICE", "DUP",
+            "ARRAY_PACK"}
 
 PRELUDE = r"""
 class Text < String; end
 Twin = String.dup
 class List < Array; end
+Pair = Struct.new(:a, :b)
+Other = Struct.new(:a, :b)
 class Table < Hash; def default(key = nil) = :own; end
 class Plain
   def inspect = "plain #{@a} #{@b}"
@@ -203,7 +224,7 @@ def usual(definitions):
         if builtin in UNUSUAL or len(kinds) == 4:
             continue
         operands = [f"({VALUES[kind][0]})" for kind in kinds]
-        bytewise = builtin in BYTEWISE and kinds[0] == "string"
+        bytewise = builtin in BYTEWISE and kinds[0] != "array"
         print(f"def usual_{builtin.lower()}_{'_'.join(kinds)}",
               f"1000.times {{ $result = {call(name, operands)} }}", "end",
               f"usual_{builtin.lower()}_{'_'.join(kinds)}"
