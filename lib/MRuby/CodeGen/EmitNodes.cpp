@@ -249,7 +249,7 @@ Value *Emitter::emitNode(const Node &N, const Block &In) {
   case Op::TakeException:
     return takeException();
   case Op::SetException:
-    B.store(Values.get(N.Inputs[0]), State, Memory.StateException,
+    B.store(Values.object(N.Inputs[0]), State, Memory.StateException,
             B.tag(Region::Frames));
     return nullptr;
   case Op::NewBreak:

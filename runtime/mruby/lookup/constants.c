@@ -152,6 +152,25 @@ static mrb_value variable_holder(const query *how, nesting at) {
   return holder ? mrb_obj_value((void *)holder) : mrb_undef_value();
 }
 
+/* Where the VM caches bare constants, remove_const leaves one in its cache. So
+ * an answer goes there too, and one that the VM would not give is left to it.
+ * An object does not, since the collector would free it there. */
+static mrb_value agree_with_vm(HF_UNUSED mrb_state *mrb,
+                               HF_UNUSED const mrb_irep *irep,
+                               HF_UNUSED mrb_sym name, mrb_value found) {
+#if HF_CACHES_CONSTANTS
+  struct mrb_const_cache_entry *line =
+      &mrb->const_cache[mrb_int_hash_func(mrb, (intptr_t)irep ^ name) %
+                        MRB_CONST_CACHE_SIZE];
+  if (line->irep == irep && line->sym == name)
+    return hf_same(line->value, found) ? found : mrb_undef_value();
+  if (mrb_immediate_p(found) && !mrb_undef_p(found))
+    *line = (struct mrb_const_cache_entry){
+        .irep = irep, .sym = name, .value = found};
+#endif
+  return found;
+}
+
 typedef mrb_value lexical_search(const query *, nesting);
 
 static mrb_value search_at(hf_unit *unit, const hf_constant_site *site,
@@ -191,12 +210,26 @@ static mrb_value remember(hf_unit *unit, const hf_constant_site *site,
   return found;
 }
 
+/* The code that a site is in, once the guard of its frame has passed. */
+static const mrb_irep *irep_at(hf_unit *unit, const hf_point *at) {
+  if (!at->frame)
+    return unit->mrb->c->ci->proc->body.irep;
+  const hf_frame *frame = hf_frame_at(unit, at->frame);
+  const hf_cache *guard = hf_cache_at(unit, frame->guard);
+  return frame->kind == HF_FRAME_BLOCK ? &hf_irep_at(unit, frame->code)->irep
+                                       : guard->as.method.proc->body.irep;
+}
+
 /* A bare constant, or undef. `scope` tells apart the frames that reach the site
  * with different classes around them. */
 HF_RARE mrb_value holdfast_find_constant(hf_unit *unit,
                                          const hf_constant_site *site,
                                          const void *scope) {
-  return remember(unit, site, scope, search_at(unit, site, lexical_constant));
+  mrb_value found = search_at(unit, site, lexical_constant);
+  if (HF_CACHES_CONSTANTS && !mrb_undef_p(found))
+    found = agree_with_vm(unit->mrb, irep_at(unit, &site->at),
+                          hf_symbol(unit, site->name), found);
+  return remember(unit, site, scope, found);
 }
 
 /* The same for the holder of a class variable. */
@@ -219,8 +252,10 @@ HF_RARE mrb_value holdfast_find_scoped_constant(hf_unit *unit,
 /* These two keep nothing. */
 mrb_value hf_peek_constant(hf_lookup_state *state, const struct RProc *proc,
                            mrb_sym name) {
-  return lexical_constant(&(query){state, name, NULL},
-                          (nesting){MRB_PROC_TARGET_CLASS(proc), proc->upper});
+  return agree_with_vm(
+      state->vm.mrb, proc->body.irep, name,
+      lexical_constant(&(query){state, name, NULL},
+                       (nesting){MRB_PROC_TARGET_CLASS(proc), proc->upper}));
 }
 
 mrb_value hf_peek_scoped_constant(hf_lookup_state *state, mrb_value scope,

@@ -28,7 +28,7 @@ struct mrb_cache_entry *hf_watch_name(hf_lookup_state *state, mrb_sym name) {
       (name * HF_GOLDEN_RATIO >> 40) % (MRB_METHOD_CACHE_SIZE - CHOICES + 1);
   struct mrb_cache_entry *chosen = lines;
   for (struct mrb_cache_entry *line = lines; line != lines + CHOICES; ++line) {
-    if (hf_is_canary(line) && line->mid == name)
+    if (hf_is_canary_for(line, name))
       return line;
     if (*hf_wanted_until(state, line) < *hf_wanted_until(state, chosen))
       chosen = line;

@@ -5,16 +5,31 @@
 
 #include "vm/vm.h"
 
-/* A line of the VM's method cache that no lookup can match, since no class has
- * an odd address. The number tells it from any other. */
+/* Where a line of the VM's method cache has its name: it may lie above the
+ * method's flags. */
+#if HF_NAMES_CACHE_LINES
+#define HF_NAME_IN(line) (line)->mid
+enum { HF_NAME_SHIFT = 0 };
+#else
+#define HF_NAME_IN(line) (line)->m.flags
+enum { HF_NAME_SHIFT = HF_HAS_VISIBILITY ? 4 : 2 };
+#endif
+
+/* A line that no lookup can match, since no class has an odd address. The
+ * number tells it from any other. */
 static inline void hf_plant_canary(struct mrb_cache_entry *line, mrb_sym name,
                                    uintptr_t number) {
-  *line = (struct mrb_cache_entry){.c = (struct RClass *)(2 * number + 1),
-                                   .mid = name};
+  *line = (struct mrb_cache_entry){.c = (struct RClass *)(2 * number + 1)};
+  HF_NAME_IN(line) = name << HF_NAME_SHIFT;
 }
 
 static inline bool hf_is_canary(const struct mrb_cache_entry *line) {
   return (uintptr_t)line->c & 1;
+}
+
+static inline bool hf_is_canary_for(const struct mrb_cache_entry *line,
+                                    mrb_sym name) {
+  return hf_is_canary(line) && HF_NAME_IN(line) == name << HF_NAME_SHIFT;
 }
 
 /* This changes when a class is given a whole table of methods, which clears
