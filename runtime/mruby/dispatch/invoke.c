@@ -231,9 +231,9 @@ static hf_invoker *function_invoker(hf_dispatch_state *state,
   target->quiet = reach >= HF_HARMLESS;
   if (hf_makes_plain_structs(state, target))
     return hf_invoke_struct_new;
-  return reach == HF_ANYTHING   ? invoke_unknown
-         : reach == HF_YIELDING ? hf_invoke_yielding
-                                : hf_invoke_function;
+  return reach == HF_ANYTHING                         ? invoke_unknown
+         : reach == HF_YIELDING && HF_YIELDS_DIRECTLY ? hf_invoke_yielding
+                                                      : hf_invoke_function;
 }
 
 static void choose_invoker(hf_dispatch_state *state, hf_target *target) {
