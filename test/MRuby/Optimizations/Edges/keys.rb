@@ -39,9 +39,9 @@ def search(table) = (0..40).map { |number| table[key_for(number)] }
 def survey(label)
   [7, 16, 17, 40].each do |size|
     table = fill(size)
+    table[key_for(9)] = table[key_for(8)] = :again
     table.delete(key_for(1))
-    table[key_for(9)] = :again
-    table[key_for(8)] = :again
+    table[key_for(1)] = :back if size.odd?
     found = (0..40).count { |number| table.key?(key_for(number)) }
     p [label, table.size, found, search(table)]
   end
@@ -73,14 +73,19 @@ def watching(owner, name)
   p [owner, name, $calls]
 end
 
+# No search passes a key whose place depends on its address.
 def probes(count)
-  tables = [5, 30].map do |size|
-    table = { TOKENS[0] => 0 }
-    size.times { |number| table[[number, :a, "b"]] = number }
-    table
+  tuple = [3, :a, "b"]
+  searches = [5, 30].flat_map do |size|
+    tuples = {}
+    tokens = { TOKENS[0] => :token }
+    size.times { |number| tuples[[number, :a, "b"]] = number }
+    (size - 1).times { |number| tokens[TOKENS[number + 1]] = number }
+    [[tuples, tuple], [tokens, TOKENS[0]]]
   end
-  tables.each { |table| p table[[3, :a, "b"]], table[TOKENS[0]], table[TOKENS[1]] }
-  yield -> { count.times { tables[0][TOKENS[1]]; tables[1][TOKENS[0]]; tables.each { |table| table[[3, :a, "b"]] } } }
+  searches << [{ TOKENS[0] => :token }, TOKENS[1]]
+  p searches.map { |table, key| table[key] }
+  yield -> { count.times { searches.each { |table, key| table[key] } } }
 end
 
 [[Token, :hash], [Token, :eql?], [Integer, :hash], [Integer, :eql?],
