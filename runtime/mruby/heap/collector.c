@@ -36,14 +36,17 @@ void hf_collect_fully(mrb_state *mrb) {
 
 /* `growth` counts the bytes taken since they last made a collection due. A
  * cycle that is under way needs many steps, and frees nothing before its last
- * ones. */
+ * ones. It never gets there if each step only marks the latest large Array. */
 void hf_count_bytes(hf_heap_state *state, size_t bytes) {
   enum { SLACK = 1 << 18, SLACK_PER_OBJECT = 128, SLACK_PER_STEP = 1 << 15 };
   mrb_gc *gc = &state->vm.mrb->gc;
+  const size_t slack = SLACK + gc->live * SLACK_PER_OBJECT;
+  const bool is_under_way =
+      HF_PACES_COLLECTOR && gc->state != MRB_GC_STATE_ROOT;
+  state->growth_in_cycle = is_under_way ? state->growth_in_cycle + bytes : 0;
+  state->is_overdue = state->growth_in_cycle > slack;
   state->growth += bytes;
-  if (state->growth <= (gc->state == MRB_GC_STATE_ROOT || !HF_PACES_COLLECTOR
-                            ? SLACK + gc->live * SLACK_PER_OBJECT
-                            : SLACK_PER_STEP))
+  if (state->growth <= (is_under_way ? SLACK_PER_STEP : slack))
     return;
   state->growth = 0;
   /* A step at the next allocation, and old objects in the cycle after. */
@@ -56,24 +59,33 @@ void hf_count_bytes(hf_heap_state *state, size_t bytes) {
 enum { LEAST_INTERVAL = 6 << 10 };
 
 #if HF_PACES_COLLECTOR
-/* mruby follows the major cycle of a large heap with a full collection. So the
- * cycle's work is wasted, and its small steps shorten no pause. In some
- * releases, each of them also visits every page. */
-static void advance(mrb_state *mrb) {
-  enum { LARGE_HEAP = 10000, WHOLE_CYCLE = 1 << 24 };
+static void finish_cycle(mrb_state *mrb) {
+  enum { WHOLE_CYCLE = 1 << 24 };
   mrb_gc *gc = &mrb->gc;
-  if (!gc->generational || !gc->full || gc->live < LARGE_HEAP ||
-      hf_is_held_off(gc)) {
+  const int ratio = gc->step_ratio;
+  gc->step_ratio = WHOLE_CYCLE;
+  while (gc->state != MRB_GC_STATE_ROOT && !hf_is_held_off(gc))
     mrb_incremental_gc(mrb);
-  } else if (gc->state == MRB_GC_STATE_ROOT) {
+  gc->step_ratio = ratio;
+}
+
+/* mruby follows the major cycle of a large heap with a full collection. So the
+ * cycle's work is wasted, and its small steps shorten no pause. */
+static void advance(hf_heap_state *state) {
+  enum { LARGE_HEAP = 10000 };
+  mrb_state *mrb = state->vm.mrb;
+  mrb_gc *gc = &mrb->gc;
+  const bool is_wasted = gc->generational && gc->full &&
+                         gc->live >= LARGE_HEAP && !hf_is_held_off(gc);
+  if (gc->state != MRB_GC_STATE_ROOT && (is_wasted || state->is_overdue)) {
+    finish_cycle(mrb);
+  } else if (is_wasted) {
     gc->full = false;
     mrb_full_gc(mrb);
   } else {
-    const int ratio = gc->step_ratio;
-    gc->step_ratio = WHOLE_CYCLE;
-    hf_finish_major_cycle(mrb);
-    gc->step_ratio = ratio;
+    mrb_incremental_gc(mrb);
   }
+  state->is_overdue = false;
 }
 
 /* Each cycle has a fixed cost, which is most of the work for a small heap.
@@ -81,7 +93,7 @@ static void advance(mrb_state *mrb) {
 static void step(hf_heap_state *state) {
   const mrb_gc *gc = &state->vm.mrb->gc;
   const ptrdiff_t least = LEAST_INTERVAL + state->longer_interval;
-  advance(state->vm.mrb);
+  advance(state);
   if (hf_sees_every_byte(state) && gc->state == MRB_GC_STATE_ROOT &&
       !gc->disabled && hf_objects_left(state) < least)
     hf_set_objects_left(state, least);
@@ -100,7 +112,7 @@ static void step_for(hf_heap_state *state, ptrdiff_t owed) {
       gc->HF_OLD_THRESHOLD -=
           gc->HF_OLD_THRESHOLD < SURVIVORS ? gc->HF_OLD_THRESHOLD : SURVIVORS;
     hf_make_due(state);
-    advance(state->vm.mrb);
+    advance(state);
   } while (gc->state != MRB_GC_STATE_ROOT && owed > hf_objects_left(state));
 }
 #else

@@ -26,8 +26,9 @@ typedef struct {
   bool is_pooled;          /* The allocator is ours, and counts every byte. */
   bool counts_spared;      /* As the latest unit's program does. */
   bool is_short_of_memory; /* An allocation has failed. */
+  bool is_overdue;         /* The cycle under way must be finished at once. */
   uint64_t collections;    /* Counts those that were noticed. */
-  size_t growth, live_when_paced;
+  size_t growth, growth_in_cycle, live_when_paced;
   uint32_t longer_interval; /* Objects, for what else a collection costs. */
   size_t threshold;         /* Of live objects, unless HF_PACES_COLLECTOR. */
   void *reserve;            /* For an exit, when memory has run out. */
@@ -103,8 +104,9 @@ static inline uint64_t hf_spared(const hf_heap_state *state) {
 }
 
 static inline bool hf_is_behind(const hf_heap_state *state) {
-  return HF_UNLIKELY((ptrdiff_t)hf_spared(state) > hf_objects_left(state)) &&
-         state->vm.mrb->gc.live != state->live_when_paced;
+  return HF_UNLIKELY(state->is_overdue) ||
+         (HF_UNLIKELY((ptrdiff_t)hf_spared(state) > hf_objects_left(state)) &&
+          state->vm.mrb->gc.live != state->live_when_paced);
 }
 
 /* Called where code that is not ours may have made objects of any size. */
@@ -117,7 +119,8 @@ static inline void hf_pace(hf_heap_state *state) {
  * objects before it. Only a host's allocator hides the bytes that it took. */
 static inline void hf_weigh_result(hf_heap_state *state, mrb_value result,
                                    size_t live) {
-  if (!state->is_pooled && !mrb_immediate_p(result) && hf_is_behind(state))
+  if ((!state->is_pooled || state->is_overdue) && !mrb_immediate_p(result) &&
+      hf_is_behind(state))
     hf_pace_if_large(state, result, live);
 }
 

@@ -68,7 +68,7 @@ end
 def skipping(n)
   while (n -= 1) > 0
     begin
-      next if n.odd?
+      next if n % 2 == 1
       $log << :even
     ensure
       $log << n

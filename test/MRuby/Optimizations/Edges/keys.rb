@@ -41,7 +41,7 @@ def survey(label)
     table = fill(size)
     table[key_for(9)] = table[key_for(8)] = :again
     table.delete(key_for(1))
-    table[key_for(1)] = :back if size.odd?
+    table[key_for(1)] = :back if size % 2 == 1
     found = (0..40).count { |number| table.key?(key_for(number)) }
     p [label, table.size, found, search(table)]
   end
