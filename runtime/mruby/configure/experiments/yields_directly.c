@@ -8,7 +8,8 @@ static const struct {
   const char *owner, *names;
   bool yields;
 } rows[] = {
-#define METHODS(type, list, clauses) {.owner = type, .names = list, clauses},
+#define METHODS(type, list, clauses)                                           \
+  {.owner = (type), .names = (list), clauses},
 #define BUILTIN(id, type, list, clauses) METHODS(type, list, clauses)
 #define YIELDING .yields = true
 #include "abi/core_methods.def"
