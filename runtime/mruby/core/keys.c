@@ -9,12 +9,6 @@ static const hf_target *target_for(hf_core_state *state, mrb_value receiver,
                         name);
 }
 
-static bool has_builtin(hf_core_state *state, mrb_value receiver, mrb_sym name,
-                        enum hf_builtin builtin) {
-  return target_for(state, receiver, name)->function ==
-         state->library.builtins[builtin];
-}
-
 static bool has_code(hf_core_state *state, mrb_value receiver, mrb_sym name,
                      uint32_t hash) {
   const hf_irep *native = target_for(state, receiver, name)->native;
@@ -25,18 +19,20 @@ static bool has_code(hf_core_state *state, mrb_value receiver, mrb_sym name,
 /* Whether Array#hash and all that it sends are still the library's. */
 static bool judge_arrays(hf_core_state *state, mrb_value array) {
   const hf_key_names *names = &state->key_names;
-  const mrb_func_t *builtins = state->library.builtins;
+  hf_lookup_state *lookup = &state->lookup;
+  struct RClass *class_ = mrb_basic_ptr(array)->c;
   return has_code(state, array, names->hash, state->library.enumerable_hash) &&
          has_code(state, array, names->each, state->library.array_each) &&
-         has_builtin(state, array, state->eql, HF_BUILTIN_ARRAY_EQL) &&
-         has_builtin(state, array, names->length, HF_BUILTIN_ARRAY_SIZE) &&
-         has_builtin(state, array, names->index, HF_BUILTIN_ARRAY_GET) &&
-         has_builtin(state, array, names->update, HF_BUILTIN_UPDATE_HASH) &&
+         hf_resolves_to(lookup, class_, state->eql, HF_BUILTIN_ARRAY_EQL) &&
+         hf_resolves_to(lookup, class_, names->length, HF_BUILTIN_ARRAY_SIZE) &&
+         hf_resolves_to(lookup, class_, names->index, HF_BUILTIN_ARRAY_GET) &&
+         hf_resolves_to(lookup, class_, names->update,
+                        HF_BUILTIN_UPDATE_HASH) &&
          (!names->is_recursive ||
-          target_for(state, array, names->is_recursive)->function ==
-              builtins[HF_BUILTIN_IS_RECURSIVE]) &&
-         hf_find_target(&state->lookup, state->vm.mrb->proc_class, names->call)
-                 ->proc == state->library.proc_call;
+          hf_resolves_to(lookup, class_, names->is_recursive,
+                         HF_BUILTIN_IS_RECURSIVE)) &&
+         hf_find_target(lookup, state->vm.mrb->proc_class, names->call)->proc ==
+             state->library.proc_call;
 }
 
 static bool hashes_arrays_as_usual(hf_core_state *state, mrb_value array) {
@@ -69,7 +65,8 @@ static bool is_tuple(hf_core_state *state, mrb_value key) {
  * hashed and compared by its elements. */
 bool hf_is_simple_key(hf_core_state *state, mrb_value key) {
   return mrb_object_p(key)
-             ? has_builtin(state, key, state->eql, HF_BUILTIN_SAME)
+             ? hf_resolves_to(&state->lookup, mrb_basic_ptr(key)->c, state->eql,
+                              HF_BUILTIN_SAME)
              : is_tuple(state, key);
 }
 

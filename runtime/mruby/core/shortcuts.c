@@ -46,12 +46,6 @@ DEFINE_SHORTCUT(class_of) {
   return mrb_obj_value(mrb_class_real(hf_class_of(state->core_unit, self)));
 }
 
-static bool copies_with(hf_core_state *state, struct RClass *class_,
-                        enum hf_builtin builtin) {
-  return hf_find_target(&state->lookup, class_, state->initialize_copy)
-             ->function == state->library.builtins[builtin];
-}
-
 /* Sharing the contents, as mruby does, pays for a longer String or Array. Where
  * a fault lets sharing be seen, the limit is mruby's own. */
 DEFINE_SHORTCUT(duplicate) {
@@ -60,16 +54,19 @@ DEFINE_SHORTCUT(duplicate) {
   struct RClass *class_ = hf_class_of(state->core_unit, self);
   if (HF_CHARACTERS_ARE_BYTES && class_ == mrb->string_class &&
       RSTRING_LEN(self) <= SHORT_STRING &&
-      copies_with(state, class_, HF_BUILTIN_STRING_COPY))
+      hf_resolves_to(&state->lookup, class_, state->initialize_copy,
+                     HF_BUILTIN_STRING_COPY))
     return made(holdfast_new_string(state->core_unit, RSTRING_PTR(self),
                                     RSTRING_LEN(self)));
   if (class_ == mrb->array_class && RARRAY_LEN(self) <= SHORT_ARRAY &&
-      copies_with(state, class_, HF_BUILTIN_ARRAY_COPY))
+      hf_resolves_to(&state->lookup, class_, state->initialize_copy,
+                     HF_BUILTIN_ARRAY_COPY))
     return made(
         hf_copy_values(&state->heap, RARRAY_PTR(self), RARRAY_LEN(self)));
   if (HF_FINDS_VARIABLES && mrb_object_p(self) && hf_is_shaped(mrb_ptr(self)) &&
       class_->tt == MRB_TT_CLASS &&
-      copies_with(state, class_, HF_BUILTIN_OBJECT_COPY))
+      hf_resolves_to(&state->lookup, class_, state->initialize_copy,
+                     HF_BUILTIN_OBJECT_COPY))
     return made(hf_copy_shaped(&state->heap, mrb_ptr(self)));
   return DECLINED;
 }

@@ -59,12 +59,6 @@ static bool merge_sort(mrb_state *mrb, mrb_value *from, mrb_value *to,
   return true;
 }
 
-static bool compares_with(hf_core_state *state, struct RClass *class_,
-                          enum hf_builtin builtin) {
-  return hf_find_target(&state->lookup, class_, state->compare)->function ==
-         state->library.builtins[builtin];
-}
-
 static bool is_plain_atom(const mrb_state *mrb, mrb_value value) {
   return mrb_fixnum_p(value) || mrb_float_p(value) ||
          (mrb_string_p(value) && mrb_basic_ptr(value)->c == mrb->string_class);
@@ -85,10 +79,14 @@ static bool are_plain(hf_core_state *state, mrb_value array) {
   for (mrb_int i = 0; i < RARRAY_LEN(array); ++i)
     if (!is_plain_item(mrb, RARRAY_PTR(array)[i]))
       return false;
-  return compares_with(state, mrb->integer_class, HF_BUILTIN_INTEGER_COMPARE) &&
-         compares_with(state, mrb->float_class, HF_BUILTIN_FLOAT_COMPARE) &&
-         compares_with(state, mrb->string_class, HF_BUILTIN_STRING_COMPARE) &&
-         compares_with(state, mrb->array_class, HF_BUILTIN_ARRAY_COMPARE);
+  return hf_resolves_to(&state->lookup, mrb->integer_class, state->compare,
+                        HF_BUILTIN_INTEGER_COMPARE) &&
+         hf_resolves_to(&state->lookup, mrb->float_class, state->compare,
+                        HF_BUILTIN_FLOAT_COMPARE) &&
+         hf_resolves_to(&state->lookup, mrb->string_class, state->compare,
+                        HF_BUILTIN_STRING_COMPARE) &&
+         hf_resolves_to(&state->lookup, mrb->array_class, state->compare,
+                        HF_BUILTIN_ARRAY_COMPARE);
 }
 
 static void unshare(mrb_state *mrb, void *array) { mrb_ary_modify(mrb, array); }

@@ -9,12 +9,6 @@ static bool is_builtin(const hf_dispatch_state *state, const hf_target *target,
          target->function == state->library.builtins[builtin];
 }
 
-static bool resolves_to(hf_dispatch_state *state, struct RClass *class_,
-                        mrb_sym mid, enum hf_builtin builtin) {
-  return is_builtin(state, hf_find_target(&state->lookup, class_, mid),
-                    builtin);
-}
-
 static bool is_code(const hf_unit *unit, const hf_target *target,
                     uint32_t code) {
   /* A method made from a block runs the same code with other rules. */
@@ -50,17 +44,17 @@ static bool compares_identity(hf_dispatch_state *state, struct RClass *class_) {
   return class_ == mrb->symbol_class && equal->native &&
          state->library.comparable_equal &&
          equal->native->code->hash == state->library.comparable_equal &&
-         resolves_to(state, class_, state->core.compare,
-                     HF_BUILTIN_SYMBOL_COMPARE) &&
+         hf_resolves_to(&state->lookup, class_, state->core.compare,
+                        HF_BUILTIN_SYMBOL_COMPARE) &&
          compares_identity(state, mrb->nil_class);
 }
 
 static bool has_builtin_equality(hf_dispatch_state *state,
                                  struct RClass *class_) {
-  return resolves_to(state, class_, state->core.equal,
-                     class_ == state->vm.mrb->integer_class
-                         ? HF_BUILTIN_INTEGER_EQUAL
-                         : HF_BUILTIN_STRING_EQUAL);
+  return hf_resolves_to(&state->lookup, class_, state->core.equal,
+                        class_ == state->vm.mrb->integer_class
+                            ? HF_BUILTIN_INTEGER_EQUAL
+                            : HF_BUILTIN_STRING_EQUAL);
 }
 
 static bool is_accessor(hf_unit *unit, const hf_target *target,

@@ -113,6 +113,12 @@ bool hf_has_admitted(hf_lookup_state *state, hf_cache *guard);
 void hf_retire_targets(hf_lookup_state *state);
 void hf_free_targets(hf_lookup_state *state);
 
+static inline bool hf_resolves_to(hf_lookup_state *state, struct RClass *class_,
+                                  mrb_sym name, enum hf_builtin builtin) {
+  return hf_find_target(state, class_, name)->function ==
+         state->library.builtins[builtin];
+}
+
 /* definitions.c */
 struct mrb_cache_entry *hf_watch_name(hf_lookup_state *state, mrb_sym name);
 void hf_arm(hf_lookup_state *state, hf_cache *cache);
