@@ -80,6 +80,12 @@ std::optional<Strategy> getStrategy(const Function &F) {
   return F.hasGC() ? parseStrategy(F.getGC()) : std::nullopt;
 }
 
+bool isRootedElsewhere(const Value &V) {
+  const auto *Parameter = dyn_cast<Argument>(&V);
+  return Parameter && Parameter->getParent()->getAttributes().hasParamAttr(
+                          Parameter->getArgNo(), attr::Rooted);
+}
+
 std::optional<Barrier> getBarrier(const Function &F) {
   Barrier Result;
   Result.Writes = F.hasFnAttribute(attr::WriteBarrier);

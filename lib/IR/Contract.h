@@ -48,6 +48,8 @@ inline constexpr llvm::StringLiteral Leaf = "gc-leaf-function";
 inline constexpr llvm::StringLiteral Collects = "holdfast-collects";
 /// On a parameter: the state that holds the arena.
 inline constexpr llvm::StringLiteral State = "holdfast-state";
+/// Arena, on a parameter: the function keeps it alive by some other means.
+inline constexpr llvm::StringLiteral Rooted = "holdfast-rooted";
 /// Arena: the callee roots its own arguments.
 inline constexpr llvm::StringLiteral CalleeRoots = "holdfast-callee-roots";
 /// Arena: the callee leaves the index as it found it.
@@ -66,6 +68,9 @@ inline constexpr llvm::StringLiteral Allocator = "holdfast-allocator";
 inline constexpr llvm::StringLiteral WriteBarrier = "holdfast-write-barrier";
 inline constexpr llvm::StringLiteral ReadBarrier = "holdfast-read-barrier";
 } // namespace attr
+
+/// Whether \p V is a parameter with the attribute \c attr::Rooted.
+bool isRootedElsewhere(const llvm::Value &V);
 
 /// What the attribute of a barrier says.
 struct Barrier {

@@ -187,7 +187,7 @@ FunctionRoots analyze(Function &F, const LoweringContext &Context,
                     !Options.UseLLVMShadowStack;
   ReferenceKinds Kinds(F);
   auto IsTracked = [&](const Value *V) {
-    return Options.PlaceRoots &&
+    return Options.PlaceRoots && !isRootedElsewhere(*V) &&
            (FixedHomes ? Kinds.isWhole(V) : Kinds.isBase(V));
   };
   FunctionRoots Roots{std::move(InMemory),

@@ -225,6 +225,10 @@ Error checkFunction(const Function &F) {
       return createStringError("in function '" + F.getName() + "': the \"" +
                                attr::State +
                                "\" parameter must be a plain ptr");
+  if (*S != Strategy::Arena && any_of(F.args(), isRootedElsewhere))
+    return createStringError("in function '" + F.getName() + "': \"" +
+                             attr::Rooted +
+                             "\" needs the arena, whose objects do not move");
   for (const Instruction &I : instructions(F))
     if (Problem Found = checkInstruction(I, *S))
       return createErrorAt(I, *Found);

@@ -107,7 +107,7 @@ PerishableValues::PerishableValues(const Function &F) {
 void PerishableValues::findPointers(const Function &F) {
   SmallVector<const Value *> Pending;
   for (const Argument &A : F.args())
-    if (holdsReference(A.getType()))
+    if (holdsReference(A.getType()) && !isRootedElsewhere(A))
       Pending.push_back(&A);
   for (const Instruction &I : instructions(F))
     if (holdsReference(I.getType()) && !passesOn(&I) &&

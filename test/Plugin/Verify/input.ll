@@ -47,6 +47,11 @@ done:
   ret void
 }
 
+; CHECK: in function 'moved': "holdfast-rooted" needs the arena
+define void @moved(ptr addrspace(1) "holdfast-rooted" %object) gc "holdfast-shadow" {
+  ret void
+}
+
 ; CHECK: in function 'deopt': a statepoint with deopt or transition operands is not supported
 define void @deopt() gc "holdfast-statepoint" {
   call token (i64, i32, ptr, i32, i32, ...) @llvm.experimental.gc.statepoint.p0(i64 0, i32 0, ptr elementtype(void ()) @collect, i32 0, i32 0, i32 0, i32 0) [ "deopt"(i32 1) ]
