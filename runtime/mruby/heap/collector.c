@@ -6,6 +6,7 @@
  * were optimised away count as if they had been made. */
 
 #include "heap/heap.h"
+#include "vm/marking.h"
 
 /* Lets mruby's functions allocate without collecting, and leaves what they make
  * unrooted. Returns false if they raise, as they do when memory is short. The
@@ -69,22 +70,39 @@ static void finish_cycle(mrb_state *mrb) {
   gc->step_ratio = ratio;
 }
 
+static void do_large_cycle(mrb_state *mrb) {
+  mrb_gc *gc = &mrb->gc;
+  const bool is_major = gc->full;
+#if HF_FEEDS_MARKER && HF_HAS_GRAY_STACK
+  enum { GROWTH_PERCENT = 120 };
+  if (is_major || gc->gray_overflow)
+    hf_mark_heap(mrb);
+  if (is_major)
+    gc->HF_OLD_THRESHOLD = SIZE_MAX;
+  mrb_incremental_gc(mrb);
+  if (is_major)
+    gc->HF_OLD_THRESHOLD = gc->live_after_mark / 100 * GROWTH_PERCENT;
+#else
+  gc->full = false;
+  (is_major ? mrb_full_gc : mrb_incremental_gc)(mrb);
+#endif
+}
+
 /* mruby follows the major cycle of a large heap with a full collection. So the
  * cycle's work is wasted, and its small steps shorten no pause. */
 static void advance(hf_heap_state *state) {
   enum { LARGE_HEAP = 10000 };
   mrb_state *mrb = state->vm.mrb;
   mrb_gc *gc = &mrb->gc;
-  const bool is_wasted = gc->generational && gc->full &&
-                         gc->live >= LARGE_HEAP && !hf_is_held_off(gc);
-  if (gc->state != MRB_GC_STATE_ROOT && (is_wasted || state->is_overdue)) {
+  const bool is_large =
+      gc->generational && gc->live >= LARGE_HEAP && !hf_is_held_off(gc);
+  const bool is_under_way = gc->state != MRB_GC_STATE_ROOT;
+  if (is_under_way && ((is_large && gc->full) || state->is_overdue))
     finish_cycle(mrb);
-  } else if (is_wasted) {
-    gc->full = false;
-    mrb_full_gc(mrb);
-  } else {
+  else if (is_large && !is_under_way)
+    do_large_cycle(mrb);
+  else
     mrb_incremental_gc(mrb);
-  }
   state->is_overdue = false;
 }
 

@@ -55,6 +55,8 @@ typedef struct {
 struct mrb_heap_page {
   struct RBasic *freelist;
   struct mrb_heap_page *next, *free_next;
+  bool flags;
+  hf_free_cell cells[];
 };
 #endif
 
@@ -75,6 +77,7 @@ static inline void *hf_pop_cell(mrb_gc *gc, enum mrb_vtype type,
   struct mrb_heap_page *page = gc->free_heaps;
   hf_free_cell *cell = (hf_free_cell *)page->freelist;
   page->freelist = cell->next;
+  __builtin_prefetch(cell->next, /*rw=*/1);
   if (HF_UNLIKELY(!page->freelist))
     hf_retire_page(gc);
   ++gc->live;
