@@ -123,9 +123,19 @@ Error optimizeAndLower(Module &M, TargetMachine &Machine,
   return Options.UnsafeNoRoots ? Error::success() : verifyRoots(M);
 }
 
+void shareInternalFunctions(Module &M, StringRef Family) {
+  for (Function &F : M) {
+    if (!F.hasLocalLinkage())
+      continue;
+    F.setName(F.getName() + "." + Family);
+    F.setLinkage(GlobalValue::LinkOnceODRLinkage);
+    F.setVisibility(GlobalValue::HiddenVisibility);
+    F.setComdat(M.getOrInsertComdat(F.getName()));
+  }
+}
+
 Error emitCode(Module &M, TargetMachine &Machine, CodeGenFileType Type,
                raw_pwrite_stream &OS) {
-  inlineLateHelpers(M);
   legacy::PassManager Passes;
   Passes.add(new TargetLibraryInfoWrapperPass(M.getTargetTriple()));
   if (Machine.addPassesToEmitFile(Passes, OS, nullptr, Type))
@@ -236,6 +246,9 @@ Error compileModule(Module &M, const CompileOptions &Options, OutputKind Kind,
     M.print(OS, nullptr);
     return Error::success();
   }
+  inlineLateHelpers(M);
+  if (!Options.Family.empty())
+    shareInternalFunctions(M, Options.Family);
   return emitCode(M, **Machine,
                   Kind == OutputKind::Assembly ? CodeGenFileType::AssemblyFile
                                                : CodeGenFileType::ObjectFile,

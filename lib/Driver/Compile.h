@@ -50,6 +50,9 @@ struct CompileOptions {
   /// Hands the live values of holdfast-shadow functions to LLVM's own
   /// "shadow-stack" strategy, as a baseline.
   bool UseLLVMShadowStack = false;
+  /// If this is not empty, the linker keeps one copy of each internal function
+  /// among the modules that have the same. A name must then decide a body.
+  std::string Family;
 };
 
 /// The options -O, -o, --roots, --no-lower and --unsafe-no-roots, which exist

@@ -9,6 +9,7 @@
 #include "MRubyDriver/Report.h"
 #include "MRubyDriver/Sources.h"
 #include "llvm/Support/WithColor.h"
+#include "llvm/Support/xxhash.h"
 
 using namespace llvm;
 
@@ -89,6 +90,7 @@ static Error write(ProgramEmitter &Emit, const Installation &Target,
     });
   }
 
+  Options.Family = utohexstr(xxh3_64bits(Target.runtimeName()));
   ObjectCache Cache(Work.Cache);
   Expected<ObjectFiles> Objects = compileObjects(Emit, Options, Cache);
   if (!Objects)

@@ -47,12 +47,12 @@ std::string ObjectCache::keyOf(const Module &M,
                                const CompileOptions &Options) const {
   // A field that is added to the options must be added here to compile.
   const auto &[OptLevel, Pipeline, CodeGenLevel, Triple, Roots, NoLower,
-               UnsafeNoRoots, UseLLVMShadowStack] = Options;
+               UnsafeNoRoots, UseLLVMShadowStack, Family] = Options;
   SmallString<0> Input;
   raw_svector_ostream OS(Input);
-  OS << formatv("{0} {1} {2} {3} {4} {5} {6} {7}\n", OptLevel, Pipeline,
+  OS << formatv("{0} {1} {2} {3} {4} {5} {6} {7} {8}\n", OptLevel, Pipeline,
                 CodeGenLevel ? int(*CodeGenLevel) : -1, Triple, int(Roots),
-                NoLower, UnsafeNoRoots, UseLLVMShadowStack);
+                NoLower, UnsafeNoRoots, UseLLVMShadowStack, Family);
   SmallString<0> Bitcode;
   BitcodeWriter Writer(Bitcode);
   Writer.writeModule(M);

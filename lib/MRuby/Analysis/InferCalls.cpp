@@ -1,6 +1,7 @@
 //===- InferCalls.cpp - Following predictions through calls ---------------===//
 
 #include "MRuby/Analysis/Inference.h"
+#include "llvm/ADT/StringExtras.h"
 
 using namespace llvm;
 
@@ -150,9 +151,16 @@ Prediction Inference::send(const Call &C) {
   for (AbstractObject *T : Receiver.Objects)
     if (T->Class)
       Try(*T->Class, Prediction::of(*T));
+  // Most receivers of an operator are the library's. Following it into the
+  // program's methods would mix up the values of unrelated code.
+  bool IsOperator = Model.libraryDefines(C.Name) && none_of(C.Name, isAlpha);
   if (Receiver.IsUnknown)
-    for (const MethodInfo *Method : Model.named(C.Name))
-      Result.add(invoke(*Method, instancesOf(*Method->Owner), C));
+    for (const MethodInfo *Method : Model.named(C.Name)) {
+      if (IsOperator && Method->Body && !Method->Body->isCore())
+        assumeUnknownCallers(*Method->Body);
+      else
+        Result.add(invoke(*Method, instancesOf(*Method->Owner), C));
+    }
 
   bool IsUnknown = Receiver.IsUnknown || (Receiver.Kinds & type::Object);
   if (IsUnknown &&

@@ -438,41 +438,58 @@ void Inference::assumeUnknownCallers(const Code &C) {
     write(Own.Parameters[0], Prediction::unknown());
 }
 
+/// Whoever calls a method by its name as data is not followed. A host may call
+/// any method. But if the program's own methods call it too, the host probably
+/// passes what they do.
+void Inference::assumeHiddenCallers() {
+  bool SendsData = Prog.mentions("send") || Prog.mentions("__send__") ||
+                   Prog.mentions("method");
+  // The library calls some methods by name, as in sorting or printing.
+  StringSet<> NamedAsData{
+      "==",   "<=>",    "eql?",           "===",
+      "each", "coerce", "method_missing", "respond_to_missing?"};
+  StringSet<> CalledWithin{"initialize"};
+  for (const Code &C : Prog.codes())
+    for (const Instruction &I : C.Source.Instructions)
+      if (I.Op == Opcode::LoadSymbol && SendsData)
+        NamedAsData.insert(C.Source.Symbols[I.B]);
+      else if (I.isSend() && !C.methodName().empty() &&
+               C.Source.Symbols[I.B] != C.methodName())
+        CalledWithin.insert(C.Source.Symbols[I.B]);
+  for (const Code &C : Prog.codes())
+    if (C.Kind == Code::Method &&
+        (Prog.isCore() || NamedAsData.contains(C.Name) ||
+         (Out.IsHosted && !CalledWithin.contains(C.Name))))
+      assumeUnknownCallers(C);
+}
+
+void Inference::drain() {
+  while (!Worklist.empty()) {
+    SmallVector<const Code *, 0> Batch = Worklist.takeVector();
+    for (const Code *C : reverse(Batch))
+      interpret(*C);
+  }
+}
+
 void Inference::run() {
   Cells.resize(Prog.codes().size());
-  StringSet<> NamedAsData;
-  for (const Code &C : Prog.codes()) {
+  for (const Code &C : reverse(Prog.codes())) {
     cellsOf(C).Parameters.resize(C.registerCount());
     cellsOf(C).Shared.resize(C.registerCount());
     Out.Facts[&C].Results.resize(C.Source.Instructions.size());
     Out.Facts[&C].BlockEntries.resize(C.blocks().size());
-    write(cellsOf(C).Parameters[0], selfOf(C));
-    for (const Instruction &I : C.Source.Instructions)
-      if (I.Op == Opcode::LoadSymbol &&
-          (Prog.mentions("send") || Prog.mentions("__send__") ||
-           Prog.mentions("method")))
-        NamedAsData.insert(C.Source.Symbols[I.B]);
-  }
-  // The library calls some methods by name, as in sorting or printing.
-  const StringSet<> Callbacks{
-      "==",   "<=>",    "eql?",           "===",
-      "each", "coerce", "method_missing", "respond_to_missing?"};
-  for (const Code &C : reverse(Prog.codes())) {
     Worklist.insert(&C);
-    if (C.Kind == Code::Method &&
-        (Out.IsHosted || Prog.isCore() || NamedAsData.count(C.Name) ||
-         Callbacks.count(C.Name)))
-      assumeUnknownCallers(C);
   }
-
-  auto Drain = [&] {
-    while (!Worklist.empty()) {
-      SmallVector<const Code *, 0> Batch = Worklist.takeVector();
-      for (const Code *C : reverse(Batch))
-        interpret(*C);
-    }
-  };
-  Drain();
+  for (const Code &C : Prog.codes())
+    write(cellsOf(C).Parameters[0], selfOf(C));
+  assumeHiddenCallers();
+  drain();
+  if (Out.IsHosted) {
+    for (const Code &C : Prog.codes())
+      if (C.Kind == Code::Method && !cellsOf(C).IsCalled)
+        assumeUnknownCallers(C);
+    drain();
+  }
   // A block that is made but seems never to be called is called in a way that
   // is not followed. A method like that is more likely unused.
   for (const Code &C : Prog.codes())
@@ -481,14 +498,16 @@ void Inference::run() {
       assumeUnknownCallers(C);
     else if (!C.Source.hasEnter())
       cellsOf(C).IsCalled = true;
-  Drain();
+  drain();
 
   for (const Code &C : Prog.codes())
     for (Cell &Variable : cellsOf(C).Shared)
       Out.Facts[&C].Captured.push_back(std::move(Variable.Value));
-  for (const ClassInfo &Class : Model.all())
+  for (const ClassInfo &Class : Model.all()) {
+    Out.Instances[&Class] = instancesOf(Class);
     if (Class.IsCore)
       Out.ClassObjects[&Class] = Prediction::of(instance(*Class.Singleton));
+  }
 }
 
 } // namespace holdfast::mruby

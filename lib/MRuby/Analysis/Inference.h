@@ -72,6 +72,8 @@ private:
   Prediction evaluate(const Instruction &I, Registers &R);
   Prediction evaluateLiteral(const Instruction &I, Registers &R);
   void assumeUnknownCallers(const Code &C);
+  void assumeHiddenCallers();
+  void drain();
 
   // InferCalls.cpp: sends.
   Prediction evaluateSend(const Instruction &I, Registers &R);

@@ -32,21 +32,29 @@ bool Prediction::add(const Prediction &Other) {
   return Grew;
 }
 
+static bool namesFloats(const Code &C) {
+  return is_contained(C.Source.Symbols, "to_f") ||
+         is_contained(C.Source.Symbols, "Math") ||
+         any_of(C.Source.Literals,
+                [](const Literal &L) { return L.Kind == Literal::Float; });
+}
+
 Predictions::Predictions(const Program &Prog, const Classes &Model,
                          const Profile &Seen, bool IsHosted)
     : Model(Model), Seen(Seen), IsHosted(IsHosted),
       SkipsInitialize(Prog.mentions("allocate")) {
   UsesOtherNumbers =
-      IsHosted || Prog.isCore() ||
+      Prog.isCore() ||
       any_of(ArrayRef<StringRef>{"Time", "Rational", "Complex", "to_r", "to_c",
                                  "quo"},
              [&](StringRef Name) { return Prog.mentions(Name); });
-  UsesFloats = IsHosted || Prog.mentions("to_f") || Prog.mentions("Math");
   for (const Code &C : Prog.codes())
-    for (const Literal &L : C.Source.Literals)
-      UsesFloats |= L.Kind == Literal::Float && !Prog.isCore();
+    if (!Prog.isCore() && namesFloats(C))
+      ScopesWithFloats.insert(&Model.scopeOf(C));
+  UsesFloats = IsHosted || !ScopesWithFloats.empty();
   Inference(*this, Prog).run();
   findInitializers(Prog);
+  findAssignedIvars(Prog);
 }
 
 const Prediction &Predictions::result(const Code &C,
@@ -80,6 +88,11 @@ const Prediction &Predictions::classObject(const ClassInfo &Class) const {
   return ClassObjects.at(&Class);
 }
 
+const Prediction &Predictions::instancesOf(const ClassInfo &Class) const {
+  auto Found = Instances.find(&Class);
+  return Found == Instances.end() ? Unknown : Found->second;
+}
+
 /// A class that lacks the method is taken never to be sent it.
 Dispatch Predictions::dispatch(const Prediction &Receiver,
                                StringRef Name) const {
@@ -104,7 +117,6 @@ Dispatch Predictions::dispatch(const Prediction &Receiver,
       Add(Method);
   bool MayBeLibrary = Receiver.IsUnknown || (Receiver.Kinds & type::Object);
   Result.IsOpen |= Model.isDefinedDynamically(Name) ||
-                   (IsHosted && Receiver.IsUnknown) ||
                    (MayBeLibrary && Model.libraryDefines(Name));
   return Result;
 }
@@ -131,6 +143,28 @@ void Predictions::findInitializers(const Program &Prog) {
       }
     }
   }
+}
+
+void Predictions::findAssignedIvars(const Program &Prog) {
+  for (const Code &C : Prog.codes())
+    for (const Instruction &I : C.Source.Instructions)
+      if (I.Op == Opcode::SetIvar)
+        AssignedIvars[&Model.scopeOf(C)].insert(C.Source.Symbols[I.B]);
+}
+
+bool Predictions::areSmallAndPlain(const Prediction &Objects) const {
+  auto IsSmallAndPlain = [&](const AbstractObject *Each) {
+    size_t Ivars = 0;
+    for (const ClassInfo *Class = Each->Class; Class; Class = Class->Super)
+      if (auto Found = AssignedIvars.find(Class);
+          Found != AssignedIvars.end() && !Class->IsCore)
+        Ivars += Found->second.size();
+    return Each->Class && !Each->Class->Attached &&
+           Each->Class != &Model.main() &&
+           &Each->Class->coreAncestor() == Model.core("Object") &&
+           Ivars <= HF_MOST_SHAPED;
+  };
+  return !Objects.Objects.empty() && all_of(Objects.Objects, IsSmallAndPlain);
 }
 
 bool Predictions::mayAddIvar(const Code &Storer, StringRef Ivar) const {

@@ -32,6 +32,8 @@ struct Prediction {
   static Prediction unknown() { return {type::None, true}; }
   static Prediction of(AbstractObject &T);
   bool empty() const { return !Kinds && !IsUnknown && Objects.empty(); }
+  /// The part that has been followed.
+  Prediction known() const { return {Kinds, false, Objects, IsObserved}; }
   /// Returns whether this grew.
   bool add(const Prediction &Other);
 };
@@ -85,13 +87,27 @@ public:
   const Prediction &captured(const Code &C, unsigned Register) const;
   /// One of the library's classes, as a value.
   const Prediction &classObject(const ClassInfo &Class) const;
+  /// Whatever has the methods of a class or module.
+  const Prediction &instancesOf(const ClassInfo &Class) const;
+
   Dispatch dispatch(const Prediction &Receiver, llvm::StringRef Name) const;
   /// Whether an object may well lack the ivar when \p Storer assigns it.
   bool mayAddIvar(const Code &Storer, llvm::StringRef Ivar) const;
   bool mayAddIvar(const ClassInfo &Owner, llvm::StringRef Ivar) const;
+  /// Whether they are all plain objects, with few enough ivars for a shape.
+  bool areSmallAndPlain(const Prediction &Objects) const;
+
   bool usesFloats() const { return UsesFloats; }
-  /// Whether a number's operator may well meet an object of the library's.
-  bool usesOtherNumbers() const { return UsesOtherNumbers; }
+  /// Whether the class that \p C is written in does.
+  bool usesFloats(const Code &C) const {
+    return ScopesWithFloats.contains(&Model.scopeOf(C));
+  }
+  bool isHosted() const { return IsHosted; }
+  /// Whether a number's operator in \p C may well meet an object of the
+  /// library's or a host's. Only an open frame can go on after calling a host.
+  bool usesOtherNumbers(const Code &C) const {
+    return UsesOtherNumbers || (IsHosted && C.IsOpen);
+  }
 
 private:
   friend class Inference;
@@ -102,6 +118,7 @@ private:
   };
 
   void findInitializers(const Program &Prog);
+  void findAssignedIvars(const Program &Prog);
 
   const Classes &Model;
   const Profile &Seen;
@@ -109,11 +126,14 @@ private:
   bool UsesFloats = false, UsesOtherNumbers = false, SkipsInitialize;
   std::deque<AbstractObject> Objects;
   llvm::DenseMap<const Code *, CodeFacts> Facts;
-  std::map<const ClassInfo *, Prediction> ClassObjects;
+  std::map<const ClassInfo *, Prediction> ClassObjects, Instances;
+  llvm::DenseSet<const ClassInfo *> ScopesWithFloats;
   /// The methods that run as part of an initialize, and the ivars they assign.
   llvm::DenseSet<const Code *> Initializers;
   llvm::DenseSet<std::pair<const ClassInfo *, llvm::StringRef>>
       InitializedIvars;
+  /// The ivars that each class's own methods assign.
+  llvm::DenseMap<const ClassInfo *, llvm::StringSet<>> AssignedIvars;
 };
 
 } // namespace holdfast::mruby

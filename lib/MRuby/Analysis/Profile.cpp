@@ -168,7 +168,7 @@ const Observation *Profile::parameter(const Code &C, unsigned Register) const {
 }
 
 DenseSet<const Code *> Profile::findColdCodes() const {
-  const uint64_t Share = 2000;
+  const uint64_t Share = 1000;
   std::vector<std::pair<uint64_t, const Code *>> ByWork;
   for (const Code &C : Prog.codes())
     if (const Recording *Recorded = find(C))

@@ -14,11 +14,13 @@ bool Code::isCore() const { return Index & HF_CORE; }
 
 bool Code::hasFunction() const {
   // A long literal is made no faster natively.
-  const size_t LongestLiteral = 500;
-  if (Source.Instructions.size() > LongestLiteral &&
-      none_of(Source.Instructions, [](const Instruction &I) {
-        return I.isSend() || I.isJump() || I.isOperator();
-      }))
+  const size_t LongestLiteral = 500, InstructionsForEachStep = 20;
+  auto IsStep = [](const Instruction &I) {
+    return I.isSend() || I.isJump() || I.isOperator();
+  };
+  if (size_t Size = Source.Instructions.size();
+      Size > LongestLiteral &&
+      Size > InstructionsForEachStep * count_if(Source.Instructions, IsStep))
     return false;
   // A callinfo cannot count more parameters than this.
   return Stubs.CanEnter && isCallable() &&

@@ -10,9 +10,10 @@ bool Attempts::require(Node *Condition, hf_exit_reason Reason) {
   if (IsCertain && IsLast)
     Ops.guard(Condition, Reason);
   else
-    Failed.push_back(Ops.B.branch(Condition, IsLast || Reason != HF_EXIT_TYPE
-                                                 ? Likelihood::Likely
-                                                 : Likelihood::Even));
+    Failed.push_back(
+        Ops.B.branch(Condition, IsLast || IsNextRare || Reason != HF_EXIT_TYPE
+                                    ? Likelihood::Likely
+                                    : Likelihood::Even));
   return Ops.isReachable();
 }
 

@@ -18,7 +18,10 @@ public:
   bool isCertain() const { return IsCertain; }
   void doubt() { IsCertain = false; }
   /// Says whether another way will follow the one that is about to be added.
-  void expectMore(bool Will) { IsLast = !Will; }
+  void expectMore(bool Will, bool WillBeRare = false) {
+    IsLast = !Will;
+    IsNextRare = WillBeRare;
+  }
   bool hasSucceeded() const { return !Finished.empty(); }
 
   /// Goes on only if the condition holds. Returns whether it ever can.
@@ -33,7 +36,7 @@ public:
 
 private:
   Operations &Ops;
-  bool IsCertain, IsLast = true;
+  bool IsCertain, IsLast = true, IsNextRare = false;
   std::vector<State> Failed, Finished;
 };
 

@@ -166,6 +166,9 @@ void ControlFlow::jumpIf(const Instruction &I, Node *Value) {
     if (B.isReachable() && has_single_bit(Type(Value->Ty & Ty)) &&
         !(Ty & Value->Ty & type::Bool))
       Ops.refine(Value, Ty);
+    if (auto Implied = B.Implications.find(Value->origin());
+        Implied != B.Implications.end() && !(Ty & type::False))
+      Ops.suggest(Implied->second.Subject, *Implied->second.Hint);
   };
   State Staying = branchAsProfiled(I, Ops.hasType(Value, Jumping));
   Narrow(Jumping);

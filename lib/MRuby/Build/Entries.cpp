@@ -46,10 +46,18 @@ void Entries::switchOnPC(ArrayRef<uint32_t> Addresses,
 
 void Entries::start() {
   Signature Sig = Body.Source.signature();
+  // One check then serves for every use of self.
+  const ClassInfo *Owner = B.Model.ownerOf(Body);
+  B.G.NeedsObject =
+      B.VM.BoxesValues && Body.Kind == Code::Method && Owner &&
+      !Owner->IsCore && !Owner->IsModule &&
+      Body.contains({Opcode::GetIvar, Opcode::SetIvar, Opcode::SelfSend});
   SmallVector<Node *> Values;
   for (unsigned Register = 0; Register <= Sig.blockRegister(); ++Register) {
     Type Ty = type::Any;
-    if (Register == Sig.blockRegister())
+    if (!Register && B.G.NeedsObject)
+      Ty = type::Heap;
+    else if (Register == Sig.blockRegister())
       Ty = type::Nil | type::Proc;
     else if (Sig.Rest && Register == Sig.Required + Sig.Optional + 1)
       Ty = type::Array;

@@ -67,6 +67,16 @@ std::optional<uint64_t> GraphBuilder::count() const {
   return Predicted.profile().count(*A.F.Body, *A.At);
 }
 
+Heat GraphBuilder::heat() const {
+  const uint64_t HotShare = 2000, CoolShare = 200000;
+  std::optional<uint64_t> Count = count();
+  uint64_t Total = Predicted.profile().total();
+  return !Count                       ? Heat::Usual
+         : *Count > Total / HotShare  ? Heat::Hot
+         : *Count < Total / CoolShare ? Heat::Cool
+                                      : Heat::Usual;
+}
+
 bool GraphBuilder::gaveObject() const {
   const Observation *Seen =
       frame().Body ? Predicted.profile().result(body(), instruction())
@@ -108,8 +118,9 @@ Node *GraphBuilder::append(Op Operation, Type Ty, ArrayRef<Node *> Inputs,
   Node *N = G.createNode(Operation, Ty, Inputs, Payload);
   N->In = &frame();
   N->At = Top->At;
-  N->IsCold = S.IsCold || ((Context.IsFallback || Context.Options.SavesSpace) &&
-                           !loopDepth());
+  N->IsCold = S.IsCold || (!loopDepth() &&
+                           (Context.IsFallback || Context.Options.SavesSpace ||
+                            heat() == Heat::Cool));
   if (S)
     S.At->Nodes.push_back(N);
   return N;

@@ -28,6 +28,9 @@ struct BuildContext {
   bool IsFallback = false;
 };
 
+/// Of an instruction, by its share of those in a profile.
+enum class Heat { Cool, Usual, Hot };
+
 class GraphBuilder {
 public:
   GraphBuilder(Graph &G, const BuildContext &Context, Decisions &Decided,
@@ -71,10 +74,12 @@ public:
   findActivation(llvm::function_ref<bool(const Activation &)> Holds) const;
   /// The innermost that is the user's own code.
   const Activation &userActivation() const;
+  const Code &userCode() const { return *userActivation().F.Body; }
   /// Counts the loops of every frame.
   unsigned loopDepth() const;
   /// How often the user's own instruction ran, if there is a profile of it.
   std::optional<uint64_t> count() const;
+  Heat heat() const;
   /// Whether the profile saw the instruction give a large Integer or the like.
   bool gaveObject() const;
   /// After the current instruction.
@@ -84,6 +89,13 @@ public:
   /// Whether an error or a return that is raised here may be caught here.
   bool isProtected() const;
   void remark(Slowness Why, const llvm::Twine &Text);
+
+  /// What a test of a value's class suggests wherever its answer is true.
+  struct Implication {
+    Node *Subject;
+    const Prediction *Hint;
+  };
+  llvm::DenseMap<const Node *, Implication> Implications;
 
   /// None of the inputs may be virtual.
   Node *append(Op Operation, Type Ty, llvm::ArrayRef<Node *> Inputs = {},

@@ -173,8 +173,8 @@ bool Inliner::instantiate(const Call &C) {
   if (!Inlines)
     return false;
 
-  const MethodGuard &OfNew = Checks.expect(C.Name, HF_EXPECT_NEW);
-  const MethodGuard &OfInitialize =
+  MethodGuard &OfNew = Checks.expect(C.Name, HF_EXPECT_NEW);
+  MethodGuard &OfInitialize =
       IsEmpty ? Checks.expect("initialize", HF_EXPECT_BUILTIN,
                               HF_BUILTIN_INITIALIZE)
               : Checks.expect("initialize", HF_EXPECT_CODE,

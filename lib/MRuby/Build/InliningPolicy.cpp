@@ -62,16 +62,6 @@ bool InliningPolicy::passesObjects(const Call &C) {
   });
 }
 
-InliningPolicy::Heat InliningPolicy::heat() const {
-  const uint64_t HotShare = 2000, CoolShare = 200000;
-  std::optional<uint64_t> Count = B.count();
-  uint64_t Total = B.Predicted.profile().total();
-  return !Count                       ? Heat::Usual
-         : *Count > Total / HotShare  ? Heat::Hot
-         : *Count < Total / CoolShare ? Heat::Cool
-                                      : Heat::Usual;
-}
-
 bool InliningPolicy::admitsMethod(const Call &C, const Code &Callee) {
   if (B.Decided.RealCalls.contains(B.here()) ||
       B.Decided.RealCallees.contains({B.here(), &Callee}) ||
@@ -94,13 +84,13 @@ bool InliningPolicy::admitsMethod(const Call &C, const Code &Callee) {
     return Size <= AlwaysSmall && B.loopDepth() && B.size() < GraphForBlocks;
   if (Size <= AlwaysSmall)
     return B.size() < GraphForBlocks;
-  if (heat() == Heat::Cool)
+  if (B.heat() == Heat::Cool)
     return false;
   bool HasLoop = !Callee.Stubs.LoopEntries.empty();
   return !HasLoop && !B.Context.IsFallback &&
-         B.size() < graphForMethods(B.loopDepth() + (heat() == Heat::Hot)) &&
-         Size <= (passesObjects(C) || heat() == Heat::Hot ? MethodWithVirtuals
-                                                          : SmallMethod);
+         B.size() < graphForMethods(B.loopDepth() + (B.heat() == Heat::Hot)) &&
+         Size <= (passesObjects(C) || B.heat() == Heat::Hot ? MethodWithVirtuals
+                                                            : SmallMethod);
 }
 
 bool InliningPolicy::admitsClosure(const Call &C,
@@ -122,7 +112,7 @@ InliningPolicy::budgetFor(const Call &C, const Code &Callee, bool IsClosure) {
     return {SIZE_MAX, true};
   // What a method inlines in turn counts against it, unless it is the caller's.
   size_t Growth = B.slot(C.block())->isVirtual() ? GraphForBlocks
-                  : B.loopDepth() || passesObjects(C) || heat() == Heat::Hot
+                  : B.loopDepth() || passesObjects(C) || B.heat() == Heat::Hot
                       ? GrownInLoop
                       : GrownMethod;
   return {B.size() + Growth,

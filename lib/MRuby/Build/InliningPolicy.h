@@ -27,9 +27,6 @@ public:
   void review(const Activation &A, Budget Allowed);
 
 private:
-  /// Of the current call, by its share of the instructions in a profile.
-  enum class Heat { Cool, Usual, Hot };
-  Heat heat() const;
   bool canBind(const Call &C, const Code &Callee, bool IsStrict);
   bool passesObjects(const Call &C);
 

@@ -7,8 +7,17 @@ using namespace llvm;
 namespace holdfast::mruby {
 
 Dispatch MethodChecks::dispatch(const Call &C) {
-  if (!C.IsSuper)
-    return B.Predicted.dispatch(hint(B.slot(C.Base)), C.Name);
+  if (!C.IsSuper) {
+    Prediction Receiver = hint(B.slot(C.Base));
+    Dispatch Reached = B.Predicted.dispatch(Receiver, C.Name);
+    // A host has classes of its own, and may load more.
+    Reached.IsOpen |=
+        B.Predicted.isHosted() && Receiver.IsUnknown &&
+        (B.userCode().IsOpen ||
+         (Receiver.known().empty() &&
+          B.slot(C.Base)->origin() != B.slot(B.frame().Base)->origin()));
+    return Reached;
+  }
   // In a module, what lies above depends on where it is included.
   const Code &Body = B.body();
   const ClassInfo *Owner = B.Model.ownerOf(Body);
@@ -43,6 +52,39 @@ MethodGuard &MethodChecks::expect(const Call &C, const MethodInfo &Method) {
   return Guard;
 }
 
+/// Whether the model has the very method that is expected, in the very class.
+bool MethodChecks::isSure(const Node &Class, const MethodGuard &Guard) const {
+  bool IsFixed = Class.Operation == Op::CoreClass;
+  const ClassInfo *Known =
+      IsFixed ? B.Model.core(type::className(Class.get<payload::Kinds>().Ty))
+      : Class.Operation == Op::ClassOf ? Class.Inputs[0]->predictedClass()
+                                       : nullptr;
+  const MethodInfo *Method = Known ? Known->lookup(Guard.Name) : nullptr;
+  if (!Method || Method->IsRedefinition || Method->IsCore != IsFixed ||
+      B.Model.isDefinedDynamically(Guard.Name))
+    return false;
+  switch (Guard.Expect) {
+  case HF_EXPECT_CODE:
+    return Method->Body && Method->Body->Index == Guard.Detail;
+  case HF_EXPECT_BUILTIN:
+  case HF_EXPECT_CASE_EQUALITY:
+    return Method->Kind == MethodInfo::Function;
+  case HF_EXPECT_READER:
+  case HF_EXPECT_WRITER:
+    return Method->Variable == Guard.Ivar;
+  case HF_EXPECT_MEMBER_READER:
+  case HF_EXPECT_MEMBER_WRITER:
+    return Method->isMember() && Method->Member == Guard.Detail;
+  default:
+    return false;
+  }
+}
+
+Node *MethodChecks::check(Node *Class, MethodGuard &Guard) {
+  Guard.IsSure = isSure(*Class, Guard);
+  return Ops.add(Op::CheckMethod, type::Bool, Class, &std::as_const(Guard));
+}
+
 bool MethodChecks::requireBuiltin(Attempts &Ways, Node *Value, const Call &C,
                                   hf_builtin Which) {
   MethodGuard &Guard = expect(C.Name, HF_EXPECT_BUILTIN, Which);
@@ -51,14 +93,37 @@ bool MethodChecks::requireBuiltin(Attempts &Ways, Node *Value, const Call &C,
   return require(Ways, Value, Guard);
 }
 
+/// The one class or module that a value is predicted to be, or null.
+static const ClassInfo *classNamedBy(const Node *Module) {
+  Prediction Hint = hint(Module);
+  return !Hint.IsUnknown && Hint.Objects.size() == 1 && Hint.Objects[0]->Class
+             ? Hint.Objects[0]->Class->Attached
+             : nullptr;
+}
+
+void MethodChecks::noteTest(const Node *Answer, Node *Value,
+                            const Node *Module) {
+  const ClassInfo *Class = classNamedBy(Module);
+  if (!Class || Answer->isConstant() || Value->floats())
+    return;
+  const Prediction &All = B.Predicted.instancesOf(*Class);
+  if (All.IsUnknown || All.empty())
+    return;
+  // What is known of a container's elements stays.
+  Prediction Narrowed = hint(Value).known();
+  Narrowed.Kinds = All.Kinds;
+  erase_if(Narrowed.Objects, [&](const AbstractObject *Object) {
+    return !(Object->Kind & All.Kinds);
+  });
+  Narrowed.add(All);
+  B.Implications[Answer] = {Value,
+                            &B.G.Hints.emplace_back(std::move(Narrowed))};
+}
+
 Node *MethodChecks::isA(Attempts &Ways, Node *Value, Node *Module) {
   Module = Ways.requireType(Ops.materialise(Module), type::Heap);
   Node *Wanted = Ops.asClass(Module);
-  Prediction Hint = hint(Module);
-  const ClassInfo *Class =
-      !Hint.IsUnknown && Hint.Objects.size() == 1 && Hint.Objects[0]->Class
-          ? Hint.Objects[0]->Class->Attached
-          : nullptr;
+  const ClassInfo *Class = classNamedBy(Module);
   auto Search = [&] {
     return Ops.add(Op::IsA, type::Bool, {Ops.classOf(Value), Wanted});
   };

@@ -18,11 +18,9 @@ public:
                       unsigned Detail = 0);
   MethodGuard &expect(const Call &C, const MethodInfo &Method);
   /// Whether \p Class has the method that the guard expects.
-  Node *check(Node *Class, const MethodGuard &Guard) {
-    return Ops.add(Op::CheckMethod, type::Bool, Class, &Guard);
-  }
+  Node *check(Node *Class, MethodGuard &Guard);
   /// Goes on only if \p Value has such a method. Returns whether it ever can.
-  bool require(Attempts &Ways, Node *Value, const MethodGuard &Guard) {
+  bool require(Attempts &Ways, Node *Value, MethodGuard &Guard) {
     return Ways.require(check(Ops.classOf(Value), Guard), HF_EXIT_METHOD);
   }
   bool requireBuiltin(Attempts &Ways, Node *Value, const Call &C,
@@ -30,8 +28,12 @@ public:
 
   /// Whether \p Value is an instance of \p Module.
   Node *isA(Attempts &Ways, Node *Value, Node *Module);
+  /// Notes that \p Answer says so, for the branch that follows.
+  void noteTest(const Node *Answer, Node *Value, const Node *Module);
 
 private:
+  bool isSure(const Node &Class, const MethodGuard &Guard) const;
+
   GraphBuilder &B;
   Operations &Ops;
 };

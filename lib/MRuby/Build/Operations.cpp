@@ -50,6 +50,18 @@ Node *Operations::refine(Node *Value, Type Ty) {
   return Refined;
 }
 
+void Operations::suggest(Node *Value, const Prediction &Hint) {
+  std::vector<Node *> &Slots = B.state().Slots;
+  auto Held = find_if(Slots, [&](Node *Each) {
+    return Each && Each->origin() == Value->origin();
+  });
+  if (!isReachable() || Held == Slots.end() || !((*Held)->Ty & type::Object))
+    return;
+  Node *Narrowed = add(Op::Refine, (*Held)->Ty, *Held);
+  Narrowed->Hint = &Hint;
+  B.state().replace(*Held, Narrowed);
+}
+
 /// What a profile saw here may not hold where else the value is used, so it
 /// goes on a node of its own.
 Node *Operations::expect(Node *Value, const Prediction &Here) {

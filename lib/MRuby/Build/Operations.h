@@ -67,6 +67,8 @@ public:
   /// Notes, for the rest of this path, that a value has been found to have a
   /// type.
   Node *refine(Node *Value, Type Ty);
+  /// Replaces, for the rest of this path, what is predicted of a value.
+  void suggest(Node *Value, const Prediction &Hint);
   /// The value, with what is predicted of it at one place.
   Node *expect(Node *Value, const Prediction &Here);
   /// Exits unless the value has the type, and refines it.

@@ -53,13 +53,32 @@ bool Operators::mayBeOverloaded(StringRef Name, Node *Left, Node *Right) {
   if ((Receiver.Kinds | Argument.Kinds) & type::Object)
     return true;
   if ((Receiver.IsUnknown || Argument.IsUnknown) &&
-      B.Predicted.usesOtherNumbers())
+      B.Predicted.usesOtherNumbers(B.userCode()))
     return true;
   Receiver.Kinds &= ~type::Number;
   if (Receiver.IsUnknown)
     return !B.Model.named(Name).empty() || Name == "*" ||
            !type::isSubset(guessUnlessNil(Right), type::Number);
   return !B.Predicted.dispatch(Receiver, Name).Methods.empty();
+}
+
+/// Whether Floats are too unlikely to be worth code of their own, where Ints
+/// are possible. The analysis merges all callers, and so finds Floats in some
+/// code that works on bits, or among many other kinds.
+bool Operators::doubtsFloats(unsigned Base, bool FloatIsKnown) {
+  const Code &Body = B.userCode();
+  auto IsBitwise = [](StringRef Name) {
+    return is_contained({"&", "|", "^", ">>"}, Name);
+  };
+  auto IsVague = [&](unsigned Slot) {
+    Prediction Hint = hint(B.slot(Slot));
+    return !(Hint.Kinds & type::Float) ||
+           (Hint.IsUnknown && (Hint.Kinds & type::Heap));
+  };
+  return !B.Predicted.usesFloats(Body) &&
+         (!FloatIsKnown ||
+          (!B.count() && (any_of(Body.Source.Symbols, IsBitwise) ||
+                          (IsVague(Base) && IsVague(Base + 1)))));
 }
 
 void Operators::tryNumbers(Attempts &Ways, Opcode Operator, unsigned Base) {
@@ -77,8 +96,11 @@ void Operators::tryNumbers(Attempts &Ways, Opcode Operator, unsigned Base) {
       ((Left | Right) & type::Float) &&
       (FloatIsKnown || (B.Predicted.usesFloats() &&
                         (Ways.isCertain() || !B.Context.Options.SavesSpace)));
+  bool AreFloatsRare =
+      (Left & Right & type::Int) && doubtsFloats(Base, FloatIsKnown);
+  TriesFloats &= !AreFloatsRare || Ways.isCertain();
   if (Left & Right & type::Int) {
-    Ways.expectMore(TriesFloats);
+    Ways.expectMore(TriesFloats, AreFloatsRare);
     Node *X = Ways.requireType(B.slot(Base), type::Int);
     Node *Y = Ways.requireType(B.slot(Base + 1), type::Int);
     if (B.isReachable())
@@ -92,6 +114,15 @@ void Operators::tryNumbers(Attempts &Ways, Opcode Operator, unsigned Base) {
   Ways.expectMore(false);
   if (!TriesFloats || !Ways.next())
     return;
+  if (AreFloatsRare) {
+    Node *Result =
+        Ops.add(Op::OperateOnFloats, type::Any,
+                {B.slot(Base), B.slot(Base + 1), Ops.integer(Info.Operation)});
+    if (Ways.require(Ops.isDefined(Result)))
+      Ways.succeed(Base,
+                   Info.Compares ? Ops.hasType(Result, type::True) : Result);
+    return;
+  }
   // Two Ints do not get here: they were tried above, or one operand is required
   // to be a Float.
   bool MayRound = !Info.Compares || !B.VM.ComparesMixedExactly;
@@ -129,7 +160,9 @@ void Operators::tryEquality(Attempts &Ways, const Call &C) {
     Left = B.slot(C.Base);
   }
   if (!(Likely & (type::Atom | type::Object)) ||
-      !Checks.dispatch(C).isAllCore() ||
+      (!Checks.dispatch(C).isAllCore() &&
+       !type::isSubset(guess(Right), type::Atom) &&
+       !(hint(Left).Kinds & type::Symbol)) ||
       (Likely == type::Any && !IsAtom &&
        guessUnlessNil(Right) != type::Symbol && !(guess(Right) & type::Object)))
     return;

@@ -27,6 +27,7 @@ public:
 
 private:
   bool mayBeOverloaded(llvm::StringRef Name, Node *Left, Node *Right);
+  bool doubtsFloats(unsigned Base, bool FloatIsKnown);
   void tryNumbers(Attempts &Ways, Opcode Operator, unsigned Base);
   void tryEquality(Attempts &Ways, const Call &C);
   Node *requirePlain(Attempts &Ways, Node *Value, Type Kind,

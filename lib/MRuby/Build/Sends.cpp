@@ -17,12 +17,11 @@ static bool areAlike(ArrayRef<const MethodInfo *> Methods) {
   });
 }
 
-static bool hasOneClass(const Node *Value) {
-  Prediction Hint = hint(Value);
+static bool hasOneClass(const Prediction &Hint) {
   auto IsInstance = [](const AbstractObject *Object) { return Object->Class; };
-  return !Hint.IsUnknown && popcount(Type(Hint.Kinds & type::NotNil)) +
-                                    count_if(Hint.Objects, IsInstance) ==
-                                1;
+  return popcount(Type(Hint.Kinds & type::NotNil)) +
+             count_if(Hint.Objects, IsInstance) ==
+         1;
 }
 
 static void explainSend(GraphBuilder &B, StringRef Name,
@@ -59,12 +58,12 @@ void Sends::send(const Call &C) {
   if (Reached.Methods.empty() && C.Name == "!=") {
     Reached.Methods.push_back(B.Model.core("BasicObject")->lookup(C.Name));
     IsUnique = Reached.Methods.front();
-    Reached.IsOpen = B.Predicted.usesOtherNumbers();
+    Reached.IsOpen = B.Predicted.usesOtherNumbers(B.userCode());
   }
   if (Reached.Methods.empty() && tryLibrary(C))
     return;
   bool IsPolymorphic = Reached.Methods.size() > 1 && !IsUnique;
-  if (IsPolymorphic && Inlines && callOneOf(C, Reached))
+  if (IsPolymorphic && Inlines && (callOneOf(C, Reached) || tryFollowed(C)))
     return;
   if (!IsUnique || !Inlines ||
       Reached.Methods.front()->Kind == MethodInfo::Function) {
@@ -72,20 +71,40 @@ void Sends::send(const Call &C) {
     return Real.send(C);
   }
 
-  const MethodInfo &Method = *Reached.Methods.front();
+  callOnly(C, *Reached.Methods.front(), Reached.IsOpen);
+}
+
+/// For a call that is likely to reach just one method.
+void Sends::callOnly(const Call &C, const MethodInfo &Method, bool IsOpen) {
   // A guard admits a module's method as one class has it.
-  bool HasOneOwner =
-      Method.Kind != MethodInfo::Ruby || !Method.Owner->IsModule ||
-      Method.Owner == B.Model.core("Kernel") ||
-      Method.Owner->Heirs.size() < 2 || hasOneClass(B.slot(C.Base));
-  if (!HasOneOwner)
-    return Real.send(C);
+  const ClassInfo &Owner = *Method.Owner;
+  if (Method.Kind == MethodInfo::Ruby && Owner.IsModule &&
+      &Owner != B.Model.core("Kernel") && Owner.Heirs.size() > 1) {
+    Prediction Receiver = hint(B.slot(C.Base));
+    if (!hasOneClass(Receiver))
+      return Real.send(C);
+    IsOpen |= Receiver.IsUnknown;
+  }
   // If no class is seen to include the module, any number may.
-  Attempts Ways(Ops,
-                !Reached.IsOpen && !(Method.Owner->IsModule && !Method.IsCore &&
-                                     Method.Owner->Heirs.empty()));
+  IsOpen |= Owner.IsModule && !Method.IsCore && Owner.Heirs.empty();
+  Attempts Ways(Ops, !IsOpen);
   callMethod(Ways, C, Method);
   Ways.finish([&] { Real.send(C); });
+}
+
+/// A receiver that may be anything is most often one of the things that have
+/// been followed to it.
+bool Sends::tryFollowed(const Call &C) {
+  Prediction Receiver = hint(B.slot(C.Base));
+  Dispatch Followed = B.Predicted.dispatch(Receiver.known(), C.Name);
+  Followed.IsOpen = true;
+  if (!Receiver.IsUnknown || Followed.Methods.empty() ||
+      !B.slot(C.block())->is(type::Nil))
+    return false;
+  if (!areAlike(Followed.Methods))
+    return callOneOf(C, Followed);
+  callOnly(C, *Followed.Methods.front(), /*IsOpen=*/true);
+  return true;
 }
 
 /// The unknown receiver of an iterator is most often an Array or an Integer,
@@ -156,7 +175,7 @@ void Sends::callMethod(Attempts &Ways, const Call &C,
   Node *Class = IsRuby
                     ? receiverClass(Ways, C)
                     : Ops.classOf(Ways.requireType(B.slot(C.Base), type::Heap));
-  const MethodGuard &Guard = Checks.expect(C, Method);
+  MethodGuard &Guard = Checks.expect(C, Method);
   if (!Ways.require(Checks.check(Class, Guard), HF_EXIT_METHOD))
     return;
   callAdmitted(C, Method, Guard, Inlines);

@@ -19,6 +19,8 @@ public:
   void send(const Call &C);
 
 private:
+  void callOnly(const Call &C, const MethodInfo &Method, bool IsOpen);
+  bool tryFollowed(const Call &C);
   bool tryLibrary(const Call &C);
   Node *receiverClass(Attempts &Ways, const Call &C);
   bool canCall(const Call &C, const MethodInfo &Method);

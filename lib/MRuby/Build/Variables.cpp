@@ -87,13 +87,18 @@ void Variables::writeUpvar(unsigned Level, unsigned Register, Node *Value) {
       payload::Slot{Register});
 }
 
+Node *Variables::ivarAddress(Node *Object, StringRef Name) {
+  bool HasShape = B.VM.HasShapes && B.Predicted.areSmallAndPlain(hint(Object));
+  return Ops.add(HasShape ? Op::FieldAddress : Op::IvarAddress, type::None,
+                 Object, Name);
+}
+
 Node *Variables::readIvar(Node *Object, StringRef Name) {
   if (VirtualObject *Known = Ops.findVirtual(Object, HF_VIRTUAL_OBJECT))
     return Known->field(Name) ? Known->field(Name) : Ops.nil();
   if (!B.VM.FindsVariables)
     return Ops.add(Op::GetIvar, type::Any, Object, Name);
-  return Ops.add(Op::LoadVariable, type::Any,
-                 Ops.add(Op::IvarAddress, type::None, Object, Name));
+  return Ops.add(Op::LoadVariable, type::Any, ivarAddress(Object, Name));
 }
 
 void Variables::writeIvar(Node *Object, StringRef Name, Node *Value,
@@ -115,15 +120,16 @@ void Variables::writeIvar(Node *Object, StringRef Name, Node *Value,
   Object = Ops.materialise(Object);
   Value = Ops.materialise(Value);
   auto Add = [&] {
-    Ops.guard(Ops.add(Op::AddIvar, type::Bool, {Object, Value}, Name),
+    Ops.guard(Ops.add(Op::SetIvar, type::Bool, {Object, Value}, Name),
               HF_EXIT_STORE);
     return Ops.nil();
   };
-  if (!B.VM.FindsVariables) {
+  if (!B.VM.FindsVariables || (MayAdd && B.body().Name == "initialize" &&
+                               !B.body().blocks().loopDepth(B.instruction()))) {
     Add();
     return;
   }
-  Node *Address = Ops.add(Op::IvarAddress, type::None, Object, Name);
+  Node *Address = ivarAddress(Object, Name);
   Node *IsPresent = Ops.negate(Ops.add(Op::IsMissing, type::Bool, Address));
   auto Store = [&] {
     Ops.guardNotFrozen(Object);

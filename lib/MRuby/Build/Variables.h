@@ -37,6 +37,8 @@ public:
   Node *blockGiven();
 
 private:
+  Node *ivarAddress(Node *Object, llvm::StringRef Name);
+
   GraphBuilder &B;
   Operations &Ops;
 };

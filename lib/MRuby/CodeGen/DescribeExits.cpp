@@ -9,7 +9,9 @@ using namespace llvm;
 namespace holdfast::mruby {
 
 /// The hf_constant for a node, if there is one that fits in an operand.
-static std::optional<uint32_t> encodeConstant(const Node &Value) {
+static std::optional<uint32_t> encodeConstant(Node &Value) {
+  if (Value.origin()->IsSettled)
+    return HF_CONSTANT_SELF + Value.origin()->slot();
   if (!Value.isConstant() || Value.Ty == type::Float)
     return std::nullopt;
   if (std::optional<int64_t> Number = Value.integer())
@@ -24,7 +26,7 @@ static std::optional<uint32_t> encodeConstant(const Node &Value) {
 
 /// Whether an exit's descriptor can say what the value is, without being given
 /// it.
-static bool isDescribed(const Node &Value) {
+static bool isDescribed(Node &Value) {
   return Value.Operation == Op::Symbol || Value.isVirtual() ||
          encodeConstant(Value);
 }
@@ -92,8 +94,7 @@ uint32_t Descriptors::addObjects(const FrameState &State,
 
 ExitDescriptor Descriptors::addExit(const FrameState &State,
                                     const Boxing &Values) {
-  ExitDescriptor Result{uint32_t(PackedExits.size()),
-                        valuesToStore(State, Values)};
+  ExitDescriptor Result{0, valuesToStore(State, Values)};
   auto Operand = [&](Node *Value) -> uint32_t {
     auto Encode = [](size_t Index, hf_operand_kind Kind) {
       return Index << HF_OPERAND_SHIFT | Kind;
@@ -119,10 +120,10 @@ ExitDescriptor Descriptors::addExit(const FrameState &State,
   uint32_t Floats = count_if(
       Result.Values, [&](const Node *N) { return Values.isUnboxed(N); });
   WordTable Numbers;
-  Numbers.append(hf_exit{
-      point(State.At), State.Reasons, uint32_t(Result.Values.size()), Floats,
-      uint32_t(State.Objects.size()), addObjects(State, Operand),
-      uint32_t(State.Slots.size()), Extent, State.ResultRegister});
+  Numbers.append(
+      hf_contents{uint32_t(Result.Values.size()), Floats,
+                  uint32_t(State.Objects.size()), addObjects(State, Operand),
+                  Extent, State.ResultRegister, uint32_t(State.Slots.size())});
   unsigned Next = 0;
   for (auto [Slot, Value] : State.Slots) {
     Numbers.push_back(Operand(Value) << 1 | (Slot != Next));
@@ -131,9 +132,18 @@ ExitDescriptor Descriptors::addExit(const FrameState &State,
     Next = Slot + 1;
   }
   raw_string_ostream OS(PackedExits);
+  auto [Contents, IsNew] =
+      PackedContents.try_emplace(Numbers, PackedExits.size());
+  if (IsNew)
+    for (uint32_t Number : Numbers)
+      encodeULEB128(Number, OS);
+
+  Result.Offset = PackedExits.size();
+  hf_point At = point(State.At);
   // The pc moves with an edit elsewhere, which must not move the next exit.
-  encodeULEB128(Numbers.front(), OS, /*PadTo=*/3);
-  for (uint32_t Number : drop_begin(Numbers))
+  encodeULEB128(At.pc, OS, /*PadTo=*/3);
+  for (uint32_t Number : {uint32_t{At.frame}, uint32_t{At.depth}, State.Reasons,
+                          Contents->second})
     encodeULEB128(Number, OS);
   return Result;
 }

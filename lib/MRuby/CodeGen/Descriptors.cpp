@@ -42,7 +42,8 @@ Descriptors::Descriptors(const Program &Prog, Part Graphs,
 }
 
 void Descriptors::startFunction() {
-  FunctionChecks.clear();
+  Checks.clear();
+  Groups.clear();
   Constants.clear();
   Slots.clear();
 }
@@ -57,11 +58,9 @@ uint32_t Descriptors::allocateCache(size_t Size) {
 
 /// Objects of different classes would take turns in one cache.
 int32_t Descriptors::slotCache(const Node &Address) {
-  const Prediction *Hint =
-      Address.Inputs.empty() ? nullptr : Address.Inputs[0]->Hint;
-  int32_t &Offset = Slots[{Address.name(), Hint && Hint->Objects.size() == 1
-                                               ? Hint->Objects[0]->Class
-                                               : nullptr}];
+  int32_t &Offset = Slots[{
+      Address.Operation, Address.name(),
+      Address.Inputs.empty() ? nullptr : Address.Inputs[0]->predictedClass()}];
   if (!Offset)
     Offset = -int32_t(++SlotCount * sizeof(hf_slot_cache));
   return Offset;
@@ -79,8 +78,9 @@ uint32_t Descriptors::frameIndex(const Frame &F) {
     return 0;
   if (uint32_t Known = Frames.lookup(&F))
     return Known;
-  uint32_t Index = append(hf_frame{point({F.Caller, F.CallerPC}), F.Kind,
-                                   F.Base, F.Argc, F.Body ? F.Body->Index : 0,
+  uint32_t Index = append(hf_frame{point({F.Caller, F.CallerPC}),
+                                   uint16_t(F.Base), uint8_t(F.Kind),
+                                   uint8_t(F.Argc), F.Body ? F.Body->Index : 0,
                                    guardCache(F.outermostHome().Guard)});
   return Frames[&F] = Index;
 }
@@ -90,10 +90,11 @@ uint32_t Descriptors::addPoint(Point At) { return append(point(At)); }
 uint32_t Descriptors::addCall(const CallSite &Site) {
   return append(hf_call_site{
       point(Site.At), Site.Name.empty() ? 0 : allocateCache(sizeof(hf_cache)),
-      symbolIndex(Site.Name), Site.Lookup, Site.Base, Site.Argc,
-      (Site.IsProtected ? HF_CALL_PROTECTED : 0U) |
-          (Site.HasBlock ? HF_CALL_HAS_BLOCK : 0U),
-      Site.Operation});
+      symbolIndex(Site.Name), Site.Lookup, Site.Operation,
+      !Site.At.In->Caller && Site.At.In->Body->IsOpen, uint16_t(Site.Base),
+      uint8_t(Site.Argc),
+      uint8_t((Site.IsProtected ? HF_CALL_PROTECTED : 0) |
+              (Site.HasBlock ? HF_CALL_HAS_BLOCK : 0))});
 }
 
 uint32_t Descriptors::addAllocation(const AllocationSite &Site) {
@@ -107,31 +108,44 @@ static bool isUniversal(const MethodGuard &Guard) {
           CoreMethod::of(hf_builtin(Guard.Detail)).isWidelyInherited());
 }
 
+CachedSite Descriptors::appendGuard(const MethodGuard &Guard) {
+  uint32_t Cache = allocateCache(sizeof(hf_cache));
+  return {append(hf_guard_site{
+              point(Guard.At), Cache, symbolIndex(Guard.Name), Guard.Lookup,
+              Guard.Expect, Guard.Argc,
+              Guard.Ivar.empty() ? Guard.Detail : symbolIndex(Guard.Ivar), 0}),
+          Cache};
+}
+
+/// Puts a guard in a group, unless it is the first, and returns the first.
+CachedSite Descriptors::joinGroup(CachedSite &First, CachedSite Member) {
+  const size_t Next = offsetof(hf_guard_site, next) / sizeof(uint32_t);
+  if (!First.Index)
+    return First = Member;
+  Table[Member.Index + Next] =
+      std::exchange(Table[First.Index + Next], Member.Index);
+  return First;
+}
+
 CachedSite Descriptors::addGuard(const MethodGuard &Guard, const Node &Class) {
   bool IsFixedClass = Class.Operation == Op::CoreClass;
-  int64_t Receiver = IsFixedClass ? Class.get<payload::Kinds>().Ty
-                     : isUniversal(Guard)
-                         ? int64_t{Class.Inputs[0]->origin()->Id}
-                         : -1;
+  Receiver Of{IsFixedClass         ? Class.get<payload::Kinds>().Ty
+              : isUniversal(Guard) ? int64_t{Class.Inputs[0]->origin()->Id}
+                                   : -1,
+              IsFixedClass ? nullptr : Class.Inputs[0]->predictedClass()};
   // What `super` means depends on the frame.
-  CachedSite Unshared;
-  CachedSite &Site =
-      Guard.Expect == HF_EXPECT_SUPER
-          ? Unshared
-          : (IsFixedClass
-                 ? PartChecks
-                 : FunctionChecks)[{Guard.Name, Guard.Expect, Guard.Detail,
-                                    Guard.Ivar, Guard.Lookup, Receiver}];
-  if (!Site.Index) {
-    Site.Cache = allocateCache(sizeof(hf_cache));
-    Site.Index = append(hf_guard_site{
-        point(Guard.At), Site.Cache, symbolIndex(Guard.Name), Guard.Lookup,
-        Guard.Expect,
-        Guard.Ivar.empty() ? Guard.Detail : symbolIndex(Guard.Ivar),
-        Guard.Argc});
+  Check Unshared;
+  Check &Known = Guard.Expect == HF_EXPECT_SUPER
+                     ? Unshared
+                     : Checks[{Guard.Name, Guard.Expect, Guard.Detail,
+                               Guard.Ivar, Guard.Lookup, Guard.IsSure, Of}];
+  if (!Known.Own.Index) {
+    Known.Asked = Known.Own = appendGuard(Guard);
+    if (Guard.IsSure)
+      Known.Asked = joinGroup(Groups[Of], Known.Own);
   }
-  Guards[&Guard] = Site.Cache;
-  return Site;
+  Guards[&Guard] = Known.Own.Cache;
+  return Known.Asked;
 }
 
 CachedSite Descriptors::addConstant(const Node &Lookup) {
@@ -164,13 +178,18 @@ std::pair<uint32_t, hf_fields> Descriptors::addFields(const Node &Allocation) {
 }
 
 uint32_t Descriptors::addRoom(const Graph &G) {
-  return append(hf_room{G.Resumes ? 0 : G.Body.entryAddress(0), G.FramesNeeded,
-                        G.SlotsNeeded,
-                        G.Body.Source.signature().blockRegister() + 1});
+  return append(hf_room{G.Resumes ? 0 : G.Body.entryAddress(0),
+                        uint16_t(G.FramesNeeded), uint16_t(G.SlotsNeeded),
+                        uint16_t(G.Body.Source.signature().blockRegister() + 1),
+                        G.NeedsObject});
 }
 
 hf_part Descriptors::finish(NameTable &Names) {
   hf_part Result{};
+  // hf_point has the narrowest of the fields that grow with a part.
+  if (!isUInt<24>(Table.size()))
+    reportFatalUsageError("the program is too large for one module; make the "
+                          "output an executable or a .a");
   Result.symbols = Table.size();
   Result.symbol_count = Symbols.size();
   for (StringRef Name : make_first_range(Symbols))

@@ -78,10 +78,19 @@ public:
   llvm::ArrayRef<uint32_t> table() const { return Table; }
 
 private:
+  /// A core class's kind, a node or nothing; and the class that is predicted.
+  using Receiver = std::pair<int64_t, const ClassInfo *>;
   /// Checks with the same key share a site, which lets LLVM merge them.
   using CheckKey = std::tuple<llvm::StringRef, unsigned, unsigned,
-                              llvm::StringRef, hf_lookup, int64_t>;
+                              llvm::StringRef, hf_lookup, bool, Receiver>;
+  /// Those that are all but sure to pass are asked as one group for each class,
+  /// so LLVM merges them too.
+  struct Check {
+    CachedSite Own, Asked;
+  };
 
+  CachedSite appendGuard(const MethodGuard &Guard);
+  CachedSite joinGroup(CachedSite &First, CachedSite Member);
   template <typename T> uint32_t append(const T &Descriptor) {
     return Table.append(Descriptor);
   }
@@ -93,17 +102,18 @@ private:
   uint32_t ValueSize;
   WordTable Table;
   std::string PackedExits;
-  std::map<WordTable, uint32_t> ObjectLists;
+  std::map<WordTable, uint32_t> ObjectLists, PackedContents;
   llvm::MapVector<llvm::StringRef, uint32_t> Symbols;
   llvm::MapVector<const Code *, uint32_t> Links;
   uint32_t CacheSize, SlotCount = 0;
 
   llvm::DenseMap<const Frame *, uint32_t> Frames;
   llvm::DenseMap<const MethodGuard *, uint32_t> Guards;
-  std::map<CheckKey, CachedSite> PartChecks, FunctionChecks;
+  std::map<CheckKey, Check> Checks;
+  std::map<Receiver, CachedSite> Groups;
   std::map<std::tuple<const void *, bool, llvm::StringRef>, CachedSite>
       Constants;
-  std::map<std::pair<llvm::StringRef, const ClassInfo *>, int32_t> Slots;
+  std::map<std::tuple<Op, llvm::StringRef, const ClassInfo *>, int32_t> Slots;
 };
 
 } // namespace holdfast::mruby

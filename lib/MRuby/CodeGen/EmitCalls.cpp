@@ -79,6 +79,8 @@ Value *Emitter::callRuntime(const Node &N, StringRef Name,
     return Leaf(B.tag(Region::Arrays));
   case Effect::WritesStrings:
     return Leaf(B.tag(Region::Strings));
+  case Effect::MakesFloats:
+    return Leaf(B.tag(Region::Allocator));
   case Effect::Writes:
   case Effect::Ends:
     return Leaf(nullptr);

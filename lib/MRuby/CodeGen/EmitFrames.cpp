@@ -41,19 +41,16 @@ MDNode *Emitter::upvarTag(const Node &N) {
                    Twine(N.slot()));
 }
 
-BasicBlock *Emitter::leaveToVM(Value *Where) {
+BasicBlock *Emitter::startSlowly() {
   IRBuilderBase::InsertPointGuard Restore(B);
-  BasicBlock *Leaving = B.newBlock("too_deep");
-  B.SetInsertPoint(Leaving);
-  SmallVector<Value *> Arguments{Unit, Where};
-  unsigned Passed =
-      G.Resumes ? 0 : G.Body.Source.signature().blockRegister() + 1;
-  for (unsigned Register : seq<unsigned>(1 + HF_REGISTER_ARGUMENTS))
-    Arguments.push_back(Register < Passed ? Parameters[Register]
-                                          : Values.nil());
-  Calls.callLeaf("holdfast_leave_to_vm", Arguments, nullptr);
-  leave(Values.undefined());
-  return Leaving;
+  BasicBlock *Slow = B.newBlock("lacking");
+  B.SetInsertPoint(Slow);
+  SmallVector<Value *> Arguments{Unit, descriptor(Tables.addRoom(G))};
+  append_range(Arguments, Parameters);
+  CallInst *Call = Calls.call("holdfast_start_slowly", Arguments);
+  Call->getCalledFunction()->addFnAttr(attr::CalleeRoots);
+  leave(Values.receive(Call));
+  return Slow;
 }
 
 /// A signal handler or another thread sets the flags. Unlike an atomic load, a
@@ -77,37 +74,33 @@ Value *Emitter::isPreempted() {
 /// instead.
 void Emitter::emitEntry() {
   setWrittenFrame(0);
-  if (!G.FramesNeeded && !G.SlotsNeeded)
+  bool NeedsRoom = G.FramesNeeded || G.SlotsNeeded;
+  if (!NeedsRoom && !G.NeedsObject)
+    return;
+  BasicBlock *Lacking = startSlowly();
+  if (G.NeedsObject)
+    B.expect(Calls.ask("holdfast_is_object", Parameters[0], std::nullopt),
+             Lacking);
+  if (!NeedsRoom)
     return;
   MDNode *Tag = B.tag(Region::Frames);
+  // LLVM would not keep what it has loaded past this.
+  if (G.FramesNeeded && !G.Resumes)
+    B.expect(B.CreateICmpUGE(B.CreateStackSave(),
+                             B.load(B.getPtrTy(), shared(),
+                                    offsetof(hf_shared, stack_limit), Tag)),
+             Lacking);
   Value *Context = B.load(B.getPtrTy(), State, Memory.StateContext, Tag);
-  B.usually(
-      [&](BasicBlock *Full) {
-        B.expect(
-            B.CreateICmpULT(
-                B.offset(callInfo(), Memory.CallInfoSize * G.FramesNeeded),
-                B.load(B.getPtrTy(), Context, Memory.ContextCallInfoEnd, Tag)),
-            Full);
-        B.expect(B.CreateICmpULT(registerAddress(G.SlotsNeeded),
-                                 B.load(B.getPtrTy(), Context,
-                                        Memory.ContextStackEnd, Tag)),
-                 Full);
-        if (G.FramesNeeded && G.Polls)
-          B.expect(B.CreateNot(isPreempted()), Full);
-        if (G.FramesNeeded && !G.Resumes)
-          B.expect(
-              B.CreateICmpUGE(B.CreateStackSave(),
-                              B.load(B.getPtrTy(), shared(),
-                                     offsetof(hf_shared, stack_limit), Tag)),
-              Full);
-        return nullptr;
-      },
-      [&] {
-        Value *Where = descriptor(Tables.addRoom(G));
-        Value *HasRoom = Calls.call("holdfast_make_room", {Unit, Where});
-        B.expect(HasRoom, leaveToVM(Where));
-        return nullptr;
-      });
+  B.expect(B.CreateICmpULT(
+               B.offset(callInfo(), Memory.CallInfoSize * G.FramesNeeded),
+               B.load(B.getPtrTy(), Context, Memory.ContextCallInfoEnd, Tag)),
+           Lacking);
+  B.expect(B.CreateICmpULT(
+               registerAddress(G.SlotsNeeded),
+               B.load(B.getPtrTy(), Context, Memory.ContextStackEnd, Tag)),
+           Lacking);
+  if (G.FramesNeeded && G.Polls)
+    B.expect(B.CreateNot(isPreempted()), Lacking);
 }
 
 /// The frame's proc keeps alive whatever is found through it, and never

@@ -26,6 +26,9 @@ Value *Emitter::emitNode(const Node &N, const Block &In) {
     break;
 
   case Op::Parameter:
+    if (auto *Passed = dyn_cast<Argument>(Parameters[N.slot()]);
+        Passed && N.IsSettled)
+      Passed->addAttr(Attribute::get(B.getContext(), attr::Rooted));
     return Parameters[N.slot()];
   case Op::Phi:
     return B.CreatePHI(Values.heldAs(N.Ty), N.Inputs.size());
@@ -85,6 +88,8 @@ Value *Emitter::emitNode(const Node &N, const Block &In) {
     return floatBinary(llvm::Instruction::FDiv, N);
   case Op::FloatFunction:
     return floatFunction(N);
+  case Op::OperateOnFloats:
+    return callRuntime(N, "holdfast_operate_on_floats", Unit);
   case Op::IntToFloat:
     return B.CreateSIToFP(Values.number(N.Inputs[0]), B.getDoubleTy());
   case Op::FloatToInt:
@@ -138,7 +143,11 @@ Value *Emitter::emitNode(const Node &N, const Block &In) {
     return nullptr;
 
   case Op::IvarAddress:
-    return variableAddress(N, Boxed(0), ivarTable(Boxed(0)));
+    return variableAddress(N, Boxed(0),
+                           ivarTable(Boxed(0), Memory.TypesWithIvars));
+  case Op::FieldAddress:
+    return variableAddress(N, Boxed(0),
+                           ivarTable(Boxed(0), 1U << Memory.TypeObject));
   case Op::GlobalAddress:
     return variableAddress(N, Values.undefined(),
                            B.load(B.getPtrTy(), State, Memory.StateGlobals,
@@ -159,8 +168,8 @@ Value *Emitter::emitNode(const Node &N, const Block &In) {
     return callRuntime(N, "holdfast_get_ivar", {Unit, Name()});
   case Op::GetGlobal:
     return callRuntime(N, "holdfast_get_global", {Unit, Name()});
-  case Op::AddIvar:
-    return callRuntime(N, "holdfast_add_ivar", {Unit, Name()});
+  case Op::SetIvar:
+    return callRuntime(N, "holdfast_set_ivar", {Unit, Name(), slotCache(N)});
   case Op::AddGlobal:
     return callRuntime(N, "holdfast_add_global", {Unit, Name()});
 

@@ -44,12 +44,13 @@ Value *Emitter::isObjectOf(Value *Object, ObjectShape Shapes) {
 Value *Emitter::checkMethod(const Node &N) {
   const Node *Class = N.Inputs[0];
   CachedSite Guard = Tables.addGuard(*N.get<payload::Guard>(), *Class);
-  return Calls.ask(Class->Operation == Op::CoreClass
-                       ? "holdfast_core_has_method"
-                       : "holdfast_has_method",
-                   {Unit, descriptor(Guard.Index), Values.get(Class),
-                    B.offset(Unit, Guard.Cache)},
-                   Region::Definitions);
+  return Calls.ask(
+      Class->Operation == Op::CoreClass    ? "holdfast_core_has_method"
+      : Class->Inputs[0]->predictedClass() ? "holdfast_one_has_method"
+                                           : "holdfast_has_method",
+      {Unit, descriptor(Guard.Index), Values.get(Class),
+       B.offset(Unit, Guard.Cache)},
+      Region::Definitions);
 }
 
 Value *Emitter::chooseMethod(const Node &N) {
@@ -131,21 +132,26 @@ static Value *promiseBytes(CallInst *Address, uint64_t Size) {
   return Address;
 }
 
-Value *Emitter::ivarTable(Value *Object) {
-  return promiseBytes(
-      Calls.ask("holdfast_ivar_table",
-                {Unit, Object, Calls.hasTypeIn(Object, Memory.TypesWithIvars)},
-                Region::Tables),
-      sizeof(hf_unit::empty_table));
+/// An object that has none of the types is given an empty one.
+Value *Emitter::ivarTable(Value *Object, uint32_t Types) {
+  return promiseBytes(Calls.ask("holdfast_ivar_table",
+                                {Unit, Object, Calls.hasTypeIn(Object, Types)},
+                                Region::Tables),
+                      sizeof(hf_unit::empty_table));
+}
+
+Value *Emitter::slotCache(const Node &N) {
+  return B.offset(Unit, Tables.slotCache(N));
 }
 
 Value *Emitter::variableAddress(const Node &N, Value *Holder, Value *Table) {
-  return promiseBytes(
-      Calls.ask("holdfast_variable",
-                {Unit, B.getInt32(Tables.symbolIndex(N.name())),
-                 B.offset(Unit, Tables.slotCache(N)), Holder, Table},
-                Region::Tables),
-      Memory.ValueSize);
+  return promiseBytes(Calls.ask(N.Operation == Op::FieldAddress
+                                    ? "holdfast_field"
+                                    : "holdfast_variable",
+                                {Unit, B.getInt32(Tables.symbolIndex(N.name())),
+                                 slotCache(N), Holder, Table},
+                                Region::Tables),
+                      Memory.ValueSize);
 }
 
 Value *Emitter::arrayLength(Value *Array) {
@@ -290,11 +296,11 @@ Value *Emitter::newObject(const Node &N) {
   if (!Fields.count)
     return Object;
   Value *Ivars = B.load(B.getPtrTy(), Object, Memory.ObjectIvars, Tag);
-  Value *Slots = Memory.HasShapes
+  Value *Slots = VM.HasShapes
                      ? B.offset(Ivars, sizeof(void *))
                      : B.load(B.getPtrTy(), Ivars, Memory.TableValues, Tag);
   for (auto [Field, Name] : enumerate(N.get<payload::Allocation>()->Names)) {
-    Value *Slot = Memory.HasShapes
+    Value *Slot = VM.HasShapes
                       ? cast<Value>(B.getInt32(Field))
                       : B.load(B.getInt32Ty(), Unit,
                                Fields.cache + sizeof(uint32_t) *

@@ -99,12 +99,12 @@ BasicBlock *Emitter::afterExit() {
     return AfterExit;
   IRBuilderBase::InsertPointGuard Restore(B);
   B.SetInsertPoint(AfterExit = B.newBlock("exited"));
-  Calls.callLeaf("holdfast_exit", Unit, nullptr);
   if (G.Resumes) {
+    Calls.callLeaf("holdfast_exit", Unit, nullptr);
     leave(Values.undefined());
     return AfterExit;
   }
-  CallInst *Rest = Calls.call("holdfast_carry_on", Unit);
+  CallInst *Rest = Calls.call("holdfast_exit_and_carry_on", Unit);
   Rest->addFnAttr(Attribute::Cold);
   leave(Values.receive(Rest));
   return AfterExit;

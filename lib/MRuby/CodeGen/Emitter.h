@@ -61,11 +61,12 @@ private:
   Value *isObjectOf(Value *Object, ObjectShape Shapes);
   Value *checkMethod(const Node &N);
   Value *chooseMethod(const Node &N);
-  Value *ivarTable(Value *Object);
+  Value *ivarTable(Value *Object, uint32_t Types);
   Value *arrayLength(Value *Array);
   Value *arrayElements(Value *Array);
   Value *rangeEnd(const Node &N, uint32_t Offset);
   Value *lookUpConstant(const Node &N);
+  Value *slotCache(const Node &N);
   Value *variableAddress(const Node &N, Value *Holder, Value *Table);
   void storeInto(Value *Address, const Node *Stored, Value *Holder,
                  llvm::MDNode *Tag);
@@ -85,7 +86,7 @@ private:
   llvm::MDNode *registerTag(const Node &N);
   Value *upvarAddress(const Node &N);
   llvm::MDNode *upvarTag(const Node &N);
-  BasicBlock *leaveToVM(Value *Where);
+  BasicBlock *startSlowly();
   Value *isPreempted();
   void emitEntry();
   Value *atEntry(llvm::function_ref<Value *()> Compute);

@@ -11,9 +11,21 @@ using namespace llvm;
 
 namespace holdfast::mruby {
 
+/// Whether storing the parameters saves more than it costs.
+static bool isWorthSettling(const Graph &G) {
+  const size_t FewExits = 8;
+  return G.Resumes || G.MakesCalls ||
+         (G.SlotsNeeded && G.States.size() > FewExits);
+}
+
 void settleRegisters(Graph &G, const Traits & /*VM*/) {
-  // They are there already; or storing them would cost more than it saves.
-  if (G.StoredRegisters || (!G.Resumes && !G.MakesCalls))
+  // They are there already, though other code may assign all but self.
+  if (G.StoredRegisters) {
+    if (Node *Self = G.Blocks.front().Nodes.front(); !G.Resumes)
+      Self->IsSettled = true;
+    return;
+  }
+  if (!isWorthSettling(G))
     return;
   auto IsSettled = [&](unsigned Slot) {
     return Slot < G.Unassigned.size() && G.Unassigned[Slot];
@@ -28,9 +40,11 @@ void settleRegisters(Graph &G, const Traits & /*VM*/) {
   std::vector<Node *> &Entry = G.Blocks.front().Nodes;
   for (Node *N : std::exchange(Entry, {})) {
     Entry.push_back(N);
-    if (N->Operation == Op::Parameter && IsSettled(N->slot()))
-      Entry.push_back(G.createNode(Op::StoreRegister, type::None, N,
-                                   payload::Slot{N->slot()}));
+    if (N->Operation != Op::Parameter || !IsSettled(N->slot()))
+      continue;
+    N->IsSettled = N->slot() < G.Body.Source.NumLocals;
+    Entry.push_back(G.createNode(Op::StoreRegister, type::None, N,
+                                 payload::Slot{N->slot()}));
   }
 }
 

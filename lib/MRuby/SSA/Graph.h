@@ -75,6 +75,8 @@ struct Node {
   bool IsCold = false;
   /// It is a Float that must also be boxed, once, where it is made.
   bool NeedsBox = false;
+  /// It is a Parameter that its register on the VM's stack holds throughout.
+  bool IsSettled = false;
 
   const Specification &specification() const {
     return Specification::of(Operation);
@@ -98,6 +100,12 @@ struct Node {
   /// Whether it belongs in no block, and can be used in any.
   bool floats() const {
     return isConstant() || isVirtual() || Operation == Op::Symbol;
+  }
+  /// The one class that it is predicted to have, or null.
+  const ClassInfo *predictedClass() const {
+    return Hint && !Hint->IsUnknown && Hint->Objects.size() == 1
+               ? Hint->Objects[0]->Class
+               : nullptr;
   }
   /// The value that this one refines, or itself.
   Node *origin() {
@@ -146,6 +154,8 @@ struct Graph {
   /// The parameters, or variables of a function that resumes, that keep the
   /// value that they had on entry.
   llvm::BitVector Unassigned;
+  /// It is left to the VM if its self is an immediate.
+  bool NeedsObject = false;
   /// It makes a call on a path that is not cold.
   bool MakesCalls = false;
   /// Its loops and calls ask whether the VM is wanted.

@@ -74,6 +74,8 @@ struct MethodGuard {
   llvm::StringRef Ivar = {};
   /// The count of arguments that a builtin must accept.
   unsigned Argc = 0;
+  /// The class is known well enough that it all but cannot fail.
+  bool IsSure = false;
 };
 
 struct DirectCallee {

@@ -54,6 +54,8 @@ enum class Effect : uint8_t {
   WritesVariables,
   WritesArrays,
   WritesStrings,
+  /// It may allocate a Float, but does not collect.
+  MakesFloats,
   /// It may write anything, but neither collects nor runs Ruby.
   Writes,
   /// It may collect.

@@ -33,6 +33,8 @@ enum {
   HF_TAG_COUNT = 32,
   /* The most entries that a Hash keeps without an index. */
   HF_SMALL_HASH = 16,
+  /* The most ivars that an object with a shape has. */
+  HF_MOST_SHAPED = 16,
   /* Receiver classes that a cache holds. */
   HF_WAYS = 2,
   /* Room that a frame keeps beyond its own, for a callee's first registers. */
@@ -45,9 +47,10 @@ enum {
 
 /* A place in the bytecode of a native function or of a frame inlined in it. */
 typedef struct {
-  uint32_t pc;    /* Offset in the program's bytecode, or HF_CORE's. */
-  uint32_t frame; /* Table index of an hf_frame; 0 in the function's own. */
-  uint32_t depth; /* That frame's callinfos above the native function's. */
+  uint32_t pc; /* Offset in the program's bytecode, or HF_CORE's. */
+  uint32_t frame
+      : 24;           /* Table index of an hf_frame; 0 in the function's own. */
+  uint32_t depth : 8; /* That frame's callinfos above the native function's. */
 } hf_point;
 
 enum hf_frame_kind { HF_FRAME_METHOD, HF_FRAME_BLOCK, HF_FRAME_NEW };
@@ -55,9 +58,9 @@ enum hf_frame_kind { HF_FRAME_METHOD, HF_FRAME_BLOCK, HF_FRAME_NEW };
 /* An inlined frame, which gets a callinfo only when something can see it. */
 typedef struct {
   hf_point caller;
-  uint32_t kind;
-  uint32_t base; /* Registers above the native function's. */
-  uint32_t argc; /* The callinfo's n | nk << 4. */
+  uint16_t base; /* Registers above the native function's. */
+  uint8_t kind;
+  uint8_t argc;  /* The callinfo's n | nk << 4. */
   uint32_t code; /* What a block runs. */
   /* Offset of the hf_cache whose guard admitted this method, or the method that
    * a block was written in; 0 for a block of the native function itself. */
@@ -79,27 +82,31 @@ enum hf_lookup {
 
 /* A send, or an instruction that can raise or run Ruby. */
 typedef struct {
-  hf_point at;    /* After the instruction. */
-  uint32_t cache; /* Offset in the unit of an hf_cache. */
-  uint32_t name;  /* Symbol index. */
-  uint32_t lookup;
-  uint32_t base; /* The receiver's register, above the native function's. */
-  uint32_t argc;
-  uint32_t flags;
+  hf_point at;        /* After the instruction. */
+  uint32_t cache;     /* Offset in the unit of an hf_cache. */
+  uint32_t name : 24; /* Symbol index. */
+  uint32_t lookup : 2;
   /* What the VM does without a send. An index has HF_OP_STRING_INDEX if that
    * goes for a String too. */
-  uint32_t operation;
+  uint32_t operation : 5;
+  uint32_t is_open : 1; /* Its frame is that of an HF_CODE_OPEN. */
+  uint16_t base; /* The receiver's register, above the native function's. */
+  uint8_t argc;
+  uint8_t flags;
 } hf_call_site;
 
 /* A check that a name means what the compiler expects. */
 typedef struct {
   hf_point at;
   uint32_t cache; /* Offset in the unit of an hf_cache. */
-  uint32_t name;
-  uint32_t lookup;
-  uint32_t expect;
-  uint32_t detail; /* What the expectation says. */
-  uint32_t argc;   /* The count that a builtin must accept. */
+  uint32_t name : 22;
+  uint32_t lookup : 2;
+  uint32_t expect : 4;
+  uint32_t argc : 4; /* The count that a builtin must accept. */
+  uint32_t detail;   /* What the expectation says. */
+  /* Table index of another that must pass too, or 0. Only the first of such a
+   * group has classes in its cache. */
+  uint32_t next;
 } hf_guard_site;
 
 typedef struct {
@@ -127,8 +134,9 @@ typedef struct {
 /* What a native function needs in order to start. */
 typedef struct {
   uint32_t entry_pc; /* 0 for one that only the VM enters. */
-  uint32_t frames, registers;
-  uint32_t parameters; /* The registers that it is passed. */
+  uint16_t frames, registers;
+  uint16_t parameters;   /* The registers that it is passed. */
+  uint16_t needs_object; /* As its self. */
 } hf_room;
 
 /* What a guard expects a name to resolve to. */
@@ -195,23 +203,29 @@ enum hf_exit_reason {
 #include "exit_reasons.def"
 };
 
-/* How to hand a native function's frames to the VM.
- *
- * Exits outnumber all other descriptors, so they are packed: each word of this
- * is an unsigned LEB128 number. An operand follows for each register, shifted
- * left by one. If its low bit is set, the count of registers to skip first
- * comes after it. */
+/* What the frames of an exit hold. */
 typedef struct {
-  hf_point at;
-  uint32_t reasons;
   uint32_t values; /* Stored after the unit's symbols. */
   uint32_t floats; /* So many of them, the last, are the bits of a Float. */
   uint32_t objects;
   uint32_t
       first_object; /* Table index of the hf_virtuals, with their fields. */
+  uint32_t extent;  /* The registers that the frames span. */
+  uint32_t result;  /* The register that a break or a return carries. */
+  /* An operand follows for each of these, shifted left by one. If its low bit
+   * is set, the count of registers to skip first comes after it. */
   uint32_t registers;
-  uint32_t extent; /* The registers that the frames span. */
-  uint32_t result; /* The register that a break or a return carries. */
+} hf_contents;
+
+/* How to hand a native function's frames to the VM.
+ *
+ * Exits outnumber all other descriptors, so they are packed, as unsigned LEB128
+ * numbers: the fields of an hf_point, the reasons, and the offset of a packed
+ * hf_contents, which exits share. */
+typedef struct {
+  hf_point at;
+  uint32_t reasons;
+  hf_contents has;
 } hf_exit;
 
 /* An operand is index << HF_OPERAND_SHIFT | kind. */
@@ -229,7 +243,9 @@ enum hf_constant {
   HF_CONSTANT_FALSE,
   HF_CONSTANT_TRUE,
   HF_CONSTANT_UNDEFINED,
-  HF_CONSTANT_ZERO,
+  /* This and the next few: a parameter that has stayed in its register. */
+  HF_CONSTANT_SELF,
+  HF_CONSTANT_ZERO = HF_CONSTANT_SELF + 1 + HF_REGISTER_ARGUMENTS,
 };
 
 enum hf_virtual_kind {
@@ -421,6 +437,7 @@ typedef struct hf_unit {
   uint32_t written_frame;
   hf_any_value missing; /* A nil that stands for a variable that is not set. */
   uint64_t empty_table[2]; /* The variables of an object that has none. */
+  const struct hf_target *target; /* Of the send that is starting. */
   const hf_part *part;
   struct hf_image *image;
   struct RClass *immediate_classes[HF_TAG_COUNT];

@@ -38,21 +38,21 @@ static inline bool hf_operate_on_fixnums(enum hf_operation operation,
   return true;
 }
 
+/* For an operation that is no comparison. */
+static inline mrb_float hf_calculate(enum hf_operation operation, mrb_float x,
+                                     mrb_float y) {
+  return operation == HF_OP_ADD        ? x + y
+         : operation == HF_OP_SUBTRACT ? x - y
+         : operation == HF_OP_MULTIPLY ? x * y
+                                       : mrb_div_float(x, y);
+}
+
 static inline mrb_value hf_float_arithmetic(mrb_state *mrb,
                                             enum hf_operation operation,
                                             mrb_float x, mrb_float y) {
-  switch (operation) {
-  case HF_OP_ADD:
-    return mrb_float_value(mrb, x + y);
-  case HF_OP_SUBTRACT:
-    return mrb_float_value(mrb, x - y);
-  case HF_OP_MULTIPLY:
-    return mrb_float_value(mrb, x * y);
-  case HF_OP_DIVIDE:
-    return mrb_float_value(mrb, mrb_div_float(x, y));
-  default:
-    return mrb_bool_value(HF_COMPARE(operation, x, y));
-  }
+  return operation >= HF_OP_EQUAL
+             ? mrb_bool_value(HF_COMPARE(operation, x, y))
+             : mrb_float_value(mrb, hf_calculate(operation, x, y));
 }
 
 static inline bool hf_is_number(mrb_value value) {

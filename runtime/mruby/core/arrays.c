@@ -86,6 +86,20 @@ DEFINE_SHORTCUT(array_plus) {
   return made(sum);
 }
 
+DEFINE_SHORTCUT(array_concat) {
+  struct RArray *array = mrb_ary_ptr(self);
+  const mrb_int length = ARY_LEN(array),
+                added = mrb_array_p(a) ? RARRAY_LEN(a) : -1;
+  if (added < 0 || added > SHORT_ARRAY || !is_writable(array) ||
+      hf_same(self, a))
+    return DECLINED;
+  /* Only the last element's store, which makes room for all, can fail. */
+  for (mrb_int i = added; i--;)
+    if (!hf_array_store(state->core_unit, array, length + i, RARRAY_PTR(a)[i]))
+      return DECLINED;
+  return self;
+}
+
 /* Array#initialize with a size and a value, on an Array that is new. */
 DEFINE_SHORTCUT(array_fill) {
   struct RArray *array = mrb_ary_ptr(self);

@@ -57,6 +57,10 @@ HF_ENTRY(bool, holdfast_is_a, const struct RClass HF_HEAP *class_,
          struct RClass HF_HEAP *module);
 void hf_choose_shortcut(hf_core_state *state, hf_target *target);
 
+/* numbers.c */
+HF_ENTRY(hf_value, holdfast_operate_on_floats, hf_unit *unit, hf_value left,
+         hf_value right, int64_t operation);
+
 /* hashes.c */
 HF_ENTRY(hf_value, holdfast_hash_lookup, hf_unit *unit, hf_value hash,
          hf_value key);
@@ -119,11 +123,13 @@ HF_ENTRY(hf_value, holdfast_array_pop, struct RArray HF_HEAP *array);
 /* variables.c */
 HF_ENTRY(HF_RARE mrb_value *, holdfast_find_variable, hf_unit *unit,
          uint32_t name, hf_slot_cache *cache, hf_value holder);
+HF_ENTRY(HF_RARE mrb_value *, holdfast_find_field, hf_unit *unit, uint32_t name,
+         hf_slot_cache *cache, hf_value holder);
 HF_ENTRY(hf_value, holdfast_get_ivar, hf_unit *unit, uint32_t name,
          hf_value object);
 HF_ENTRY(hf_value, holdfast_get_global, hf_unit *unit, uint32_t name);
-HF_ENTRY(bool, holdfast_add_ivar, hf_unit *unit, uint32_t name, hf_value object,
-         hf_value value);
+HF_ENTRY(bool, holdfast_set_ivar, hf_unit *unit, uint32_t name,
+         hf_slot_cache *cache, hf_value object, hf_value value);
 HF_ENTRY(bool, holdfast_add_global, hf_unit *unit, uint32_t name,
          hf_value value);
 bool hf_set_ivar(hf_unit *unit, mrb_value object, mrb_sym name,

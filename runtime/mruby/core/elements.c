@@ -71,10 +71,23 @@ bool hf_array_store(hf_unit *unit, struct RArray *array, int64_t index,
   return true;
 }
 
-/* For a store that compiled code cannot do in place. */
+__attribute__((noinline)) HF_RARE static bool
+store_generally(hf_unit *unit, struct RArray *array, int64_t index,
+                mrb_value value) {
+  return hf_array_store(unit, array, index, value);
+}
+
+/* For a store that compiled code cannot do in place. Most add to a short Array,
+ * whose elements are in its cell. */
 HF_RARE bool holdfast_store_element(hf_unit *unit, struct RArray *array,
                                     int64_t index, mrb_value value) {
-  return hf_array_store(unit, array, index, value);
+  if (!ARY_EMBED_P(array) || index != ARY_EMBED_LEN(array) ||
+      index == MRB_ARY_EMBED_LEN_MAX || mrb_frozen_p(array) ||
+      HF_NEEDS_BARRIER(array, value))
+    return store_generally(unit, array, index, value);
+  ARY_EMBED_PTR(array)[index] = value;
+  ARY_SET_EMBED_LEN(array, index + 1);
+  return true;
 }
 
 /* For an index that is negative or past the end. */

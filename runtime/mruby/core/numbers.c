@@ -77,6 +77,39 @@ static bool as_double(mrb_value value, double *result) {
   return true;
 }
 
+/* A Float, or undef if that needs a collection. */
+static mrb_value make_float(hf_unit *unit, double number) {
+  uint64_t bits;
+  memcpy(&bits, &number, sizeof bits);
+  const uint64_t exponent = bits << 1 >> DBL_MANT_DIG;
+  if (!HF_HAS_HEAP_FLOATS || !bits ||
+      exponent - HF_FIRST_PLAIN_EXPONENT < HF_PLAIN_EXPONENTS)
+    return mrb_float_value(unit->mrb, number);
+  const mrb_value boxed = holdfast_box_float(unit, bits);
+  return mrb_nil_p(boxed) ? DECLINED : boxed;
+}
+
+/* An operator for two numbers, of which one at least is a Float; or undef. */
+mrb_value holdfast_operate_on_floats(hf_unit *unit, mrb_value left,
+                                     mrb_value right, int64_t operation) {
+  double x, y;
+  if ((!mrb_float_p(left) && !mrb_float_p(right)) || !as_double(left, &x) ||
+      !as_double(right, &y))
+    return DECLINED;
+  if (operation < HF_OP_EQUAL)
+    return make_float(unit, hf_calculate(operation, x, y));
+  return mrb_bool_value(HF_COMPARE(operation, x, y) ||
+                        (operation == HF_OP_EQUAL && hf_same(left, right)));
+}
+
+/* Kernel#Float. */
+DEFINE_SHORTCUT(to_float) {
+  return mrb_float_p(a) ? a
+         : is_exact_as_float(a)
+             ? make_float(state->core_unit, (double)mrb_fixnum(a))
+             : DECLINED;
+}
+
 DEFINE_SHORTCUT(compare_numbers) {
   double x, y;
   if (HF_COMPARES_INTEGERS_EXACTLY && mrb_fixnum_p(self) && mrb_fixnum_p(a))

@@ -37,6 +37,7 @@ static DEFINE_SHORTCUT(write_member) {
 
 DEFINE_SHORTCUT(same) { return mrb_bool_value(hf_same(self, a)); }
 DEFINE_SHORTCUT(negate) { return mrb_bool_value(!mrb_test(self)); }
+DEFINE_SHORTCUT(truth) { return mrb_bool_value(mrb_test(a)); }
 DEFINE_SHORTCUT(is_false) { return mrb_false_value(); }
 DEFINE_SHORTCUT(is_true) { return mrb_true_value(); }
 DEFINE_SHORTCUT(itself) { return self; }

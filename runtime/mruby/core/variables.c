@@ -27,6 +27,20 @@ HF_RARE mrb_value *holdfast_find_variable(hf_unit *unit, uint32_t name,
   return found;
 }
 
+/* The same for a site that believes its cache only of a shape. */
+HF_RARE mrb_value *holdfast_find_field(hf_unit *unit, uint32_t name,
+                                       hf_slot_cache *cache, mrb_value holder) {
+  hf_table *table = hf_has_ivars(holder) ? *hf_ivars(mrb_ptr(holder)) : NULL;
+  if (table && !hf_is_shaped(mrb_ptr(holder)) && cache->symbol &&
+      cache->slot < (uint32_t)table->size &&
+      hf_table_keys(table)[cache->slot] == cache->symbol)
+    return table->values + cache->slot;
+  mrb_value *found = holdfast_find_variable(unit, name, cache, holder);
+  if (cache->symbol)
+    cache->layout = UINT64_MAX;
+  return found;
+}
+
 /* These two are for where compiled code cannot find a variable by itself. */
 mrb_value holdfast_get_ivar(hf_unit *unit, uint32_t name, mrb_value object) {
   return mrb_iv_get(unit->mrb, object, hf_symbol(unit, name));
@@ -52,35 +66,40 @@ static void set_global(mrb_state *mrb, void *data) {
   mrb_gv_set(mrb, to->name, to->value);
 }
 
-/* Gives an object the shape that has one more ivar, if there is one already.
- * Returns the ivar's place, which must be filled at once. */
-static mrb_value *extend_shape(hf_unit *unit, struct RBasic *object,
-                               mrb_sym name) {
-  hf_shaped *shaped = (hf_shaped *)*hf_ivars(object);
-  const hf_shape *next =
-      (shaped ? shaped->shape : hf_empty_shape(unit->mrb))->children;
+/* The shape that an object would have with one more ivar, if there is one
+ * already. */
+static const hf_shape *next_shape(const hf_unit *unit,
+                                  const struct RBasic *object, mrb_sym name) {
+  const hf_shape *next = hf_shape_of(unit->mrb, object)->children;
   while (next && next->last_name != name)
     next = next->sibling;
-  if (!next || next->count > HF_MOST_SHAPED ||
-      !(shaped = hf_try_reallocate(hf_heap_of(unit), shaped,
-                                   sizeof *shaped +
-                                       sizeof(mrb_value) * next->count)))
-    return NULL;
+  return next && next->count <= HF_MOST_SHAPED ? next : NULL;
+}
+
+static inline bool extend_shape(hf_unit *unit, struct RBasic *object,
+                                const hf_shape *next, mrb_value value) {
+  hf_shaped *shaped =
+      hf_try_reallocate(hf_heap_of(unit), *hf_ivars(object),
+                        sizeof *shaped + sizeof value * next->count);
+  if (!shaped)
+    return false;
   shaped->shape = next;
+  shaped->values[next->count - 1] = value;
   *hf_ivars(object) = (hf_table *)shaped;
-  return &shaped->values[next->count - 1];
+  hf_write_barrier(unit, object, value);
+  return true;
+}
+
+static bool has_shape(mrb_value object) {
+  return HF_FINDS_VARIABLES && hf_is_shaped(mrb_ptr(object));
 }
 
 static bool add_ivar(hf_unit *unit, mrb_value object, mrb_sym name,
                      mrb_value value) {
-  mrb_value *place = HF_FINDS_VARIABLES && hf_is_shaped(mrb_ptr(object))
-                         ? extend_shape(unit, mrb_ptr(object), name)
-                         : NULL;
-  if (!place)
-    return hf_attempt(unit->mrb, set_ivar, &(assignment){object, name, value});
-  *place = value;
-  hf_write_barrier(unit, mrb_ptr(object), value);
-  return true;
+  const hf_shape *next =
+      has_shape(object) ? next_shape(unit, mrb_ptr(object), name) : NULL;
+  return (next && extend_shape(unit, mrb_ptr(object), next, value)) ||
+         hf_attempt(unit->mrb, set_ivar, &(assignment){object, name, value});
 }
 
 static bool takes_ivars(mrb_value object) {
@@ -102,11 +121,21 @@ bool hf_set_ivar(hf_unit *unit, mrb_value object, mrb_sym name,
   return true;
 }
 
-/* The object lacks the ivar, unless compiled code cannot find any. */
-bool holdfast_add_ivar(hf_unit *unit, uint32_t name, mrb_value object,
-                       mrb_value value) {
-  return takes_ivars(object) &&
-         add_ivar(unit, object, hf_symbol(unit, name), value);
+/* For an ivar that is likely to be new. The cache has the shape that it last
+ * led to, unless that is all ones. */
+bool holdfast_set_ivar(hf_unit *unit, uint32_t name, hf_slot_cache *cache,
+                       mrb_value object, mrb_value value) {
+  if (takes_ivars(object) && has_shape(object)) {
+    const hf_shape *next = (const hf_shape *)cache->layout;
+    if (cache->layout == UINT64_MAX ||
+        next->parent != hf_shape_of(unit->mrb, mrb_ptr(object)))
+      next = next_shape(unit, mrb_ptr(object), hf_symbol(unit, name));
+    if (next && extend_shape(unit, mrb_ptr(object), next, value)) {
+      cache->layout = (uintptr_t)next;
+      return true;
+    }
+  }
+  return hf_set_ivar(unit, object, hf_symbol(unit, name), value);
 }
 
 bool holdfast_add_global(hf_unit *unit, uint32_t name, mrb_value value) {

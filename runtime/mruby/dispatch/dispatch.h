@@ -129,7 +129,7 @@ mrb_value hf_hand_over(hf_dispatch_state *state, enum hf_handover action,
                        uint32_t reasons);
 
 /* interpreter.c */
-HF_ENTRY(hf_value, holdfast_carry_on, hf_unit *unit);
+HF_ENTRY(hf_value, holdfast_exit_and_carry_on, hf_unit *unit);
 mrb_value hf_carry_on(hf_dispatch_state *state);
 mrb_value hf_interpret(hf_dispatch_state *state);
 hf_step *hf_find_step(unsigned opcode);
@@ -151,8 +151,7 @@ static inline void hf_cancel_unwinding(hf_dispatch_state *state) {
 }
 
 /* frames.c */
-HF_ENTRY(HF_RARE bool, holdfast_make_room, hf_unit *unit, const hf_room *room);
-HF_ENTRY(HF_RARE void, holdfast_leave_to_vm, hf_unit *unit, const hf_room *room,
+HF_ENTRY(hf_value, holdfast_start_slowly, hf_unit *unit, const hf_room *room,
          hf_value self, hf_value r1, hf_value r2, hf_value r3);
 HF_ENTRY(void, holdfast_write_frames, hf_unit *unit, const hf_point *at,
          mrb_callinfo *root, uint32_t written);
@@ -222,6 +221,8 @@ HF_ENTRY(hf_value, holdfast_send, hf_unit *unit, const hf_call_site *site,
          hf_value self, hf_value r1, hf_value r2, hf_value r3);
 HF_ENTRY(hf_value, holdfast_super, hf_unit *unit, const hf_call_site *site,
          hf_value self, hf_value r1, hf_value r2, hf_value r3);
+hf_sender hf_send_generally, hf_send_by_shortcut, hf_send_to_proc,
+    hf_send_to_foreign;
 typedef mrb_value (*hf_action)(hf_dispatch_state *, const void *context,
                                const mrb_value *values);
 mrb_value hf_run_protected(hf_dispatch_state *state, ptrdiff_t depth,

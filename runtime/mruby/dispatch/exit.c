@@ -33,13 +33,18 @@ static uint32_t unpack(const uint8_t **bytes) {
 
 /* Returns where the registers start. */
 static const uint8_t *unpack_exit(const hf_unit *unit, hf_exit *exit) {
-  const uint8_t *bytes =
-      (const uint8_t *)(unit->table + unit->part->exits) + unit->exit;
-  uint32_t *words = (uint32_t *)exit;
+  const uint8_t *const all = (const uint8_t *)(unit->table + unit->part->exits);
+  const uint8_t *bytes = all + unit->exit;
+  exit->at.pc = unpack(&bytes);
+  exit->at.frame = unpack(&bytes);
+  exit->at.depth = unpack(&bytes);
+  exit->reasons = unpack(&bytes);
+  const uint8_t *contents = all + unpack(&bytes);
+  uint32_t *words = (uint32_t *)&exit->has;
 #pragma unroll
-  for (size_t i = 0; i < sizeof *exit / sizeof *words; ++i)
-    words[i] = unpack(&bytes);
-  return bytes;
+  for (size_t i = 0; i < sizeof exit->has / sizeof *words; ++i)
+    words[i] = unpack(&contents);
+  return contents;
 }
 
 static const placed_operand *fields_of(const hf_virtual *object) {
@@ -50,7 +55,8 @@ static const hf_virtual *next_virtual(const hf_virtual *object) {
   return (const hf_virtual *)(fields_of(object) + object->fields);
 }
 
-static mrb_value decode_constant(uint32_t index) {
+static mrb_value decode_constant(const exit_operands *operands,
+                                 uint32_t index) {
   switch (index) {
   case HF_CONSTANT_NIL:
     return mrb_nil_value();
@@ -61,7 +67,10 @@ static mrb_value decode_constant(uint32_t index) {
   case HF_CONSTANT_UNDEFINED:
     return mrb_undef_value();
   default:
-    return mrb_fixnum_value(index - HF_CONSTANT_ZERO);
+    return index >= HF_CONSTANT_ZERO
+               ? mrb_fixnum_value(index - HF_CONSTANT_ZERO)
+               : operands->unit->mrb->c->cibase[operands->root]
+                     .stack[index - HF_CONSTANT_SELF];
   }
 }
 
@@ -77,7 +86,7 @@ static mrb_value evaluate(const exit_operands *operands, uint32_t operand) {
   case HF_OPERAND_SYMBOL:
     return hf_symbols(operands->unit)[index];
   default:
-    return decode_constant(index);
+    return decode_constant(operands, index);
   }
 }
 
@@ -145,14 +154,14 @@ static void fill_object(const exit_operands *operands, const hf_virtual *object,
 
 static const hf_virtual *first_virtual(const exit_operands *operands) {
   return (const hf_virtual *)(operands->unit->table +
-                              operands->exit->first_object);
+                              operands->exit->has.first_object);
 }
 
 static bool needs_memory(const struct mrb_context *context,
                          const hf_exit *exit) {
-  return exit->objects || exit->floats ||
+  return exit->has.objects || exit->has.floats ||
          context->ci + exit->at.depth >= context->ciend ||
-         context->ci->stack + exit->extent >= context->stend;
+         context->ci->stack + exit->has.extent >= context->stend;
 }
 
 /* Below a call that has exited, the inlined frames are there already. */
@@ -161,7 +170,7 @@ static void make_frames(mrb_state *mrb, exit_operands *operands) {
   const struct mrb_context *context = mrb->c;
   const uint32_t missing = exit->reasons == HF_EXIT_CALL ? 0 : exit->at.depth;
   hf_make_room(mrb, missing,
-               context->cibase[operands->root].stack + exit->extent -
+               context->cibase[operands->root].stack + exit->has.extent -
                    context->ci->stack);
   if (exit->reasons != HF_EXIT_CALL)
     holdfast_write_frames(operands->unit, &exit->at, context->ci, 0);
@@ -177,18 +186,20 @@ static void make_everything(mrb_state *mrb, void *data) {
   if (!operands->has_frames)
     make_frames(mrb, operands);
   mrb->c->ci = mrb->c->cibase + operands->top;
-  for (; operands->boxed_values < exit->values; ++operands->boxed_values)
+  for (; operands->boxed_values < exit->has.values; ++operands->boxed_values)
     hf_box_float(mrb, &operands->values[operands->boxed_values]);
 
   const hf_virtual *object = first_virtual(operands);
-  for (uint32_t i = 0; i < exit->objects; ++i, object = next_virtual(object))
+  for (uint32_t i = 0; i < exit->has.objects;
+       ++i, object = next_virtual(object))
     if (i == operands->made_objects) {
       operands->objects[i] =
           make_object(operands, object, mrb->c->cibase + operands->root);
       ++operands->made_objects;
     }
   object = first_virtual(operands);
-  for (uint32_t i = 0; i < exit->objects; ++i, object = next_virtual(object))
+  for (uint32_t i = 0; i < exit->has.objects;
+       ++i, object = next_virtual(object))
     fill_object(operands, object, operands->objects[i]);
 }
 
@@ -228,7 +239,8 @@ static void store_registers(mrb_state *mrb, const exit_operands *operands) {
   const uint8_t *bytes = operands->registers;
   mrb_value *stack = mrb->c->cibase[operands->root].stack;
   const ptrdiff_t room = mrb->c->stend - 1 - stack;
-  for (uint32_t i = 0, place = 0; i < operands->exit->registers; ++i, ++place) {
+  for (uint32_t i = 0, place = 0; i < operands->exit->has.registers;
+       ++i, ++place) {
     const uint32_t entry = unpack(&bytes);
     if (entry & 1)
       place += unpack(&bytes);
@@ -257,10 +269,10 @@ mrb_value holdfast_exit(hf_unit *unit) {
   hf_exit header;
   const uint8_t *registers = unpack_exit(unit, &header);
   const hf_exit *exit = &header;
-  mrb_value values[exit->values + 1];
-  mrb_value objects[exit->objects + 1];
+  mrb_value values[exit->has.values + 1];
+  mrb_value objects[exit->has.objects + 1];
   memcpy(values, hf_symbols(unit) + unit->part->symbol_count,
-         sizeof *values * exit->values);
+         sizeof *values * exit->has.values);
 
   mrb_state *mrb = unit->mrb;
   hf_dispatch_state *state = hf_dispatch_of(unit);
@@ -277,7 +289,7 @@ mrb_value holdfast_exit(hf_unit *unit) {
                             .registers = registers,
                             .values = values,
                             .objects = objects,
-                            .boxed_values = exit->values - exit->floats,
+                            .boxed_values = exit->has.values - exit->has.floats,
                             .root = pending->depth,
                             .top = mrb->c->ci - mrb->c->cibase};
   bool is_whole = true;
@@ -291,7 +303,7 @@ mrb_value holdfast_exit(hf_unit *unit) {
     give_up(state, &operands);
   else if (leaves_block)
     hf_start_unwinding(state, exit->reasons == HF_EXIT_BREAK,
-                       mrb->c->ci->stack[exit->result]);
+                       mrb->c->ci->stack[exit->has.result]);
   if (state->statistics && pending->reasons != HF_EXIT_CALL &&
       !pending->unwind_depth && operands.has_frames)
     hf_count_exit(state, mrb->c->cibase + operands.root + exit->at.depth,

@@ -37,40 +37,47 @@ bool hf_find_room(hf_dispatch_state *state, ptrdiff_t frames,
   return !is_too_deep && !hf_is_wanted_by_vm(&state->vm);
 }
 
-/* Called at the start of a native function that lacks room. */
-HF_RARE bool holdfast_make_room(hf_unit *unit, const hf_room *room) {
-  const struct mrb_context *context = unit->mrb->c;
-  const mrb_code *entry = context->ci->pc;
-  if (room->entry_pc)
-    context->ci->pc = hf_pc(unit, room->entry_pc);
-  const bool has_room =
-      hf_find_room(hf_dispatch_of(unit), room->frames, room->registers);
-  context->ci->pc = entry;
-  return has_room;
-}
-
-/* Has the VM run the frame that holdfast_make_room has turned down. */
-HF_RARE void holdfast_leave_to_vm(hf_unit *unit, const hf_room *room,
-                                  mrb_value self, mrb_value r1, mrb_value r2,
-                                  mrb_value r3) {
+/* Has the VM run a frame whose native function has not started. */
+static mrb_value leave_to_vm(hf_unit *unit, const hf_room *room) {
   hf_dispatch_state *state = hf_dispatch_of(unit);
   mrb_callinfo *ci = unit->mrb->c->ci;
   if (room->entry_pc) {
     const hf_irep *native = hf_native_irep(ci->proc);
-    const mrb_value passed[] = {self, r1, r2, r3};
-    for (uint32_t i = 0; i < native->irep.nregs; ++i)
-      if (i >= room->parameters)
-        ci->stack[i] = mrb_nil_value();
-      else if (i < HF_COUNT(passed))
-        ci->stack[i] = passed[i];
+    for (uint32_t i = room->parameters; i < native->irep.nregs; ++i)
+      ci->stack[i] = mrb_nil_value();
     if (!MRB_ASPEC_OPT(native->code->signature))
       ci->pc = hf_pc(unit, room->entry_pc);
   }
   if (state->statistics)
     hf_count_exit(state, ci, false,
                   hf_is_wanted_by_vm(&state->vm) ? HF_EXIT_TASK
-                                                 : HF_EXIT_DEPTH);
-  hf_hand_over(state, HF_RESUME, HF_EXIT_CALL);
+                  : room->needs_object && mrb_immediate_p(ci->stack[0])
+                      ? HF_EXIT_TYPE
+                      : HF_EXIT_DEPTH);
+  return hf_hand_over(state, HF_RESUME, HF_EXIT_CALL);
+}
+
+/* Takes the place of a native function that lacks what it needs. It starts
+ * that again, if room is all that it lacks. */
+mrb_value holdfast_start_slowly(hf_unit *unit, const hf_room *room,
+                                mrb_value self, mrb_value r1, mrb_value r2,
+                                mrb_value r3) {
+  const struct mrb_context *context = unit->mrb->c;
+  const mrb_value passed[] = {self, r1, r2, r3};
+  const mrb_code *entry = context->ci->pc;
+  if (room->entry_pc) {
+    for (uint32_t i = 0; i < room->parameters && i < HF_COUNT(passed); ++i)
+      context->ci->stack[i] = passed[i];
+    context->ci->pc = hf_pc(unit, room->entry_pc);
+  }
+  const bool has_room =
+      hf_find_room(hf_dispatch_of(unit), room->frames, room->registers);
+  context->ci->pc = entry;
+  if (!has_room || (room->needs_object && mrb_immediate_p(self)))
+    return leave_to_vm(unit, room);
+  const hf_irep *native = hf_native_irep(context->ci->proc);
+  return (room->entry_pc ? native->function : native->resume)(unit->mrb, unit,
+                                                              self, r1, r2, r3);
 }
 
 /* Fills the callinfos above `root` for the frames inlined at a point, and sets

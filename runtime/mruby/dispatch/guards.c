@@ -130,7 +130,11 @@ __attribute__((noinline)) HF_RARE static bool
 judge(hf_unit *unit, const hf_guard_site *site, struct RClass *class_) {
   hf_dispatch_state *state = hf_dispatch_of(unit);
   hf_cache *cache = hf_cache_at(unit, site->cache);
-  const bool admits = meets_expectation(unit, site, class_);
+  bool admits = meets_expectation(unit, site, class_);
+  for (const hf_guard_site *each = site; admits && each->next;) {
+    each = (const hf_guard_site *)(unit->table + each->next);
+    admits = meets_expectation(unit, each, class_);
+  }
   /* What `super` means depends on the frame, which may not be there yet. */
   if (!admits && site->expect == HF_EXPECT_SUPER)
     return false;
@@ -154,6 +158,8 @@ HF_RARE bool holdfast_check_method(hf_unit *unit, const hf_guard_site *site,
   hf_dispatch_state *state = hf_dispatch_of(unit);
   const hf_cache *cache = hf_cache_at(unit, site->cache);
   struct RClass *class_ = mrb_class_ptr(candidate);
+  if (cache->classes[1] == class_)
+    return true;
   const hf_verdict *known = place_of_verdict(state, cache, class_);
   return known->guard == cache && known->class_ == class_ &&
                  known->round == state->lookup.round

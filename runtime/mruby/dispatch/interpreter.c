@@ -153,6 +153,7 @@ mrb_value hf_carry_on(hf_dispatch_state *state) {
                                                        : NULL);
 }
 
-mrb_value holdfast_carry_on(hf_unit *unit) {
+mrb_value holdfast_exit_and_carry_on(hf_unit *unit) {
+  holdfast_exit(unit);
   return hf_carry_on(hf_dispatch_of(unit));
 }

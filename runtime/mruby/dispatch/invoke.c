@@ -1,6 +1,6 @@
 /* Running each kind of method on a callinfo that has been pushed for it. */
 
-#include "dispatch/invoke.h"
+#include "dispatch/functions.h"
 
 /* Runs the callinfo's bytecode proc on the arguments in its registers. */
 mrb_value hf_run_stored(hf_dispatch_state *state) {
@@ -66,9 +66,9 @@ static mrb_value invoke_native(hf_dispatch_state *state,
 }
 
 /* A C function has done more than return a value. */
-__attribute__((noinline)) static mrb_value
-after_unusual_call(hf_dispatch_state *state, struct mrb_context *context,
-                   ptrdiff_t depth, mrb_value result) {
+__attribute__((noinline)) mrb_value
+hf_after_unusual_call(hf_dispatch_state *state, struct mrb_context *context,
+                      ptrdiff_t depth, mrb_value result) {
   mrb_state *mrb = state->vm.mrb;
   hf_synchronize(&state->lookup);
   /* Like instance_eval, it has left a proc for the VM to run in its place. */
@@ -88,69 +88,20 @@ after_unusual_call(hf_dispatch_state *state, struct mrb_context *context,
   return HF_EXITED;
 }
 
-static inline bool is_or_has_own_class(mrb_value value) {
-  if (mrb_immediate_p(value))
-    return false;
-  const struct RBasic *object = mrb_basic_ptr(value);
-  return hf_is_module_type(object->tt) ||
-         (object->c && object->c->tt == MRB_TT_SCLASS);
-}
-
-/* Whether a function has marked its frame for the VM, or given it an
- * environment. Method#call only gives it another owner. */
-static inline bool has_left_work(const mrb_callinfo *ci,
-                                 const struct RClass *owner) {
-  return ci->u.target_class != owner && (!ci->u.target_class || hf_env_of(ci));
-}
-
-/* Readies the callinfo of a C function. */
 static inline mrb_callinfo *pass_arguments(hf_dispatch_state *state,
                                            const hf_target *target,
                                            mrb_value self, mrb_value r1,
                                            mrb_value r2, mrb_value r3) {
   mrb_callinfo *ci = hf_store_registers(state, self, r1, r2, r3);
-  ci->pc = NULL;
-  if (HF_UNLIKELY(ci->nk || !(target->counts >> ci->n & 1)))
-    hf_check_arity(state->vm.mrb, ci, target->arity);
+  hf_check_call(state->vm.mrb, ci, target);
   return ci;
-}
-
-__attribute__((always_inline)) static inline mrb_value
-call_function(hf_dispatch_state *state, mrb_func_t function, mrb_value self,
-              bool quiet) {
-  mrb_state *mrb = state->vm.mrb;
-  struct mrb_context *context = mrb->c;
-  mrb_callinfo *ci = context->ci;
-  const ptrdiff_t offset = (char *)ci - (char *)context->cibase;
-  const struct RClass *const owner = ci->u.target_class;
-  const int arena = mrb_gc_arena_save(mrb);
-  const size_t live = mrb->gc.live;
-  if (HF_UNLIKELY(state->statistics))
-    hf_count_call(state, ci);
-  ci->pc = NULL;
-  /* Anything that calls back into Ruby overwrites this. */
-  ci[1].stack = NULL;
-
-  const mrb_value result = function(mrb, self);
-
-  mrb_gc_arena_restore(mrb, arena);
-  ci = (mrb_callinfo *)((char *)context->cibase + offset);
-  if (HF_UNLIKELY(mrb->c != context || context->ci != ci || mrb->exc ||
-                  has_left_work(ci, owner) || hf_is_preempted(mrb)))
-    return after_unusual_call(state, context, ci - context->cibase, result);
-  hf_weigh_result(&state->heap, result, live);
-  if (!quiet || ci[1].stack ||
-      (is_or_has_own_class(result) &&
-       hf_collections(&state->heap) != state->lookup.collections_at_epoch))
-    hf_synchronize(&state->lookup);
-  return result;
 }
 
 mrb_value hf_invoke_function(hf_dispatch_state *state, const hf_target *target,
                              mrb_value self, mrb_value r1, mrb_value r2,
                              mrb_value r3) {
-  pass_arguments(state, target, self, r1, r2, r3);
-  return call_function(state, target->function, self, target->quiet);
+  mrb_callinfo *ci = pass_arguments(state, target, self, r1, r2, r3);
+  return hf_call_function(state, ci, target->function, self, target->quiet);
 }
 
 /* Calls the function only when the frames are the VM's again, so that it may
@@ -169,20 +120,16 @@ mrb_value hf_invoke_reflective(hf_dispatch_state *state,
 /* Calls a function of which nothing is known, on the top frame. */
 mrb_value hf_call_foreign(hf_dispatch_state *state, mrb_func_t function) {
   hf_pace(&state->heap);
-  return call_function(state, function, state->vm.mrb->c->ci->stack[0], false);
+  mrb_callinfo *ci = state->vm.mrb->c->ci;
+  return hf_call_function(state, ci, function, ci->stack[0], false);
 }
 
-/* Such a function needs its caller's frame to be whole, as any is that has no
- * native code. */
+/* Such a function needs its caller's frame to be whole. */
 static mrb_value invoke_unknown(hf_dispatch_state *state,
                                 const hf_target *target, mrb_value self,
                                 mrb_value r1, mrb_value r2, mrb_value r3) {
-  const mrb_callinfo *ci = pass_arguments(state, target, self, r1, r2, r3);
-  const hf_irep *caller = hf_native_irep(ci[-1].proc);
-  if (!caller || (caller->code->flags & HF_CODE_OPEN)) {
-    hf_pace(&state->heap);
-    return call_function(state, target->function, self, false);
-  }
+  if (hf_is_whole(pass_arguments(state, target, self, r1, r2, r3) - 1))
+    return hf_call_foreign(state, target->function);
   hf_hand_over(state, HF_CALL_FOREIGN, HF_EXIT_REFLECTION);
   state->pending.function = target->function;
   return HF_EXITED;
@@ -231,14 +178,21 @@ static hf_invoker *function_invoker(hf_dispatch_state *state,
   target->quiet = reach >= HF_HARMLESS;
   if (hf_makes_plain_structs(state, target))
     return hf_invoke_struct_new;
-  return reach == HF_ANYTHING                         ? invoke_unknown
-         : reach == HF_YIELDING && HF_YIELDS_DIRECTLY ? hf_invoke_yielding
+  if (reach != HF_ANYTHING)
+    return reach == HF_YIELDING && HF_YIELDS_DIRECTLY ? hf_invoke_yielding
                                                       : hf_invoke_function;
+  /* An accessor is known only by its shortcut. */
+  if (!target->shortcuts[0] && !target->shortcuts[1])
+    target->send = hf_send_to_foreign;
+  return invoke_unknown;
 }
 
 static void choose_invoker(hf_dispatch_state *state, hf_target *target) {
-  target->is_proc_call =
-      target->proc && target->proc == state->library.proc_call;
+  target->send = target->shortcuts[0] || target->shortcuts[1]
+                     ? hf_send_by_shortcut
+                 : target->proc && target->proc == state->library.proc_call
+                     ? hf_send_to_proc
+                     : hf_send_generally;
   target->native_argc = target->native ? target->native->plain_argc : -1;
   if (target->function)
     target->invoke = function_invoker(state, target);

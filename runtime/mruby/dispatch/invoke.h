@@ -5,15 +5,20 @@
 
 #include "dispatch/dispatch.h"
 
-static inline mrb_callinfo *hf_store_registers(hf_dispatch_state *state,
-                                               mrb_value self, mrb_value r1,
-                                               mrb_value r2, mrb_value r3) {
-  mrb_callinfo *ci = state->vm.mrb->c->ci;
-  mrb_value *registers = ci->stack;
+static inline void hf_fill_registers(mrb_value *registers, mrb_value self,
+                                     mrb_value r1, mrb_value r2, mrb_value r3) {
   registers[0] = self;
   registers[1] = r1;
   registers[2] = r2;
   registers[3] = r3;
+}
+
+/* The same for the top frame, which it returns. */
+static inline mrb_callinfo *hf_store_registers(hf_dispatch_state *state,
+                                               mrb_value self, mrb_value r1,
+                                               mrb_value r2, mrb_value r3) {
+  mrb_callinfo *ci = state->vm.mrb->c->ci;
+  hf_fill_registers(ci->stack, self, r1, r2, r3);
   return ci;
 }
 

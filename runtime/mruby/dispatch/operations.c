@@ -67,9 +67,12 @@ mrb_value holdfast_operator(hf_unit *unit, const hf_call_site *site,
     if (sum)
       return mrb_obj_value(sum);
   }
-  if (hf_needs_no_method(site->operation, a, b))
-    return operate(unit, site, site->operation, a, b, nil);
-  return holdfast_send(unit, site, a, b, nil, nil);
+  if (!hf_needs_no_method(site->operation, a, b))
+    return holdfast_send(unit, site, a, b, nil, nil);
+  const mrb_value result =
+      holdfast_operate_on_floats(unit, a, b, site->operation);
+  return mrb_undef_p(result) ? operate(unit, site, site->operation, a, b, nil)
+                             : result;
 }
 
 static mrb_value string_index(hf_unit *unit, const hf_call_site *site,

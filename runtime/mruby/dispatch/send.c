@@ -1,6 +1,6 @@
 /* Sends whose method the compiler does not know. */
 
-#include "dispatch/dispatch.h"
+#include "dispatch/functions.h"
 
 typedef struct {
   hf_dispatch_state *state;
@@ -38,11 +38,20 @@ mrb_value hf_run_protected(hf_dispatch_state *state, ptrdiff_t depth,
   return HF_EXITED;
 }
 
-static mrb_value invoke_target(hf_dispatch_state *state, const void *context,
+/* Runs a target on the top frame. */
+static inline mrb_value invoke(hf_dispatch_state *state,
+                               const hf_target *target, mrb_value self,
+                               mrb_value r1, mrb_value r2, mrb_value r3) {
+  mrb_state *mrb = state->vm.mrb;
+  return hf_argc_of(mrb->c->ci) == target->native_argc
+             ? target->native->function(mrb, target->native->unit, self, r1, r2,
+                                        r3)
+             : target->invoke(state, target, self, r1, r2, r3);
+}
+
+static mrb_value invoke_target(hf_dispatch_state *state, const void *target,
                                const mrb_value *values) {
-  const hf_target *target = context;
-  return target->invoke(state, target, values[0], values[1], values[2],
-                        values[3]);
+  return invoke(state, target, values[0], values[1], values[2], values[3]);
 }
 
 /* Pushes the inlined frames and the callee's, and returns the callee's. */
@@ -59,35 +68,39 @@ static inline mrb_callinfo *push_call(hf_unit *unit, const hf_call_site *site,
 
 /* A call with a block, or under a handler. */
 __attribute__((noinline)) static mrb_value
-call_with_care(hf_unit *unit, const hf_call_site *site, const hf_target *target,
-               const mrb_value *values) {
+send_with_care(hf_unit *unit, const hf_call_site *site, mrb_value self,
+               mrb_value r1, mrb_value r2, mrb_value r3) {
+  const hf_target *target = unit->target;
   hf_dispatch_state *state = hf_dispatch_of(unit);
   mrb_state *mrb = unit->mrb;
   struct mrb_context *context = mrb->c;
-  const uint32_t depth = site->at.depth;
-  mrb_callinfo *callee = push_call(unit, site, target, depth);
+  mrb_callinfo *callee = push_call(unit, site, target, site->at.depth);
   const ptrdiff_t callee_depth = callee - context->cibase;
-
   const int arena = mrb_gc_arena_save(mrb);
-  const int index = hf_block_register(callee);
-  const mrb_value block =
-      index <= HF_REGISTER_ARGUMENTS ? values[index] : callee->stack[index];
-  mrb_gc_protect(mrb, block);
-  struct RProc *const given = mrb_proc_p(block) ? mrb_proc_ptr(block) : NULL;
-  hf_set_block(callee, given);
+  const mrb_value values[] = {self, r1, r2, r3};
+
+  struct RProc *given = NULL;
+  if (site->flags & HF_CALL_HAS_BLOCK) {
+    const int index = hf_block_register(callee);
+    const mrb_value block =
+        index <= HF_REGISTER_ARGUMENTS ? values[index] : callee->stack[index];
+    given = mrb_proc_p(block) ? mrb_proc_ptr(block) : NULL;
+    mrb_gc_protect(mrb, block);
+    hf_set_block(callee, given);
+  }
+
   mrb_value result =
       site->flags & HF_CALL_PROTECTED
           ? hf_run_protected(state, callee_depth, invoke_target, target, values)
-          : invoke_target(state, target, values);
+          : invoke(state, target, self, r1, r2, r3);
   mrb_gc_arena_restore(mrb, arena);
-
   if (!mrb_undef_p(result))
     hf_orphan_block(given, context->cibase + callee_depth - 1);
   else if (hf_finish_unwinding(state, callee_depth))
     result = state->pending.value;
   else
     return result;
-  context->ci = context->cibase + callee_depth - 1 - depth;
+  context->ci = context->cibase + callee_depth - 1 - site->at.depth;
   unit->written_frame = site->at.frame;
   return result;
 }
@@ -117,23 +130,29 @@ static inline bool has_shortcut(const hf_call_site *site,
          !(site->flags & HF_CALL_HAS_BLOCK);
 }
 
+__attribute__((noinline)) static mrb_value
+send_by_invoker(hf_unit *unit, const hf_call_site *site, mrb_value self,
+                mrb_value r1, mrb_value r2, mrb_value r3) {
+  const hf_target *target = unit->target;
+  push_call(unit, site, target, site->at.depth);
+  return finish_call(
+      unit, site,
+      target->invoke(hf_dispatch_of(unit), target, self, r1, r2, r3));
+}
+
 /* The calling function has made room for the callinfos and the registers. */
-__attribute__((always_inline)) static inline mrb_value
-call(hf_unit *unit, const hf_call_site *site, const hf_target *target,
-     mrb_value self, mrb_value r1, mrb_value r2, mrb_value r3) {
+__attribute__((noinline)) mrb_value
+hf_send_generally(hf_unit *unit, const hf_call_site *site, mrb_value self,
+                  mrb_value r1, mrb_value r2, mrb_value r3) {
+  const hf_target *target = unit->target;
   if (has_shortcut(site, target)) {
     const mrb_value result = target->shortcuts[site->argc](
         hf_core_of(unit), target, self, r1, r2, r3);
     if (!mrb_undef_p(result))
       return result;
   }
-  if (site->flags)
-    return call_with_care(unit, site, target,
-                          (const mrb_value[]){self, r1, r2, r3});
-  push_call(unit, site, target, site->at.depth);
-  return finish_call(
-      unit, site,
-      target->invoke(hf_dispatch_of(unit), target, self, r1, r2, r3));
+  return (site->flags ? send_with_care : send_by_invoker)(unit, site, self, r1,
+                                                          r2, r3);
 }
 
 /* Calls a compiled method or block that takes its arguments as they are. */
@@ -173,9 +192,9 @@ static hf_invoker *find_obstacle(const hf_unit *unit, const hf_call_site *site,
 
 /* The first classes that a send sees keep their ways. A method that is not
  * public is judged anew each time, and may need `bad`. */
-__attribute__((noinline)) static const hf_target *
-fill_cache(hf_unit *unit, const hf_call_site *site,
-           struct RClass *receiver_class, hf_target *bad) {
+static const hf_target *fill_cache(hf_unit *unit, const hf_call_site *site,
+                                   struct RClass *receiver_class,
+                                   hf_target *bad) {
   hf_dispatch_state *state = hf_dispatch_of(unit);
   const mrb_sym name = mrb_symbol(hf_symbols(unit)[site->name]);
   const bool yields =
@@ -209,28 +228,94 @@ fill_cache(hf_unit *unit, const hf_call_site *site,
   return target;
 }
 
-/* The registers after the block's are nil. */
+/* Most have one argument or none, and then little to keep in case they decline.
+ */
+mrb_value hf_send_by_shortcut(hf_unit *unit, const hf_call_site *site,
+                              mrb_value self, mrb_value r1, mrb_value r2,
+                              mrb_value r3) {
+  const hf_target *target = unit->target;
+  if (site->argc > 1 || !target->shortcuts[site->argc])
+    return hf_send_generally(unit, site, self, r1, r2, r3);
+  const mrb_value nil = mrb_nil_value();
+  const mrb_value result = target->shortcuts[site->argc](
+      hf_core_of(unit), target, self, r1, nil, nil);
+  return HF_LIKELY(!mrb_undef_p(result))
+             ? result
+             : send_by_invoker(unit, site, self, r1, nil, nil);
+}
+
+mrb_value hf_send_to_proc(hf_unit *unit, const hf_call_site *site,
+                          mrb_value self, mrb_value r1, mrb_value r2,
+                          mrb_value r3) {
+  const struct RProc *proc = mrb_proc_ptr(self);
+  const hf_irep *block = hf_is_block(proc) ? hf_native_irep(proc) : NULL;
+  if (!block || block->plain_argc != (int)site->argc)
+    return send_by_invoker(unit, site, self, r1, r2, r3);
+  return call_natively(unit, site, proc, proc->e.env->mid, proc->e.env->c,
+                       proc->e.env->stack[0], r1, r2, r3);
+}
+
+mrb_value hf_send_to_foreign(hf_unit *unit, const hf_call_site *site,
+                             mrb_value self, mrb_value r1, mrb_value r2,
+                             mrb_value r3) {
+  hf_dispatch_state *state = hf_dispatch_of(unit);
+  const hf_target *target = unit->target;
+  if (HF_UNLIKELY(!site->is_open))
+    return send_by_invoker(unit, site, self, r1, r2, r3);
+  struct mrb_context *context = unit->mrb->c;
+  mrb_callinfo *caller = context->ci, *callee = context->ci = caller + 1;
+  mrb_value *registers = caller->stack + site->base;
+  caller->pc = hf_pc(unit, site->at.pc);
+  hf_fill_registers(registers, self, r1, r2, r3);
+  hf_set_callinfo(callee, site->argc, target->mid, target->proc, registers,
+                  target->owner);
+  hf_check_call(unit->mrb, callee, target);
+  hf_pace(&state->heap);
+  return finish_call(
+      unit, site,
+      hf_call_function(state, callee, target->function, self, false));
+}
+
+__attribute__((noinline)) static mrb_value
+send_to_native(hf_unit *unit, const hf_call_site *site, mrb_value self,
+               mrb_value r1, mrb_value r2, mrb_value r3) {
+  const hf_target *target = unit->target;
+  return call_natively(unit, site, target->proc, target->mid, target->owner,
+                       self, r1, r2, r3);
+}
+
+static inline hf_sender *sender_for(const hf_call_site *site,
+                                    const hf_target *target) {
+  return site->flags == HF_CALL_PROTECTED && target->function
+             ? hf_send_generally
+         : site->flags                            ? send_with_care
+         : (int)site->argc == target->native_argc ? send_to_native
+                                                  : target->send;
+}
+
+__attribute__((noinline)) static mrb_value
+send_to_another_class(hf_unit *unit, const hf_call_site *site, mrb_value self,
+                      mrb_value r1, mrb_value r2, mrb_value r3) {
+  hf_target bad;
+  const hf_target *target = unit->target =
+      fill_cache(unit, site, hf_class_of(unit, self), &bad);
+  return (target == &bad ? hf_send_generally : sender_for(site, target))(
+      unit, site, self, r1, r2, r3);
+}
+
+/* The registers after the block's are nil. This saves no register, and leaves
+ * each sender to save those that it needs. */
 mrb_value holdfast_send(hf_unit *unit, const hf_call_site *site, mrb_value self,
                         mrb_value r1, mrb_value r2, mrb_value r3) {
   const hf_cache *cache = hf_cache_at(unit, site->cache);
-  struct RClass *class_ = hf_class_of(unit, self);
-  const hf_target *target = cache->as.targets[0];
-  hf_target bad;
-  if (HF_UNLIKELY(class_ != cache->classes[0]))
-    target = class_ == cache->classes[1] ? cache->as.targets[1]
-                                         : fill_cache(unit, site, class_, &bad);
-
-  if ((int)site->argc == target->native_argc && !site->flags)
-    return call_natively(unit, site, target->proc, target->mid, target->owner,
-                         self, r1, r2, r3);
-  if (target->is_proc_call && !site->flags) {
-    const struct RProc *proc = mrb_proc_ptr(self);
-    const hf_irep *block = hf_is_block(proc) ? hf_native_irep(proc) : NULL;
-    if (block && block->plain_argc == (int)site->argc)
-      return call_natively(unit, site, proc, proc->e.env->mid, proc->e.env->c,
-                           proc->e.env->stack[0], r1, r2, r3);
-  }
-  return call(unit, site, target, self, r1, r2, r3);
+  const struct RClass *class_ = hf_class_of(unit, self);
+  if (HF_LIKELY(class_ == cache->classes[0]))
+    unit->target = cache->as.targets[0];
+  else if (class_ == cache->classes[1])
+    unit->target = cache->as.targets[1];
+  else
+    return send_to_another_class(unit, site, self, r1, r2, r3);
+  return sender_for(site, unit->target)(unit, site, self, r1, r2, r3);
 }
 
 static struct RClass *super_base(const struct RProc *proc,
@@ -302,7 +387,6 @@ mrb_value holdfast_super(hf_unit *unit, const hf_call_site *site,
                          mrb_value self, mrb_value r1, mrb_value r2,
                          mrb_value r3) {
   hf_target bad;
-  return call(unit, site,
-              hf_find_super(unit, &site->at, hf_class_of(unit, self), &bad),
-              self, r1, r2, r3);
+  unit->target = hf_find_super(unit, &site->at, hf_class_of(unit, self), &bad);
+  return hf_send_generally(unit, site, self, r1, r2, r3);
 }

@@ -68,10 +68,12 @@ void hf_unwind_to(hf_dispatch_state *state, ptrdiff_t depth, mrb_value value) {
   mrb_state *mrb = state->vm.mrb;
   /* Handlers cover an instruction once it has been fetched. */
   ++mrb->c->ci->pc;
-  if (aim_break(state, (hf_break){depth, value}) && HF_BREAKS_BY_DEPTH &&
-      (mrb->exc = (struct RObject *)holdfast_new_break(
-           state->core.core_unit, value,
-           depth - (mrb->c->ci - mrb->c->cibase))))
+  const bool needs_break =
+      aim_break(state, (hf_break){depth, value}) && HF_BREAKS_BY_DEPTH;
+  if (needs_break)
+    mrb->exc = (struct RObject *)holdfast_new_break(
+        state->core.core_unit, value, depth - (mrb->c->ci - mrb->c->cibase));
+  if (needs_break && mrb->exc)
     state->pending.action = HF_THROW;
   else
     --mrb->c->ci->pc;

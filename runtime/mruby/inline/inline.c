@@ -90,6 +90,14 @@ mrb_value *holdfast_variable(hf_unit *unit, uint32_t name, hf_slot_cache *cache,
   return holdfast_find_variable(unit, name, cache, holder);
 }
 
+/* The same where a shape is expected. */
+mrb_value *holdfast_field(hf_unit *unit, uint32_t name, hf_slot_cache *cache,
+                          hf_value holder, hf_shaped *shaped) {
+  return HF_LIKELY((uintptr_t)shaped->shape == cache->layout)
+             ? shaped->values + cache->slot
+             : holdfast_find_field(unit, name, cache, holder);
+}
+
 /* Questions about definitions. */
 
 bool holdfast_has_method(hf_unit *unit, const hf_guard_site *site,
@@ -98,6 +106,13 @@ bool holdfast_has_method(hf_unit *unit, const hf_guard_site *site,
   if (__builtin_expect_with_probability(seen[0] == class_, true, 8.0 / 9))
     return true;
   return HF_LIKELY(seen[1] == class_) ||
+         holdfast_check_method(unit, site, hf_value_of(class_));
+}
+
+/* The same where one class is expected. */
+bool holdfast_one_has_method(hf_unit *unit, const hf_guard_site *site,
+                             hf_reference class_, const hf_cache *cache) {
+  return HF_LIKELY(*(const hf_reference *)cache->classes == class_) ||
          holdfast_check_method(unit, site, hf_value_of(class_));
 }
 

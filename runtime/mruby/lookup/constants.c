@@ -13,17 +13,18 @@ static query watched_search(hf_unit *unit, const hf_constant_site *site) {
   hf_lookup_state *state = hf_lookup_of(unit);
   query made = {state, hf_symbol(unit, site->name), NULL};
   if (HF_FINDS_VARIABLES && HF_WATCHES_METHOD_CACHE &&
-      !state->of_constants.is_incomplete) {
+      state->of_constants.uses_left) {
     made.witnesses = &state->of_constants;
     hf_witness_word(made.witnesses, (const void *)&hf_watch_name(state, 0)->c);
   } else {
-    state->of_constants.is_incomplete = true;
+    state->of_constants.uses_left = 0;
   }
   return made;
 }
 
+/* A table has its values before its keys, so a word ends with each. */
 static void witness_key(void *witnesses, const mrb_sym *key) {
-  hf_witness_symbol(witnesses, key);
+  hf_witness_word(witnesses, (const char *)(key + 1) - sizeof(uint64_t));
 }
 
 /* Where a class's own table has the name, or null. */
@@ -40,7 +41,7 @@ static const mrb_value *witness_entry(const query *how,
     hf_table_search(table, how->name, witness_key, how->witnesses);
     return NULL;
   }
-  hf_witness_symbol(how->witnesses, &hf_table_keys(table)[slot]);
+  witness_key(how->witnesses, &hf_table_keys(table)[slot]);
   return &table->values[slot];
 }
 

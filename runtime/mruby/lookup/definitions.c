@@ -61,6 +61,14 @@ static void disarm_constants(hf_lookup_state *state) {
   hf_dismiss(&state->of_constants);
 }
 
+__attribute__((noinline)) static void disarm(hf_lookup_state *state,
+                                             bool methods, bool constants) {
+  if (methods)
+    disarm_methods(state);
+  if (constants)
+    disarm_constants(state);
+}
+
 void hf_forget_methods(hf_lookup_state *state) {
   disarm_methods(state);
   hf_retire_targets(state);
@@ -73,7 +81,7 @@ __attribute__((noinline)) static void start_epoch(hf_lookup_state *state) {
     hf_retire_targets(state);
   /* Each collection has the targets in use found again. */
   enum { OBJECTS_PER_NAME = 64 };
-  state->heap.longer_interval = state->of_methods.word_count * OBJECTS_PER_NAME;
+  state->heap.longer_interval = state->of_methods.count * OBJECTS_PER_NAME;
   ++state->epoch;
   state->collections_at_epoch = state->heap.collections;
   state->constant_tables = hf_constant_method_tables(state->vm.mrb);
@@ -91,8 +99,8 @@ void hf_synchronize(hf_lookup_state *state) {
     start_epoch(state);
     return;
   }
-  if (HF_UNLIKELY(!hf_still_vouch(&state->of_methods)))
-    disarm_methods(state);
-  if (HF_UNLIKELY(!hf_still_vouch(&state->of_constants)))
-    disarm_constants(state);
+  const bool has_methods = hf_still_vouch(&state->of_methods);
+  const bool has_constants = hf_still_vouch(&state->of_constants);
+  if (HF_UNLIKELY(!has_methods || !has_constants))
+    disarm(state, !has_methods, !has_constants);
 }

@@ -21,6 +21,10 @@ typedef mrb_value hf_invoker(struct hf_dispatch_state *, const hf_target *,
                              mrb_value self, mrb_value r1, mrb_value r2,
                              mrb_value r3);
 
+/* Does all of a send to the unit's target, from a site that has no flags. */
+typedef mrb_value hf_sender(hf_unit *, const hf_call_site *, mrb_value self,
+                            mrb_value r1, mrb_value r2, mrb_value r3);
+
 /* Does a C method's work with no callinfo, or declines by returning undef. It
  * neither raises nor collects. */
 typedef mrb_value (*hf_shortcut)(struct hf_core_state *, const hf_target *,
@@ -35,6 +39,7 @@ struct hf_target {
   mrb_sym mid;     /* An alias may run under its first name. */
   int native_argc; /* The count that `native` takes as it is, or -1. */
   hf_invoker *invoke;
+  hf_sender *send;
   hf_shortcut shortcuts[HF_REGISTER_ARGUMENTS + 1]; /* By count, or null. */
   struct RClass *owner;
   const struct RProc *proc;
@@ -49,11 +54,10 @@ struct hf_target {
   struct mrb_cache_entry *canary;
   const struct RClass *canary_mark; /* What that held as its class. */
   enum mrb_vtype instance_type;     /* What Class#new makes. */
-  bool is_proc_call;
-  bool is_member; /* A Struct's accessor. */
-  bool is_super;  /* Of a missing method. */
-  bool is_spare;  /* Memory is short, so it is soon used again. */
-  bool quiet;     /* It defines no constant or method unless it calls Ruby. */
+  bool is_member;                   /* A Struct's accessor. */
+  bool is_super;                    /* Of a missing method. */
+  bool is_spare; /* Memory is short, so it is soon used again. */
+  bool quiet;    /* It defines no constant or method unless it calls Ruby. */
   hf_target *next;
 };
 

@@ -8,20 +8,19 @@
 
 enum { HF_MOST_WITNESSES = UINT8_MAX, HF_WITNESS_PLACES = 1024 };
 
-/* They are asked in order, and the symbols last. So a word may lie in memory
- * that an earlier one shows to be still there. */
 typedef struct {
-  uint32_t word_count, symbol_count;
-  uint32_t times_asked;
-  bool is_incomplete; /* Something has no witness. */
-  struct {
-    const void *at;
-    uint64_t was;
-  } words[HF_MOST_WITNESSES];
-  struct {
-    const mrb_sym *at;
-    mrb_sym was;
-  } symbols[HF_MOST_WITNESSES];
+  const void *at;
+  uint64_t was;
+} hf_witness;
+
+/* They are asked in order. So a word may lie in memory that an earlier one
+ * shows to be still there. */
+typedef struct {
+  uint32_t count;
+  /* How often they may still be asked. 0 if something has no witness. */
+  uint32_t uses_left;
+  /* The one after the last always disagrees. */
+  hf_witness list[HF_MOST_WITNESSES + 1];
   /* By a hash of its address, the index that a witness last had. */
   uint8_t places[HF_WITNESS_PLACES];
 } hf_witnesses;
@@ -32,60 +31,49 @@ static inline uint64_t hf_word_at(const void *address) {
   return word;
 }
 
-static inline uint8_t *hf_place_of_witness(hf_witnesses *all, const void *at) {
-  return &all->places[((uintptr_t)at * HF_GOLDEN_RATIO >> 40) %
-                      HF_WITNESS_PLACES];
+static inline void hf_end_witnesses(hf_witnesses *all) {
+  hf_witness *end = &all->list[all->count];
+  *end = (hf_witness){(const void *)&end->at, 0};
+}
+
+/* Few of the caches may still be in use, so many witnesses are asked only until
+ * that has cost as much as filling the caches again. A few are dismissed too,
+ * but seldom. */
+enum { HF_FEW_WITNESSES = 48, HF_USES_OF_MANY = 256, HF_USES_OF_FEW = 1 << 14 };
+
+static inline void hf_dismiss(hf_witnesses *all) {
+  all->count = 0;
+  all->uses_left = HF_USES_OF_FEW;
+  hf_end_witnesses(all);
 }
 
 static inline void hf_witness_word(hf_witnesses *all, const void *at) {
-  uint8_t *place = hf_place_of_witness(all, at);
-  if (*place < all->word_count && all->words[*place].at == at &&
-      all->words[*place].was == hf_word_at(at))
+  uint8_t *place =
+      &all->places[((uintptr_t)at * HF_GOLDEN_RATIO >> 40) % HF_WITNESS_PLACES];
+  if (*place < all->count && all->list[*place].at == at &&
+      all->list[*place].was == hf_word_at(at))
     return;
-  all->is_incomplete |= all->word_count == HF_MOST_WITNESSES;
-  if (all->is_incomplete)
+  if (all->count == HF_MOST_WITNESSES)
+    all->uses_left = 0;
+  if (!all->uses_left)
     return;
-  *place = (uint8_t)all->word_count++;
-  all->words[*place].at = at;
-  all->words[*place].was = hf_word_at(at);
+  *place = (uint8_t)all->count++;
+  all->list[*place] = (hf_witness){at, hf_word_at(at)};
+  hf_end_witnesses(all);
+  if (all->count > HF_FEW_WITNESSES && all->uses_left > HF_USES_OF_MANY)
+    all->uses_left = HF_USES_OF_MANY;
 }
 
-static inline void hf_witness_symbol(hf_witnesses *all, const mrb_sym *at) {
-  uint8_t *place = hf_place_of_witness(all, at);
-  if (*place < all->symbol_count && all->symbols[*place].at == at &&
-      all->symbols[*place].was == *at)
-    return;
-  all->is_incomplete |= all->symbol_count == HF_MOST_WITNESSES;
-  if (all->is_incomplete)
-    return;
-  *place = (uint8_t)all->symbol_count++;
-  all->symbols[*place].at = at;
-  all->symbols[*place].was = *at;
-}
-
-/* Whether the caches can stay. Few of them may still be in use, so many
- * witnesses are asked only until that has cost as much as filling the caches
- * again. A few are dismissed too, but seldom. */
+/* Whether the caches can stay. */
 static inline bool hf_still_vouch(hf_witnesses *all) {
-  enum { FEW = 48, MOST_TIMES = 256, MOST_TIMES_IF_FEW = 1 << 14 };
-  if (all->is_incomplete ||
-      ++all->times_asked > (all->word_count + all->symbol_count > FEW
-                                ? MOST_TIMES
-                                : MOST_TIMES_IF_FEW))
+  if (HF_UNLIKELY(!all->uses_left))
     return false;
-#pragma unroll 4
-  for (uint32_t i = 0; i < all->word_count; ++i)
-    if (HF_UNLIKELY(hf_word_at(all->words[i].at) != all->words[i].was))
-      return false;
-  for (uint32_t i = 0; i < all->symbol_count; ++i)
-    if (HF_UNLIKELY(*all->symbols[i].at != all->symbols[i].was))
-      return false;
-  return true;
-}
-
-static inline void hf_dismiss(hf_witnesses *all) {
-  all->word_count = all->symbol_count = all->times_asked = 0;
-  all->is_incomplete = false;
+  --all->uses_left;
+  const hf_witness *each = all->list;
+#pragma unroll 8
+  while (HF_LIKELY(hf_word_at(each->at) == each->was))
+    ++each;
+  return each == &all->list[all->count];
 }
 
 #endif

@@ -77,8 +77,6 @@ typedef struct {
   mrb_value values[];
 } hf_shaped;
 
-enum { HF_MOST_SHAPED = 16 };
-
 static inline const hf_shape *hf_empty_shape(const mrb_state *mrb) {
 #if HF_HAS_SHAPES
   return (const hf_shape *)mrb->root_shape;
@@ -90,6 +88,14 @@ static inline const hf_shape *hf_empty_shape(const mrb_state *mrb) {
 
 static inline bool hf_is_shaped(const struct RBasic *object) {
   return object->tt == MRB_TT_OBJECT && (object->flags & HF_SHAPED);
+}
+
+/* For an object that hf_is_shaped. */
+static inline const hf_shape *hf_shape_of(const mrb_state *mrb,
+                                          const struct RBasic *object) {
+  const hf_shaped *shaped =
+      (const hf_shaped *)((const struct RObject *)object)->iv;
+  return shaped ? shaped->shape : hf_empty_shape(mrb);
 }
 
 enum {

@@ -9,6 +9,9 @@
 /* The width of the Integers that are not objects. */
 #define HF_INT_BITS (65 - __builtin_clzll(MRB_FIXNUM_MAX))
 
+/* The biased exponents with which a Float is never an object. */
+enum { HF_FIRST_PLAIN_EXPONENT = 769, HF_PLAIN_EXPONENTS = 511 };
+
 #ifdef MRB_NO_BOXING
 
 #define HF_BOXES_VALUES 0

@@ -28,6 +28,11 @@ int main(void) {
   // CHECK-NEXT: "{{.*}}shop.rb:30:in refuse"
   after_loading("begin; refuse(1); rescue => error; error.backtrace[0]; end");
 
+  // The program itself gives `new` only Integers.
+  // CHECK-NEXT: [3.5, :sum]
+  after_loading("odd = Class.new { def +(_) = :sum }.new\n"
+                "[Item.new(2.5).cost, Item.new(odd).cost]");
+
   // CHECK-NEXT: 28
   after_loading("class Item; def cost = 7; end; total(4)");
   // CHECK-NEXT: 24

@@ -15,7 +15,7 @@ Pair = Struct.new(:left, :right)
 
 # CHECK-LABEL: function bump
 # CHECK:       CheckMethod 'count'
-# CHECK:       IvarAddress '@count'
+# CHECK:       {{Ivar|Field}}Address '@count'
 # CHECK:       LoadVariable
 # CHECK:       CheckMethod 'count='
 # CHECK:       StoreIvar

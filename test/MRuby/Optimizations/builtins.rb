@@ -8,8 +8,7 @@
 # CHECK:       XorInt
 # CHECK:       ModuloInt
 # CHECK-NOT:   Send
-# EXIT-DAG: in mix: {{.*}}does not fit in a word
-# EXIT-DAG: in mix: a method is not the expected one
+# EXIT-DAG: {{[23]}} x {{.*}}in mix: {{.*}}a method is not the expected one{{.*}}does not fit in a word
 def mix(n)
   (n << 3 ^ n) % 7
 end

@@ -18,13 +18,13 @@ end
 # WORDS:       {{^}}[[LOOP:[0-9]+]]:
 # WORDS-NEXT:  phi i64
 # CHECK:       @holdfast_check_method
-# CHECK:       @holdfast_find_variable
+# CHECK:       @holdfast_find_{{variable|field}}
 # WORDS:       br label %[[LOOP]]{{,|$}}
 # PAIRS:       {{^}}[[LOOP:[0-9]+]]: {{.*}}preds = %holdfast_variable.exit,
 # PAIRS-NEXT:  phi i64
-# CHECK-NOT:   {{@holdfast_check_method|@holdfast_find_variable}}
+# CHECK-NOT:   {{@holdfast_check_method|@holdfast_find_{{variable|field}}}}
 # CHECK:       @llvm.sadd.with.overflow
-# CHECK-NOT:   {{@holdfast_check_method|@holdfast_find_variable}}
+# CHECK-NOT:   {{@holdfast_check_method|@holdfast_find_{{variable|field}}}}
 # CHECK:       br label %[[LOOP]]{{,|$}}
 # CHECK:       {{^}$}}
 # EXIT: in pull: {{.*}}a method is not the expected one

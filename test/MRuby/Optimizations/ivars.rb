@@ -9,10 +9,10 @@ class Account
   end
 
   # CHECK-LABEL: function deposit
-  # CHECK:       [[FROM:v[0-9]+]] = IvarAddress '@balance'
+  # CHECK:       [[FROM:v[0-9]+]] = {{Ivar|Field}}Address '@balance'
   # CHECK-NEXT:  LoadVariable [[FROM]]
   # CHECK:       [[SUM:v[0-9]+]] = AddInt
-  # CHECK-NOT:   AddIvar
+  # CHECK-NOT:   SetIvar
   # CHECK:       IsFrozen
   # CHECK:       StoreIvar v{{[0-9]+}} [[SUM]]
   # EXIT: in deposit: {{.*}}a store is to a frozen object

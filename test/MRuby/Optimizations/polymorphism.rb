@@ -27,7 +27,7 @@ end
 # CHECK-LABEL: function evaluate
 # CHECK:       ChooseMethod 'worth'
 # CHECK-NOT:   Send
-# CHECK-DAG:   IvarAddress '@worth'
+# CHECK-DAG:   {{Ivar|Field}}Address '@worth'
 # CHECK-DAG:   DirectCall 'worth'
 # CHECK-NOT:   Send
 # CHECK:       Return

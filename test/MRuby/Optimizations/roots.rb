@@ -28,6 +28,15 @@ def take(rows)
   row
 end
 
-p sum([[1], [2]]), take([[1], [2]])
+# A parameter that is never assigned lies on the VM's stack.
+# CHECK-LABEL: define {{.*}}Object_keep.{{[0-9]+}}(
+# WORDS-NOT:   arena
+# CHECK:       {{^}$}}
+def keep(row)
+  GC.start
+  row
+end
+
+p sum([[1], [2]]), take([[1], [2]]), keep([[3]].dup)
 # The VM takes over the loop, and collects in it.
 p eval("sum([[1], Hash.new { GC.start; 5 }, [2]])")

@@ -92,11 +92,16 @@ bool Intrinsics::call(const Call &C) {
     return M->Kind == MethodInfo::Function;
   };
   Dispatch Reached = Checks.dispatch(C);
-  if (Rows.empty() ||
-      (!Reached.Methods.empty() && none_of(Reached.Methods, IsFunction) &&
-       !hint(B.slot(C.Base)).IsUnknown))
+  if (Rows.empty())
     return false;
 
+  // What has been followed of the receiver is more likely than a guess.
+  Dispatch Followed =
+      B.Predicted.dispatch(hint(B.slot(C.Base)).known(), C.Name);
+  if (!Followed.Methods.empty() && none_of(Followed.Methods, IsFunction))
+    return false;
+
+  Node *Receiver = B.slot(C.Base), *Argument = B.slot(C.Base + 1);
   Attempts Ways(
       Ops, all_of(Rows, [&](auto *Row) { return alwaysApplies(C, *Row); }) &&
                coversReceiver(C, Rows) && all_of(Reached.Methods, IsFunction));
@@ -114,6 +119,8 @@ bool Intrinsics::call(const Call &C) {
       Ways.succeed(C.Base, runIntrinsic(Row->Builtin, {B, Ops, Vars, Ways, C}));
   }
   Ways.finish([&] { Real.send(C); });
+  if (Rows.front()->Builtin == HF_BUILTIN_IS_A && B.isReachable())
+    Checks.noteTest(B.slot(C.Base), Receiver, Argument);
   return true;
 }
 
@@ -136,9 +143,15 @@ bool Intrinsics::matchCase(const Call &C) {
   if (!Reached.isAllCore())
     return false;
 
+  // An Int is equal to no other value of these kinds.
+  const Type Comparable = type::Any & ~(type::Float | type::Object);
+  Prediction Tested = hint(Value);
+  bool MeetsOthers =
+      (Tested.Kinds & ~Comparable) || (!Tested.Kinds && Tested.IsUnknown) ||
+      any_of(Tested.Objects,
+             [](const AbstractObject *Object) { return Object->Class; });
   Attempts Ways(Ops, !Reached.IsOpen && !Hint.IsUnknown &&
-                         (Kind != type::Int ||
-                          !(guess(Value) & (type::Float | type::Heap))));
+                         (Kind != type::Int || !MeetsOthers));
   auto Check = [&](hf_expectation Expect) {
     Checks.require(Ways, B.slot(C.Base), Checks.expect(C.Name, Expect));
   };
@@ -155,11 +168,11 @@ bool Intrinsics::matchCase(const Call &C) {
     Result = Ops.same(Pattern, Value);
   } else {
     Pattern = Ways.requireType(Pattern, type::Int);
-    const Type Comparable = type::Int | type::Atom;
-    Value = Ways.requireType(Value, (guess(Value) & Comparable) == type::Int ||
-                                            hint(Value).IsUnknown
-                                        ? Type(type::Int)
-                                        : Comparable);
+    bool IsInt =
+        Ways.isCertain()
+            ? guess(Value) == type::Int
+            : Tested.IsUnknown || (guess(Value) & Comparable) == type::Int;
+    Value = Ways.requireType(Value, IsInt ? Type(type::Int) : Comparable);
     if (B.isReachable())
       Check(HF_EXPECT_CASE_EQUALITY);
     Result =
@@ -169,6 +182,8 @@ bool Intrinsics::matchCase(const Call &C) {
   }
   Ways.succeed(C.Base, Result);
   Ways.finish([&] { Real.send(C); });
+  if (IsModule && B.isReachable())
+    Checks.noteTest(B.slot(C.Base), Value, Pattern);
   return true;
 }
 

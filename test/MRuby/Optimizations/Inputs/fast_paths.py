@@ -61,7 +61,10 @@ VALUES = {
     "object": ["Plain.new", "Plain.new.extend(Comparable)", "Plain",
                "Plain.new.fill", "Plain.new.fill.freeze"],
     "nil": ["nil"],
+    "true": ["true"],
+    "false": ["false"],
     "math": ["Math"],
+    "main": ["self"],
     "any": ["3", "2.5", "3.0", "nil", "false", ":a", '"abc"',
             'Twin.new("abc")', "[1]", "{}", "(1..2)", "Plain.new",
             "4611686018427387904"],
@@ -85,6 +88,9 @@ SHAPES = {
     "DUP": ["array", "string"],
     "RESPOND_TO": ["array symbol"],
     "NIL_IS_NIL": ["nil"],
+    "TRUE_AND TRUE_OR": ["true any"],
+    "FALSE_AND FALSE_OR": ["false any"],
+    "TO_FLOAT": ["main float", "main int"],
     "MODULE_CASE_EQUAL": ["module any"],
     "TO_INT INTEGER_INVERT INTEGER_TO_I INTEGER_TO_F INTEGER_TO_S INTEGER_CHR "
     "INTEGER_INFINITE INTEGER_EVEN INTEGER_ODD INTEGER_FLOOR "
@@ -102,6 +108,7 @@ SHAPES = {
     "ARRAY_SVALUE": ["array"],
     "ARRAY_GET": ["array small", "array small small", "array slice"],
     "ARRAY_PLUS ARRAY_EQUAL ARRAY_EQL": ["array array", "strings strings"],
+    "ARRAY_CONCAT": ["array array"],
     "ARRAY_INITIALIZE": ["array small", "array small string"],
     "ARRAY_SET": ["array small nil", "array small small strings"],
     "ARRAY_PUSH": ["array any"],
@@ -179,7 +186,7 @@ def calls(definitions):
 def call(name, operands):
     """A send, and not the instruction that some names have."""
     receiver, *arguments = operands
-    if name in ("==", "[]", "[]=", "+", "*", "initialize"):
+    if name in ("==", "[]", "[]=", "+", "*", "initialize", "Float"):
         return f"{receiver}.__send__({', '.join([f':{name}', *arguments])})"
     return f"{receiver}.{name}({', '.join(arguments)})"
 
