@@ -18,6 +18,7 @@ enum Limits : size_t {
   GraphForBlocks = 24000,
   DeepestMethod = 10,
   DeepestBlock = 24,
+  DeepestFrame = 200,
   MostCopiesOfBlock = 3,
   // LLVM's time grows with the square of their number.
   MostLoops = 32,
@@ -35,6 +36,10 @@ static size_t graphForMethods(unsigned LoopDepth) {
 bool InliningPolicy::canBind(const Call &C, const Code &Callee, bool IsStrict) {
   Signature Sig = Callee.Source.signature();
   if (C.Count == PackedCount || !Callee.hasFunction() || Callee.IsOpen)
+    return false;
+  // Descriptors have no room for more.
+  if (C.Base + Callee.registerCount() > MostRegisters ||
+      B.frame().Depth >= DeepestFrame)
     return false;
   const VirtualObject *Keywords =
       Ops.findVirtual(B.slot(C.keywords()), HF_VIRTUAL_HASH);

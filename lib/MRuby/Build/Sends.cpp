@@ -60,6 +60,9 @@ void Sends::send(const Call &C) {
     IsUnique = Reached.Methods.front();
     Reached.IsOpen = B.Predicted.usesOtherNumbers(B.userCode());
   }
+  if (const MethodInfo *Common =
+          Reached.Methods.empty() ? findInKernel(C) : nullptr)
+    return callOnly(C, *Common, B.Model.isDefinedDynamically(C.Name));
   if (Reached.Methods.empty() && tryLibrary(C))
     return;
   bool IsPolymorphic = Reached.Methods.size() > 1 && !IsUnique;
@@ -72,6 +75,21 @@ void Sends::send(const Call &C) {
   }
 
   callOnly(C, *Reached.Methods.front(), Reached.IsOpen);
+}
+
+/// A method such as `loop` or `tap` is the same whatever the receiver. Returns
+/// one that is given a block to inline, or null.
+const MethodInfo *Sends::findInKernel(const Call &C) {
+  const MethodInfo *Method = B.Model.core("Kernel")->lookup(C.Name);
+  auto HasAnother = [&](const ClassInfo &Class) {
+    const MethodInfo *Own = Class.Methods.lookup(C.Name);
+    return Own && Own->Body != Method->Body && !Class.Attached;
+  };
+  return Method && Method->Body && !C.IsSuper &&
+                 B.slot(C.block())->isVirtual() &&
+                 none_of(B.Model.all(), HasAnother)
+             ? Method
+             : nullptr;
 }
 
 /// For a call that is likely to reach just one method.

@@ -19,6 +19,7 @@ public:
   void send(const Call &C);
 
 private:
+  const MethodInfo *findInKernel(const Call &C);
   void callOnly(const Call &C, const MethodInfo &Method, bool IsOpen);
   bool tryFollowed(const Call &C);
   bool tryLibrary(const Call &C);

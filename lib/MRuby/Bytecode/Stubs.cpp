@@ -148,7 +148,7 @@ StubbedIrep Stubber::run() {
   New.Handlers = Old.Handlers;
   New.Lines = Old.Lines;
   New.Bytes = Old.Bytes;
-  const unsigned Limit = 0xfff0;
+  const unsigned Limit = MostRegisters;
   if (Old.NumRegisters > Limit || Old.Symbols.size() > Limit ||
       Old.Handlers.size() > Limit / 2 || repeatsEnter(Old))
     return std::move(Result);

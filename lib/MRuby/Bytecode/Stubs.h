@@ -20,6 +20,9 @@
 
 namespace holdfast::mruby {
 
+/// With this many, a call's slots can still be numbered in 16 bits.
+constexpr unsigned MostRegisters = 0xff00;
+
 struct StubbedIrep {
   /// What the VM runs. It has no decoded instructions and no children.
   Irep Code;
