@@ -147,6 +147,15 @@ void Operators::tryEquality(Attempts &Ways, const Call &C) {
     return;
   }
 
+  if ((Likely & type::String) &&
+      !(hint(Left).Kinds & (type::Int | type::Symbol)) &&
+      (hint(Left).Kinds & hint(Right).Kinds & type::String)) {
+    Left = Ways.requireType(Ops.materialise(Left), type::String);
+    if (Checks.requireBuiltin(Ways, Left, C, HF_BUILTIN_STRING_EQUAL))
+      Ways.succeed(C.Base, Ops.add(Op::SameText, type::Bool,
+                                   {Left, B.slot(C.Base + 1)}));
+    return;
+  }
   // A number is never equal to nil, a boolean or a symbol.
   bool IsAtom = Right->is(type::Atom);
   if (IsAtom && (Likely & type::Int)) {

@@ -203,6 +203,8 @@ Value *Emitter::emitNode(const Node &N, const Block &In) {
     return stringByte(N);
   case Op::StringEquals:
     return callRuntime(N, "holdfast_string_equals", {});
+  case Op::SameText:
+    return callRuntime(N, "holdfast_same_text", {});
   case Op::AppendString:
     return callRuntime(N, "holdfast_string_append", Unit);
   case Op::AppendLiteral:

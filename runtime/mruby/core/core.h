@@ -96,6 +96,7 @@ struct RArray *hf_hash_column(hf_core_state *state, mrb_value hash,
 mrb_sym hf_find_symbol(hf_core_state *state, mrb_value string);
 HF_ENTRY(bool, holdfast_string_equals, hf_value string, const char *bytes,
          int64_t length);
+HF_ENTRY(bool, holdfast_same_text, hf_value string, hf_value other);
 mrb_value hf_index_string(hf_core_state *state, mrb_value string,
                           mrb_value index);
 struct RString *hf_join_strings(hf_unit *unit, mrb_value left, mrb_value right);

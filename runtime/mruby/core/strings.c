@@ -40,9 +40,13 @@ bool holdfast_string_equals(mrb_value string, const char *bytes,
                       !memcmp(RSTRING_PTR(string), bytes, length)));
 }
 
+bool holdfast_same_text(mrb_value string, mrb_value other) {
+  return holdfast_string_equals(other, RSTRING_PTR(string),
+                                RSTRING_LEN(string));
+}
+
 DEFINE_SHORTCUT(string_equal) {
-  return mrb_bool_value(
-      holdfast_string_equals(a, RSTRING_PTR(self), RSTRING_LEN(self)));
+  return mrb_bool_value(holdfast_same_text(self, a));
 }
 
 DEFINE_SHORTCUT(string_compare) {
@@ -202,9 +206,8 @@ DEFINE_SHORTCUT(string_byteslice) {
                                         (int64_t)length));
 }
 
-/* String#[] with an Integer or a Range, or undef. */
-mrb_value hf_index_string(hf_core_state *state, mrb_value string,
-                          mrb_value index) {
+__attribute__((noinline)) static mrb_value
+slice_string(hf_core_state *state, mrb_value string, mrb_value index) {
   mrb_value length = mrb_fixnum_value(1);
   if (mrb_fixnum_p(index) && mrb_fixnum(index) < 0)
     index = mrb_fixnum_value(mrb_fixnum(index) + RSTRING_LEN(string));
@@ -213,6 +216,17 @@ mrb_value hf_index_string(hf_core_state *state, mrb_value string,
              ? hf_shortcut_string_byteslice(state, NULL, string, index, length,
                                             length)
              : DECLINED;
+}
+
+/* String#[] with an Integer or a Range, or undef. */
+mrb_value hf_index_string(hf_core_state *state, mrb_value string,
+                          mrb_value index) {
+  return HF_CHARACTERS_ARE_BYTES && mrb_fixnum_p(index) &&
+                 (uint64_t)mrb_fixnum(index) < (uint64_t)RSTRING_LEN(string) &&
+                 mrb_basic_ptr(string)->c == state->vm.mrb->string_class
+             ? made(hf_new_byte(&state->heap,
+                                RSTRING_PTR(string)[mrb_fixnum(index)]))
+             : slice_string(state, string, index);
 }
 
 DEFINE_SHORTCUT(string_index) { return hf_index_string(state, self, a); }

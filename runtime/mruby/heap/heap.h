@@ -151,6 +151,7 @@ struct RArray *hf_copy_values(hf_heap_state *state, const mrb_value *values,
                               mrb_int length);
 struct RHash *hf_new_hash(hf_heap_state *state, uint32_t size);
 struct RString *hf_new_buffer(hf_heap_state *state, mrb_int length);
+struct RString *hf_new_byte(hf_heap_state *state, char byte);
 
 /* ranges.c */
 HF_ENTRY(struct RRange HF_HEAP *, holdfast_new_range, hf_unit *unit,

@@ -18,20 +18,27 @@ struct RBasic *hf_try_allocate(hf_heap_state *state, enum mrb_vtype type,
   return hf_can_allocate(state) ? hf_take_cell(state, type, class_, 0) : NULL;
 }
 
-static struct RArray *allocate_array(hf_heap_state *state, mrb_int length) {
-  struct RClass *class_ = state->vm.mrb->array_class;
-  if (!hf_can_allocate(state))
-    return NULL;
-  if (length <= MRB_ARY_EMBED_LEN_MAX)
-    return hf_take_cell(state, MRB_TT_ARRAY, class_, length + 1);
+__attribute__((noinline)) static struct RArray *
+allocate_long_array(hf_heap_state *state, mrb_int length) {
   mrb_value *elements =
       hf_try_reallocate(state, NULL, sizeof(mrb_value) * length);
   if (!elements)
     return NULL;
-  struct RArray *array = hf_take_cell(state, MRB_TT_ARRAY, class_, 0);
+  struct RArray *array =
+      hf_take_cell(state, MRB_TT_ARRAY, state->vm.mrb->array_class, 0);
   array->as.heap.ptr = elements;
   array->as.heap.len = array->as.heap.aux.capa = length;
   return array;
+}
+
+static inline struct RArray *allocate_array(hf_heap_state *state,
+                                            mrb_int length) {
+  if (!hf_can_allocate(state))
+    return NULL;
+  return length <= MRB_ARY_EMBED_LEN_MAX
+             ? hf_take_cell(state, MRB_TT_ARRAY, state->vm.mrb->array_class,
+                            length + 1)
+             : allocate_long_array(state, length);
 }
 
 /* An Array whose elements the caller must store at once. Null also if it is so
@@ -55,35 +62,52 @@ struct RArray *hf_copy_values(hf_heap_state *state, const mrb_value *values,
   return array;
 }
 
-/* A String whose bytes the caller must store. */
-struct RString *hf_new_buffer(hf_heap_state *state, mrb_int length) {
-  if (!hf_can_allocate(state) ||
-      length > state->library.configuration.longest_string)
-    return NULL;
-  char *buffer = NULL;
-  if (!RSTR_EMBEDDABLE_P(length) &&
-      !(buffer = hf_try_reallocate(state, NULL, length + 1)))
+static inline struct RString *new_short_buffer(hf_heap_state *state,
+                                               mrb_int length) {
+  struct RString *string =
+      hf_take_cell(state, MRB_TT_STRING, state->vm.mrb->string_class,
+                   MRB_STR_EMBED | (uint32_t)length << MRB_STR_EMBED_LEN_SHIFT);
+  RSTR_EMBED_PTR(string)[length] = '\0';
+  return string;
+}
+
+__attribute__((noinline)) static struct RString *
+new_long_buffer(hf_heap_state *state, mrb_int length) {
+  char *buffer = length <= state->library.configuration.longest_string
+                     ? hf_try_reallocate(state, NULL, length + 1)
+                     : NULL;
+  if (!buffer)
     return NULL;
   struct RString *string =
       hf_take_cell(state, MRB_TT_STRING, state->vm.mrb->string_class, 0);
-  if (buffer) {
-    string->as.heap.ptr = buffer;
-    string->as.heap.len = string->as.heap.aux.capa = length;
-  } else {
-    string->flags = MRB_STR_EMBED;
-    RSTR_SET_EMBED_LEN(string, length);
-    buffer = RSTR_EMBED_PTR(string);
-  }
+  string->as.heap.ptr = buffer;
+  string->as.heap.len = string->as.heap.aux.capa = length;
   buffer[length] = '\0';
+  return string;
+}
+
+/* A String whose bytes the caller must store. */
+struct RString *hf_new_buffer(hf_heap_state *state, mrb_int length) {
+  if (!hf_can_allocate(state))
+    return NULL;
+  return RSTR_EMBEDDABLE_P(length) ? new_short_buffer(state, length)
+                                   : new_long_buffer(state, length);
+}
+
+struct RString *hf_new_byte(hf_heap_state *state, char byte) {
+  if (!hf_can_allocate(state))
+    return NULL;
+  struct RString *string = new_short_buffer(state, 1);
+  *RSTR_EMBED_PTR(string) = byte;
   return string;
 }
 
 struct RString *holdfast_new_string(hf_unit *unit, const char *bytes,
                                     int64_t length) {
+  if (length == 1)
+    return hf_new_byte(hf_heap_of(unit), *bytes);
   struct RString *string = hf_new_buffer(hf_heap_of(unit), length);
-  if (string && length == 1)
-    *RSTR_EMBED_PTR(string) = *bytes;
-  else if (string)
+  if (string)
     memcpy(RSTR_PTR(string), bytes, length);
   return string;
 }

@@ -46,6 +46,13 @@ def price(table)
   table.size + table[:tea]
 end
 
+# CHECK-LABEL: function is_palindrome
+# CHECK:       SameText
+def is_palindrome(text)
+  text.reverse == text
+end
+
+p is_palindrome("level"), is_palindrome("lever"), is_palindrome([1])
 p mix(5), mix(1 << 59)
 # Without boxing, it takes more to overflow.
 p eval("mix(1 << 61) rescue :overflow")
@@ -55,3 +62,5 @@ p first_byte("a"), first_byte("")
 p price({ tea: 3 }), price(Hash.new { 4 })
 Integer.class_eval "def %(other) :modulo end"
 p mix(5)
+String.class_eval "def ==(other) = :equal"
+p is_palindrome("level")
