@@ -55,14 +55,18 @@ Value *Emitter::allocate(const Node &N, StringRef Name,
       });
 }
 
-/// Passes \p Leading and then the node's operands, of which Ints are numbers.
+/// Passes the node's operands, of which Ints are numbers, between \p Leading
+/// and
+/// \p Trailing.
 Value *Emitter::callRuntime(const Node &N, StringRef Name,
-                            ArrayRef<Value *> Leading) {
+                            ArrayRef<Value *> Leading,
+                            ArrayRef<Value *> Trailing) {
   const Specification &Spec = N.specification();
   SmallVector<Value *> Arguments(Leading);
   for (auto [Index, Input] : enumerate(N.Inputs))
     Arguments.push_back(Spec.operand(Index) == Sort::Int ? Values.number(Input)
                                                          : Values.boxed(Input));
+  append_range(Arguments, Trailing);
   auto Leaf = [&](MDNode *Touches) {
     return Calls.callLeaf(Name, Arguments, Touches);
   };

@@ -169,7 +169,7 @@ Value *Emitter::emitNode(const Node &N, const Block &In) {
   case Op::GetGlobal:
     return callRuntime(N, "holdfast_get_global", {Unit, Name()});
   case Op::SetIvar:
-    return callRuntime(N, "holdfast_set_ivar", {Unit, Name(), slotCache(N)});
+    return callRuntime(N, "holdfast_set_ivar", Unit, {slotCache(N), Name()});
   case Op::AddGlobal:
     return callRuntime(N, "holdfast_add_global", {Unit, Name()});
 

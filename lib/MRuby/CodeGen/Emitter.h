@@ -101,7 +101,8 @@ private:
   Value *allocate(const Node &N, llvm::StringRef Name,
                   llvm::ArrayRef<Value *> Arguments, llvm::MDNode *Touches);
   Value *callRuntime(const Node &N, llvm::StringRef Name,
-                     llvm::ArrayRef<Value *> Leading);
+                     llvm::ArrayRef<Value *> Leading,
+                     llvm::ArrayRef<Value *> Trailing = {});
   Value *callVariadic(llvm::StringRef Name, llvm::ArrayRef<Value *> Leading,
                       llvm::ArrayRef<Node *> Inputs);
 

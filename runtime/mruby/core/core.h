@@ -129,8 +129,8 @@ HF_ENTRY(HF_RARE mrb_value *, holdfast_find_field, hf_unit *unit, uint32_t name,
 HF_ENTRY(hf_value, holdfast_get_ivar, hf_unit *unit, uint32_t name,
          hf_value object);
 HF_ENTRY(hf_value, holdfast_get_global, hf_unit *unit, uint32_t name);
-HF_ENTRY(bool, holdfast_set_ivar, hf_unit *unit, uint32_t name,
-         hf_slot_cache *cache, hf_value object, hf_value value);
+HF_ENTRY(bool, holdfast_set_ivar, hf_unit *unit, hf_value object,
+         hf_value value, hf_slot_cache *cache, uint32_t name);
 HF_ENTRY(bool, holdfast_add_global, hf_unit *unit, uint32_t name,
          hf_value value);
 bool hf_set_ivar(hf_unit *unit, mrb_value object, mrb_sym name,

@@ -123,8 +123,8 @@ bool hf_set_ivar(hf_unit *unit, mrb_value object, mrb_sym name,
 
 /* For an ivar that is likely to be new. The cache has the shape that it last
  * led to, unless that is all ones. */
-bool holdfast_set_ivar(hf_unit *unit, uint32_t name, hf_slot_cache *cache,
-                       mrb_value object, mrb_value value) {
+bool holdfast_set_ivar(hf_unit *unit, mrb_value object, mrb_value value,
+                       hf_slot_cache *cache, uint32_t name) {
   if (takes_ivars(object) && has_shape(object)) {
     const hf_shape *next = (const hf_shape *)cache->layout;
     if (cache->layout == UINT64_MAX ||
