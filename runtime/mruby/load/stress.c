@@ -18,7 +18,7 @@ bool holdfast_stress_exit(hf_unit *unit) {
  * block in a C variable. A collection there is a fault of mruby's own. */
 static bool is_moving_block(const mrb_callinfo *ci) {
   enum { ENTER_SIZE = 4 };
-  if (HF_CALLINFO_HAS_BLOCK || !ci->proc || MRB_PROC_CFUNC_P(ci->proc))
+  if (!ci->proc || MRB_PROC_CFUNC_P(ci->proc))
     return false;
   const mrb_irep *irep = ci->proc->body.irep;
   return irep && irep->iseq[0] == OP_ENTER && ci->pc == irep->iseq + ENTER_SIZE;
