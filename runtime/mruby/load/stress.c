@@ -31,7 +31,7 @@ struct RBasic *__real_mrb_obj_alloc(mrb_state *, enum mrb_vtype,
 struct RBasic *__wrap_mrb_obj_alloc(mrb_state *mrb, enum mrb_vtype type,
                                     struct RClass *class_) {
   hf_state *state = mrb->top_self ? hf_state_of(mrb) : NULL;
-  if (!state || !state->is_ready)
+  if (!state || !state->is_ready || !(state->heap.stress & HF_STRESS_GC))
     return __real_mrb_obj_alloc(mrb, type, class_);
   if (!is_moving_block(mrb->c->ci))
     hf_stress_collect(&state->heap);
