@@ -22,13 +22,14 @@ typedef struct {
 
 static uint32_t unpack(const uint8_t **bytes) {
   enum { BITS = 7, MORE = 1 << BITS };
-  uint32_t number = 0;
-  for (unsigned shift = 0;; shift += BITS) {
-    const uint32_t byte = *(*bytes)++;
-    number |= byte % MORE << shift;
-    if (HF_LIKELY(byte < MORE))
-      return number;
+  uint32_t number = *(*bytes)++;
+  /* The bit that says that there is more is taken out as the next are added. */
+  for (uint32_t byte = number, shift = BITS; HF_UNLIKELY(byte >= MORE);
+       shift += BITS) {
+    byte = *(*bytes)++;
+    number += (byte - 1) << shift;
   }
+  return number;
 }
 
 /* Returns where the registers start. */
@@ -235,7 +236,8 @@ __attribute__((cold)) static bool try_harder(mrb_state *mrb,
 }
 
 /* Stores those that there is room for, which is all if the frames were made. */
-static void store_registers(mrb_state *mrb, const exit_operands *operands) {
+__attribute__((always_inline)) static inline void
+store_registers(mrb_state *mrb, const exit_operands *operands) {
   const uint8_t *bytes = operands->registers;
   mrb_value *stack = mrb->c->cibase[operands->root].stack;
   const ptrdiff_t room = mrb->c->stend - 1 - stack;
@@ -250,8 +252,8 @@ static void store_registers(mrb_state *mrb, const exit_operands *operands) {
 }
 
 /* Turns the exit into a NoMemoryError from the place where it is. */
-__attribute__((cold)) static void give_up(hf_dispatch_state *state,
-                                          const exit_operands *operands) {
+__attribute__((cold)) static void give_up(const exit_operands *operands) {
+  hf_dispatch_state *state = hf_dispatch_of(operands->unit);
   mrb_state *mrb = state->vm.mrb;
   const hf_point *at = &operands->exit->at;
   if (!operands->has_frames) {
@@ -263,17 +265,29 @@ __attribute__((cold)) static void give_up(hf_dispatch_state *state,
   hf_hand_over_exception(state, state->pending.depth);
 }
 
-/* Hands the calling function's frames to the VM. The collector is held off,
- * since nothing roots the values. */
+/* For an exit that needs memory. The collector is held off, since nothing roots
+ * the values. Returns false if it has given up. */
+__attribute__((noinline)) static bool make_and_store(exit_operands operands) {
+  mrb_state *mrb = operands.unit->mrb;
+  const hf_contents *has = &operands.exit->has;
+  /* A finalizer may run native code, whose exits would overwrite the values. */
+  mrb_value values[has->values + 1], objects[has->objects + 1];
+  operands.values =
+      memcpy(values, operands.values, sizeof *values * has->values);
+  operands.objects = objects;
+  const bool is_whole =
+      attempt_everything(mrb, &operands) || try_harder(mrb, &operands);
+  store_registers(mrb, &operands);
+  if (!is_whole)
+    give_up(&operands);
+  return is_whole;
+}
+
+/* Hands the calling function's frames to the VM. */
 mrb_value holdfast_exit(hf_unit *unit) {
   hf_exit header;
   const uint8_t *registers = unpack_exit(unit, &header);
   const hf_exit *exit = &header;
-  mrb_value values[exit->has.values + 1];
-  mrb_value objects[exit->has.objects + 1];
-  memcpy(values, hf_symbols(unit) + unit->part->symbol_count,
-         sizeof *values * exit->has.values);
-
   mrb_state *mrb = unit->mrb;
   hf_dispatch_state *state = hf_dispatch_of(unit);
   hf_pending *pending = &state->pending;
@@ -284,28 +298,30 @@ mrb_value holdfast_exit(hf_unit *unit) {
     hf_hand_over(state, leaves_block ? HF_RESUME : HF_INTERPRET, exit->reasons);
   else
     pending->depth -= 1 + exit->at.depth;
-  exit_operands operands = {.unit = unit,
-                            .exit = exit,
-                            .registers = registers,
-                            .values = values,
-                            .objects = objects,
-                            .boxed_values = exit->has.values - exit->has.floats,
-                            .root = pending->depth,
-                            .top = mrb->c->ci - mrb->c->cibase};
+  const exit_operands operands = {
+      .unit = unit,
+      .exit = exit,
+      .registers = registers,
+      .values = hf_symbols(unit) + unit->part->symbol_count,
+      .boxed_values = exit->has.values - exit->has.floats,
+      .root = pending->depth,
+      .top = mrb->c->ci - mrb->c->cibase};
   bool is_whole = true;
-  if (needs_memory(mrb->c, exit))
-    is_whole = attempt_everything(mrb, &operands) || try_harder(mrb, &operands);
-  else
-    make_everything(mrb, &operands);
-  store_registers(mrb, &operands);
+  if (needs_memory(mrb->c, exit)) {
+    is_whole = make_and_store(operands);
+  } else {
+    if (!inside_call) {
+      holdfast_write_frames(unit, &exit->at, mrb->c->ci, 0);
+      mrb->c->ci += exit->at.depth;
+    }
+    store_registers(mrb, &operands);
+  }
 
-  if (!is_whole)
-    give_up(state, &operands);
-  else if (leaves_block)
+  if (is_whole && leaves_block)
     hf_start_unwinding(state, exit->reasons == HF_EXIT_BREAK,
                        mrb->c->ci->stack[exit->has.result]);
   if (state->statistics && pending->reasons != HF_EXIT_CALL &&
-      !pending->unwind_depth && operands.has_frames)
+      !pending->unwind_depth && is_whole)
     hf_count_exit(state, mrb->c->cibase + operands.root + exit->at.depth,
                   inside_call, pending->reasons);
   if (!inside_call && !leaves_block && !(exit->reasons & HF_EXIT_LOOP_END))
