@@ -46,6 +46,8 @@ public:
   void scan();
 
 private:
+  void followInstructions();
+
   struct Known {
     ClassInfo *Class = nullptr;
     StringRef Symbol = {};
@@ -60,6 +62,7 @@ private:
                       const Code *Block);
   ClassInfo *send(const Instruction &I);
   void mixIn(ClassInfo &Into, StringRef How, ArrayRef<Known> Modules);
+  void followHook(ClassInfo &Module, StringRef How, ClassInfo &Base);
   void alias(ClassInfo &Owner, StringRef New, const ClassInfo &From,
              StringRef Old);
   ClassInfo *self() const {
@@ -127,7 +130,24 @@ void BodyScanner::mixIn(ClassInfo &Into, StringRef How,
       continue;
     List.insert(List.begin(), K.Class);
     K.Class->Heirs.push_back(&Into);
+    followHook(*K.Class, How, How == "extend" ? *Into.Attached : Into);
   }
+}
+
+/// As in `def self.included(base) = base.extend(ClassMethods)`.
+void BodyScanner::followHook(ClassInfo &Module, StringRef How,
+                             ClassInfo &Base) {
+  const MethodInfo *Hook =
+      Module.Singleton ? Module.Singleton->Methods.lookup(
+                             (How + (How == "include" ? "d" : "ed")).str())
+                       : nullptr;
+  if (!Hook || !Hook->Body || Hook->IsCore ||
+      !Model.RunningHooks.insert(Hook).second)
+    return;
+  BodyScanner Scanner(Model, *Hook->Body, Module, IsConditional);
+  Scanner.Registers[1].Class = &Base;
+  Scanner.followInstructions();
+  Model.RunningHooks.erase(Hook);
 }
 
 void BodyScanner::alias(ClassInfo &Owner, StringRef New, const ClassInfo &From,
@@ -154,6 +174,9 @@ ClassInfo *BodyScanner::send(const Instruction &I) {
           ? ArrayRef(Registers[I.A + 1].Elements)
           : ArrayRef(Registers).slice(I.A + 1, Layout.Arguments);
 
+  // This gets past `private`.
+  if ((Name == "send" || Name == "__send__") && !Arguments.empty())
+    Name = Arguments.consume_front().Symbol;
   if (Name == "const_set" && Arguments.size() == 2 && Arguments[1].Class)
     Receiver->Constants[Arguments[0].Symbol] = Arguments[1].Class;
   if (Name == "new")
@@ -258,9 +281,16 @@ BodyScanner::Known BodyScanner::evaluate(const Instruction &I) {
 
 void BodyScanner::scan() {
   Model.Owners[&Body] = &Target;
+  followInstructions();
+  Target.DefinesProtected = false;
+}
+
+void BodyScanner::followInstructions() {
   bool IsAllConditional = IsConditional;
   uint32_t SkippedUpTo = 0;
   for (const Instruction &I : Body.Source.Instructions) {
+    if (I.Op == Opcode::Enter)
+      continue;
     if (I.isJump())
       SkippedUpTo = std::max(SkippedUpTo, I.Target);
     IsConditional = IsAllConditional || I.PC < SkippedUpTo;
@@ -268,7 +298,6 @@ void BodyScanner::scan() {
     for (unsigned Register : getRegisterEffects(Body.Source, I).Writes)
       Registers[Register] = Result;
   }
-  Target.DefinesProtected = false;
 }
 
 ClassInfo &Classes::addClass(StringRef Name, ClassInfo *Super) {

@@ -98,6 +98,7 @@ private:
   ClassInfo *Object = nullptr, *Main = nullptr;
   llvm::DenseMap<const Code *, ClassInfo *> Owners;
   llvm::StringMap<llvm::SmallVector<const MethodInfo *, 1>> ByName;
+  llvm::SmallPtrSet<const MethodInfo *, 2> RunningHooks;
   llvm::StringSet<> CoreNames, DefinedDynamically, IvarNames;
 };
 

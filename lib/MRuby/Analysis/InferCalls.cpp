@@ -144,7 +144,9 @@ Prediction Inference::send(const Call &C) {
     if (const MethodInfo *Method = Class.lookup(C.Name))
       Result.add(invoke(*Method, Self, C));
     else if (const MethodInfo *Missing = Class.lookup("method_missing"))
-      Result.IsUnknown |= !Missing->IsCore;
+      // A class that is named to be sent this has got it in some unseen way.
+      Result.IsUnknown |=
+          !Missing->IsCore || (Class.Attached && Receiver.Objects.size() == 1);
   };
   for (Type Left = Receiver.Kinds & ~type::Object; Left; Left &= Left - 1)
     Try(*Model.core(type::className(Left)), only(Receiver, Left & -Left));

@@ -38,14 +38,16 @@ void findOpenFrames(std::deque<Code> &Codes, const Library &Lib,
     for (const LibraryClass::Method &Method : Class.Methods)
       if (Method.IsForeign)
         Foreign.insert(Method.Name);
+  // Native code cannot go on in a frame that these have seen, unless it is
+  // open. An interpreter, though, has an `eval` of its own.
+  StringSet<> Reflective{"eval", "binding", "__method__", "local_variables"};
+  for (const Code &C : Codes)
+    Reflective.erase(C.Name);
   auto IsLikelyForeign = [&](const Code &C, const Instruction &I) {
     if (!I.isSend() && I.Op != Opcode::GetConstant)
       return false;
     StringRef Name = C.Source.Symbols[I.B];
-    // Native code cannot go on in a frame that these have seen, unless it is
-    // open.
-    return is_contained({"eval", "binding", "__method__", "local_variables"},
-                        Name) ||
+    return Reflective.contains(Name) ||
            (!Own.contains(Name) && (IsHosted || Foreign.contains(Name)));
   };
   for (Code &C : Codes)

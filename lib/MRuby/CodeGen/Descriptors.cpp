@@ -133,12 +133,18 @@ CachedSite Descriptors::addGuard(const MethodGuard &Guard, const Node &Class) {
               : isUniversal(Guard) ? int64_t{Class.Inputs[0]->origin()->Id}
                                    : -1,
               IsFixedClass ? nullptr : Class.Inputs[0]->predictedClass()};
+  // A guard admits a module's method as one class has it, say Array or Hash.
+  Type Kind = type::None;
+  if (Guard.Expect == HF_EXPECT_CODE && !IsFixedClass &&
+      has_single_bit(Class.Inputs[0]->Ty))
+    Kind = Class.Inputs[0]->Ty & ~type::Object;
   // What `super` means depends on the frame.
   Check Unshared;
-  Check &Known = Guard.Expect == HF_EXPECT_SUPER
-                     ? Unshared
-                     : Checks[{Guard.Name, Guard.Expect, Guard.Detail,
-                               Guard.Ivar, Guard.Lookup, Guard.IsSure, Of}];
+  Check &Known =
+      Guard.Expect == HF_EXPECT_SUPER
+          ? Unshared
+          : Checks[{Guard.Name, Guard.Expect, Guard.Detail, Guard.Ivar,
+                    Guard.Lookup, Guard.IsSure, Of, Kind}];
   if (!Known.Own.Index) {
     Known.Asked = Known.Own = appendGuard(Guard);
     if (Guard.IsSure)

@@ -82,7 +82,7 @@ private:
   using Receiver = std::pair<int64_t, const ClassInfo *>;
   /// Checks with the same key share a site, which lets LLVM merge them.
   using CheckKey = std::tuple<llvm::StringRef, unsigned, unsigned,
-                              llvm::StringRef, hf_lookup, bool, Receiver>;
+                              llvm::StringRef, hf_lookup, bool, Receiver, Type>;
   /// Those that are all but sure to pass are asked as one group for each class,
   /// so LLVM merges them too.
   struct Check {
