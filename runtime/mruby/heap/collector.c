@@ -35,6 +35,22 @@ void hf_collect_fully(mrb_state *mrb) {
   mrb_full_gc(mrb);
 }
 
+/* mrb_incremental_gc. A minor cycle mostly leaves the caches as they are. */
+void hf_take_step(hf_heap_state *state) {
+  mrb_state *mrb = state->vm.mrb;
+#if HF_SWEEPS_PAGES
+  const mrb_gc *gc = &mrb->gc;
+  if (gc->generational && !gc->full && gc->state == MRB_GC_STATE_ROOT &&
+      !hf_is_held_off(gc)) {
+    hf_collections(state);
+    if (hf_collect_young(mrb, &state->young))
+      *hf_last_slot(mrb) = mrb_undef_value();
+    return;
+  }
+#endif
+  mrb_incremental_gc(mrb);
+}
+
 /* `growth` counts the bytes taken since they last made a collection due. A
  * cycle that is under way needs many steps, and frees nothing before its last
  * ones. It never gets there if each step only marks the latest large Array. */
@@ -70,7 +86,8 @@ static void finish_cycle(mrb_state *mrb) {
   gc->step_ratio = ratio;
 }
 
-static void do_large_cycle(mrb_state *mrb) {
+static void do_large_cycle(hf_heap_state *state) {
+  mrb_state *mrb = state->vm.mrb;
   mrb_gc *gc = &mrb->gc;
   const bool is_major = gc->full;
 #if HF_FEEDS_MARKER && HF_HAS_GRAY_STACK
@@ -79,12 +96,15 @@ static void do_large_cycle(mrb_state *mrb) {
     hf_mark_heap(mrb);
   if (is_major)
     gc->HF_OLD_THRESHOLD = SIZE_MAX;
-  mrb_incremental_gc(mrb);
+  hf_take_step(state);
   if (is_major)
     gc->HF_OLD_THRESHOLD = gc->live_after_mark / 100 * GROWTH_PERCENT;
 #else
   gc->full = false;
-  (is_major ? mrb_full_gc : mrb_incremental_gc)(mrb);
+  if (is_major)
+    mrb_full_gc(mrb);
+  else
+    hf_take_step(state);
 #endif
 }
 
@@ -100,9 +120,9 @@ static void advance(hf_heap_state *state) {
   if (is_under_way && ((is_large && gc->full) || state->is_overdue))
     finish_cycle(mrb);
   else if (is_large && !is_under_way)
-    do_large_cycle(mrb);
+    do_large_cycle(state);
   else
-    mrb_incremental_gc(mrb);
+    hf_take_step(state);
   state->is_overdue = false;
 }
 
@@ -225,7 +245,8 @@ void hf_collect(hf_heap_state *state, uint32_t tries) {
   state->may_allocate = true;
   /* A function that makes no call has made no room, so it may cover the canary.
    */
-  ++state->collections;
+  mrb_callinfo *top = mrb->root_c->ci;
+  state->collections += top->stack + mrb_ci_nregs(top) >= hf_last_slot(mrb);
 }
 
 /* Whether an object that nothing has kept alive is still there. Its cell may

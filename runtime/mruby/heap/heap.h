@@ -10,7 +10,7 @@
 
 #include "holdfast-mruby.h"
 #include "library/library.h"
-#include "vm/pages.h"
+#include "vm/sweeping.h"
 
 #pragma GCC visibility push(hidden)
 
@@ -35,6 +35,7 @@ typedef struct {
   mrb_irep *saturated;      /* Its count of references can go no higher. */
   unsigned stress;
   uint64_t random;
+  hf_young_pages young;
 } hf_heap_state;
 
 static inline hf_heap_state *hf_heap_of(const hf_unit *unit) {
@@ -49,6 +50,7 @@ HF_ENTRY(HF_RARE void, holdfast_note_env_store, hf_unit *unit,
 bool hf_attempt(mrb_state *mrb, hf_work *work, void *context);
 void hf_finish_major_cycle(mrb_state *mrb);
 void hf_collect_fully(mrb_state *mrb);
+void hf_take_step(hf_heap_state *state);
 void hf_count_bytes(hf_heap_state *state, size_t bytes);
 void hf_keep_reserve(hf_heap_state *state);
 void hf_spend_reserve(hf_heap_state *state);
@@ -68,10 +70,14 @@ static inline void hf_write_barrier(hf_unit *unit, void HF_HEAP *holder,
     holdfast_note_store(unit, holder, hf_object(value));
 }
 
+/* A collection is due for us so many objects before it is for mruby, since ours
+ * take less time. */
+enum { HF_LEAD = HF_SWEEPS_PAGES ? 32 : 0 };
+
 /* How many more objects may be made before a collection is due. */
 static inline ptrdiff_t hf_objects_left(const hf_heap_state *state) {
 #if HF_PACES_COLLECTOR
-  return hf_library_room(&state->vm.mrb->gc);
+  return hf_library_room(&state->vm.mrb->gc) - HF_LEAD;
 #else
   return (ptrdiff_t)(state->threshold - state->vm.mrb->gc.live);
 #endif
@@ -79,7 +85,7 @@ static inline ptrdiff_t hf_objects_left(const hf_heap_state *state) {
 
 static inline void hf_set_objects_left(hf_heap_state *state, ptrdiff_t count) {
 #if HF_PACES_COLLECTOR
-  hf_set_library_room(&state->vm.mrb->gc, count);
+  hf_set_library_room(&state->vm.mrb->gc, count + HF_LEAD);
 #else
   state->threshold = state->vm.mrb->gc.live + count;
 #endif
@@ -89,9 +95,10 @@ static inline bool hf_is_due(const hf_heap_state *state) {
   return hf_objects_left(state) < 0;
 }
 
+/* For mruby too. */
 static inline void hf_make_due(hf_heap_state *state) {
-  if (!hf_is_due(state))
-    hf_set_objects_left(state, -1);
+  if (hf_objects_left(state) >= -HF_LEAD)
+    hf_set_objects_left(state, -HF_LEAD - 1);
 }
 
 /* An executable's allocator sees every byte, unless the program uses a gem. */
@@ -124,7 +131,8 @@ static inline void hf_weigh_result(hf_heap_state *state, mrb_value result,
     hf_pace_if_large(state, result, live);
 }
 
-/* A number that has changed if any object may have been freed since. */
+/* A number that has changed if a class, a module or a method may have been
+ * freed since. */
 static inline uint64_t hf_collections(hf_heap_state *state) {
   if (!HF_NOTICES_COLLECTIONS)
     return ++state->collections;

@@ -73,7 +73,7 @@ void hf_stress_collect(hf_heap_state *state) {
   else if (choice % FULL_ONE_IN == 0)
     hf_collect_fully(mrb);
   else
-    mrb_incremental_gc(mrb);
+    hf_take_step(state);
   delay_reuse(gc);
   /* So that native code's next allocation comes here too. */
   hf_make_due(state);

@@ -14,10 +14,6 @@
 
 #if HF_FEEDS_MARKER && HF_HAS_GRAY_STACK
 
-#ifndef MRB_HEAP_PAGE_SIZE
-#define MRB_HEAP_PAGE_SIZE 1024
-#endif
-
 enum { HF_GRAY = 0, HF_SMALL_STEP_RATIO = 12, HF_BRAKE_LENGTH = 128 };
 
 /* A search of the heap for gray objects. */

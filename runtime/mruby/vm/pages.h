@@ -44,6 +44,10 @@ static inline void hf_restart_sweep(mrb_gc *gc) {
 #endif
 
 #if HF_TAKES_CELLS
+#ifndef MRB_HEAP_PAGE_SIZE
+#define MRB_HEAP_PAGE_SIZE 1024
+#endif
+
 /* A cell of the heap that holds no object. */
 typedef struct {
   MRB_OBJECT_HEADER;
@@ -55,7 +59,7 @@ typedef struct {
 struct mrb_heap_page {
   struct RBasic *freelist;
   struct mrb_heap_page *next, *free_next;
-  bool flags;
+  bool old : 1; /* It has no young object. */
   hf_free_cell cells[];
 };
 #endif
