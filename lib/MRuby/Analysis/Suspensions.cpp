@@ -46,7 +46,7 @@ static bool stepsEnumerator(const Program &Prog, StringRef Name) {
 SuspensionFinder::SuspensionFinder(const Program &Prog)
     : ProcsYield(Prog.isCore()) {
   if (Prog.isCore() || Prog.mentions("Fiber"))
-    Yielding.insert("yield");
+    Yielding = {"yield", "transfer"};
   if (!stepsEnumerator(Prog, "next") && !stepsEnumerator(Prog, "peek"))
     return;
   Yielding.insert("yield");

@@ -14,11 +14,15 @@ static void copy_elements(mrb_value *to, const mrb_value *from, mrb_int count) {
     to[i] = from[i];
 }
 
-/* Whether a start and a length are integers that lie within the Array. */
-static bool is_within(mrb_value array, mrb_value start, mrb_value length) {
-  return mrb_fixnum_p(start) && mrb_fixnum_p(length) &&
-         mrb_fixnum(start) >= 0 && mrb_fixnum(length) >= 0 &&
-         mrb_fixnum(length) <= RARRAY_LEN(array) - mrb_fixnum(start);
+/* The index of the first of so many elements. Negative unless the start and the
+ * length are integers that lie within the Array. */
+static mrb_int find_span(mrb_value array, mrb_value start, mrb_value length) {
+  const mrb_int first = from_start(mrb_fixnum(start), RARRAY_LEN(array));
+  return mrb_fixnum_p(start) && mrb_fixnum_p(length) && first >= 0 &&
+                 mrb_fixnum(length) >= 0 &&
+                 mrb_fixnum(length) <= RARRAY_LEN(array) - first
+             ? first
+             : -1;
 }
 
 DEFINE_SHORTCUT(array_size) { return mrb_fixnum_value(RARRAY_LEN(self)); }
@@ -67,10 +71,65 @@ DEFINE_SHORTCUT(array_shift) {
 }
 
 DEFINE_SHORTCUT(array_slice) {
-  if (!is_within(self, a, b) || mrb_fixnum(b) > SHORT_ARRAY)
+  const mrb_int first = find_span(self, a, b);
+  if (first < 0 || mrb_fixnum(b) > SHORT_ARRAY)
     return DECLINED;
-  return made(hf_copy_values(&state->heap, RARRAY_PTR(self) + mrb_fixnum(a),
-                             mrb_fixnum(b)));
+  return made(
+      hf_copy_values(&state->heap, RARRAY_PTR(self) + first, mrb_fixnum(b)));
+}
+
+/* These two do the work of Array#fetch. */
+DEFINE_SHORTCUT(array_normalize_index) {
+  const mrb_int index = find_span(self, a, mrb_fixnum_value(1));
+  return index < 0 ? DECLINED : mrb_fixnum_value(index);
+}
+
+DEFINE_SHORTCUT(array_fetch) {
+  const mrb_int index = find_span(self, a, mrb_fixnum_value(1));
+  return index < 0 ? DECLINED : RARRAY_PTR(self)[index];
+}
+
+DEFINE_SHORTCUT(array_clear) {
+  return is_writable(mrb_ary_ptr(self)) ? mrb_ary_clear(state->vm.mrb, self)
+                                        : DECLINED;
+}
+
+DEFINE_SHORTCUT(array_compact) {
+  const mrb_value *from = RARRAY_PTR(self), *end = from + RARRAY_LEN(self);
+  mrb_int length = 0;
+  for (const mrb_value *each = from; each != end; ++each)
+    length += !mrb_nil_p(*each);
+  struct RArray *result = hf_new_array(&state->heap, length);
+  for (mrb_value *to = result ? ARY_PTR(result) : NULL; to && from != end;
+       ++from)
+    if (!mrb_nil_p(*from))
+      *to++ = *from;
+  return made(result);
+}
+
+enum { MOST_FLATTENED = 64, DEEPEST_FLATTENED = 4 };
+
+/* Returns the new count, or a larger one than may be for an Array that is too
+ * long or too deep. */
+static mrb_int flatten_into(mrb_value *flat, mrb_int count, mrb_value array,
+                            int depth) {
+  if (depth == DEEPEST_FLATTENED)
+    return MOST_FLATTENED + 1;
+  for (mrb_int i = 0; i < RARRAY_LEN(array) && count <= MOST_FLATTENED; ++i)
+    if (mrb_array_p(RARRAY_PTR(array)[i]))
+      count = flatten_into(flat, count, RARRAY_PTR(array)[i], depth + 1);
+    else
+      flat[count++] = RARRAY_PTR(array)[i];
+  return count;
+}
+
+DEFINE_SHORTCUT(array_flatten) {
+  mrb_value flat[MOST_FLATTENED + 1];
+  const mrb_int count = flatten_into(flat, 0, self, 0);
+  return count <= MOST_FLATTENED &&
+                 mrb_basic_ptr(self)->c == state->vm.mrb->array_class
+             ? made(hf_copy_values(&state->heap, flat, count))
+             : DECLINED;
 }
 
 DEFINE_SHORTCUT(array_plus) {
@@ -116,14 +175,22 @@ DEFINE_SHORTCUT(array_fill_nil) {
   return hf_shortcut_array_fill(state, target, self, a, mrb_nil_value(), c);
 }
 
-/* Replaces elements by as many others. */
+/* Replaces elements by as many others, or fewer. */
 DEFINE_SHORTCUT(array_splice) {
   struct RArray *array = mrb_ary_ptr(self);
-  if (!is_writable(array) || !is_within(self, a, b) || !mrb_array_p(c) ||
-      RARRAY_LEN(c) != mrb_fixnum(b))
+  const mrb_int first = find_span(self, a, b), length = ARY_LEN(array);
+  if (!is_writable(array) || first < 0 || !mrb_array_p(c) ||
+      RARRAY_LEN(c) > mrb_fixnum(b))
     return DECLINED;
-  copy_elements(ARY_PTR(array) + mrb_fixnum(a), RARRAY_PTR(c), mrb_fixnum(b));
-  if (HF_MAY_BE_BLACK(array))
+  mrb_value *span = ARY_PTR(array) + first;
+  const mrb_int removed = mrb_fixnum(b), added = RARRAY_LEN(c);
+  copy_elements(span, RARRAY_PTR(c), added);
+  if (added != removed) {
+    memmove(span + added, span + removed,
+            sizeof *span * (length - first - removed));
+    ARY_SET_LEN(array, length - removed + added);
+  }
+  if (added && HF_MAY_BE_BLACK(array))
     mrb_write_barrier(state->vm.mrb, (struct RBasic *)array);
   return c;
 }

@@ -30,6 +30,16 @@ DEFINE_SHORTCUT(case_equal) {
              : compare_by(state, state->equal, self, a);
 }
 
+DEFINE_SHORTCUT(array_index) {
+  for (mrb_int i = 0; i < RARRAY_LEN(self); ++i) {
+    const mrb_value answer =
+        hf_shortcut_case_equal(state, target, RARRAY_PTR(self)[i], a, b, c);
+    if (!mrb_false_p(answer))
+      return mrb_true_p(answer) ? mrb_fixnum_value(i) : DECLINED;
+  }
+  return mrb_nil_value();
+}
+
 static mrb_value compare_elements(hf_core_state *state, mrb_sym name,
                                   mrb_value left, mrb_value right) {
   if (!mrb_array_p(right))

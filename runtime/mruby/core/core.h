@@ -60,6 +60,7 @@ void hf_choose_shortcut(hf_core_state *state, hf_target *target);
 /* numbers.c */
 HF_ENTRY(hf_value, holdfast_operate_on_floats, hf_unit *unit, hf_value left,
          hf_value right, int64_t operation);
+mrb_value hf_make_float(hf_unit *unit, double number);
 
 /* hashes.c */
 HF_ENTRY(hf_value, holdfast_hash_lookup, hf_unit *unit, hf_value hash,
@@ -100,6 +101,13 @@ HF_ENTRY(bool, holdfast_same_text, hf_value string, hf_value other);
 mrb_value hf_index_string(hf_core_state *state, mrb_value string,
                           mrb_value index);
 struct RString *hf_join_strings(hf_unit *unit, mrb_value left, mrb_value right);
+
+/* 0 unless the value is a symbol, or the name of one. */
+static inline mrb_sym hf_as_name(hf_core_state *state, mrb_value value) {
+  if (mrb_string_p(value))
+    return hf_find_symbol(state, value);
+  return mrb_symbol_p(value) ? mrb_symbol(value) : 0;
+}
 
 /* append.c */
 HF_ENTRY(bool, holdfast_append_literal, hf_unit *unit, hf_value string,

@@ -106,17 +106,6 @@ mrb_value hf_copy_keywords(hf_core_state *state, mrb_value hash) {
   return mrb_obj_value(copy);
 }
 
-/* Whether mruby may rebuild a large Hash's index before it even looks for the
- * key, which hashes every key, whatever its class. */
-static bool may_rehash(const struct RHash *hash) {
-  const uint32_t buckets = 1U << (hash->flags & MRB_HASH_IB_BIT_MASK);
-  const uint32_t reserved = 2;
-  return hash->size >= buckets / 4 * 3 ||
-         (hash->size != hash->ea_n_used &&
-          (hash->ea_n_used >= buckets - reserved ||
-           hash->ea_n_used == hash->ea_capa || !HF_SEARCHES_PAST_DELETED));
-}
-
 static void add_entry(mrb_state *mrb, void *operands) {
   const mrb_value *values = operands;
   mrb_hash_set(mrb, values[0], values[1], values[2]);
@@ -128,7 +117,7 @@ bool hf_hash_store(hf_core_state *state, mrb_value hash, mrb_value key,
   struct RHash *table = mrb_hash_ptr(hash);
   const bool is_small = hf_is_small(table);
   key_search found;
-  if (mrb_frozen_p(table) || (!is_small && may_rehash(table)) ||
+  if (mrb_frozen_p(table) || (!is_small && hf_may_rehash(table)) ||
       !find_entry(state, table, key, &found))
     return false;
   if (found.entry) {

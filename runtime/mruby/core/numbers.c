@@ -78,7 +78,7 @@ static bool as_double(mrb_value value, double *result) {
 }
 
 /* A Float, or undef if that needs a collection. */
-static mrb_value make_float(hf_unit *unit, double number) {
+mrb_value hf_make_float(hf_unit *unit, double number) {
   uint64_t bits;
   memcpy(&bits, &number, sizeof bits);
   const uint64_t exponent = bits << 1 >> DBL_MANT_DIG;
@@ -97,7 +97,7 @@ mrb_value holdfast_operate_on_floats(hf_unit *unit, mrb_value left,
       !as_double(right, &y))
     return DECLINED;
   if (operation < HF_OP_EQUAL)
-    return make_float(unit, hf_calculate(operation, x, y));
+    return hf_make_float(unit, hf_calculate(operation, x, y));
   return mrb_bool_value(HF_COMPARE(operation, x, y) ||
                         (operation == HF_OP_EQUAL && hf_same(left, right)));
 }
@@ -106,9 +106,11 @@ mrb_value holdfast_operate_on_floats(hf_unit *unit, mrb_value left,
 DEFINE_SHORTCUT(to_float) {
   return mrb_float_p(a) ? a
          : is_exact_as_float(a)
-             ? make_float(state->core_unit, (double)mrb_fixnum(a))
+             ? hf_make_float(state->core_unit, (double)mrb_fixnum(a))
              : DECLINED;
 }
+
+DEFINE_SHORTCUT(float_is_nan) { return mrb_bool_value(isnan(hf_float(self))); }
 
 DEFINE_SHORTCUT(compare_numbers) {
   double x, y;

@@ -157,21 +157,20 @@ DEFINE_SHORTCUT(allocate) {
              : DECLINED;
 }
 
-static bool names_ivar(hf_core_state *state, mrb_value name) {
-  return mrb_symbol_p(name) &&
-         mrb_iv_name_sym_p(state->vm.mrb, mrb_symbol(name));
+/* 0 unless it is a good name for an ivar, and has a symbol. */
+static mrb_sym as_ivar_name(hf_core_state *state, mrb_value value) {
+  const mrb_sym name = hf_as_name(state, value);
+  return name && mrb_iv_name_sym_p(state->vm.mrb, name) ? name : 0;
 }
 
 DEFINE_SHORTCUT(get_ivar) {
-  return names_ivar(state, a) ? mrb_iv_get(state->vm.mrb, self, mrb_symbol(a))
-                              : DECLINED;
+  const mrb_sym name = as_ivar_name(state, a);
+  return name ? mrb_iv_get(state->vm.mrb, self, name) : DECLINED;
 }
 
 DEFINE_SHORTCUT(set_ivar) {
-  return names_ivar(state, a) &&
-                 hf_set_ivar(state->core_unit, self, mrb_symbol(a), b)
-             ? b
-             : DECLINED;
+  const mrb_sym name = as_ivar_name(state, a);
+  return name && hf_set_ivar(state->core_unit, self, name, b) ? b : DECLINED;
 }
 
 static const struct {

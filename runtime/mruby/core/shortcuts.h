@@ -19,6 +19,11 @@
 #include "abi/core_methods.def"
 #pragma GCC visibility pop
 
+/* A negative index counts from the end. */
+static inline mrb_int from_start(mrb_int index, mrb_int size) {
+  return index < 0 ? index + size : index;
+}
+
 /* Whether a value is a Range of Integers that starts within so many elements.
  * If so, gives its start and the count of those that it covers. */
 static inline bool covers(mrb_value value, mrb_int size, mrb_value *start,
@@ -27,9 +32,8 @@ static inline bool covers(mrb_value value, mrb_int size, mrb_value *start,
       mrb_range_p(value) ? hf_range_ends(mrb_range_raw_ptr(value)) : NULL;
   if (!ends || !mrb_fixnum_p(ends[0]) || !mrb_fixnum_p(ends[1]))
     return false;
-  mrb_int first = mrb_fixnum(ends[0]), end = mrb_fixnum(ends[1]);
-  first += first < 0 ? size : 0;
-  end += end < 0 ? size : 0;
+  const mrb_int first = from_start(mrb_fixnum(ends[0]), size);
+  mrb_int end = from_start(mrb_fixnum(ends[1]), size);
   end = end >= size ? size : end + !mrb_range_raw_ptr(value)->excl;
   if (first < 0 || first >= size || end < first)
     return false;

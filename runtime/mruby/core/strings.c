@@ -55,10 +55,12 @@ DEFINE_SHORTCUT(string_compare) {
 }
 
 DEFINE_SHORTCUT(string_getbyte) {
-  return mrb_fixnum_p(a) &&
-                 (uint64_t)mrb_fixnum(a) < (uint64_t)RSTRING_LEN(self)
-             ? mrb_fixnum_value((uint8_t)RSTRING_PTR(self)[mrb_fixnum(a)])
-             : DECLINED;
+  if (!mrb_fixnum_p(a))
+    return DECLINED;
+  const uint64_t index = from_start(mrb_fixnum(a), RSTRING_LEN(self));
+  return index < (uint64_t)RSTRING_LEN(self)
+             ? mrb_fixnum_value((uint8_t)RSTRING_PTR(self)[index])
+             : mrb_nil_value();
 }
 
 DEFINE_SHORTCUT(string_ord) {

@@ -78,6 +78,8 @@ typedef struct hf_dispatch_state {
     hf_core_state core;
   };
   hf_pending pending;
+  unsigned parked_fibers; /* As fibers.c explains. */
+  bool is_transferring;
   /* It starts with the type of the object that owns the state. */
   holdfast_interrupter interrupter;
   hf_hook *interrupted_hook;
@@ -208,6 +210,12 @@ void hf_report_statistics(hf_dispatch_state *state);
 hf_invoker hf_invoke_missing, hf_invoke_hidden, hf_invoke_protected;
 const hf_target *hf_find_method_missing(hf_dispatch_state *state,
                                         struct RClass *class_);
+
+/* hashing.c */
+mrb_value hf_get_by_key(hf_dispatch_state *state, mrb_value hash,
+                        mrb_value key);
+void hf_set_by_key(hf_dispatch_state *state, mrb_value hash, mrb_value key,
+                   mrb_value value);
 
 /* invoke.c */
 hf_preparer hf_prepare_target;

@@ -1,9 +1,10 @@
-/* Fiber#resume without the VM.
+/* Fiber#resume and Fiber#transfer without the VM.
  *
- * The resumer's native frames stay where they are, and the fiber runs above
- * them. When it yields, its own native frames exit as they would to the VM. The
- * next resume goes on with each in turn, where the compiler has foreseen that a
- * call may be suspended. The resumer exits only if the fiber needs the VM. */
+ * The caller's native frames stay where they are, and the fiber runs above
+ * them. When it switches, its own native frames exit as they would to the VM.
+ * The next switch to it goes on with each in turn, where the compiler has
+ * foreseen that a call may be suspended. The caller, which is *parked*
+ * meanwhile, exits only if the fiber needs the VM. */
 
 #include "dispatch/invoke.h"
 
@@ -20,42 +21,13 @@ static mrb_value run_top_frame(hf_dispatch_state *state) {
              : hf_hand_over(state, HF_RESUME, HF_EXIT_FIBER);
 }
 
-/* The VM's own Return ends the fiber, as under mrb_fiber_resume. */
-static mrb_value end_fiber(mrb_state *mrb, mrb_value result) {
-  mrb_callinfo *ci = mrb->c->ci;
-  const hf_irep *native = hf_native_irep(ci->proc);
-  hf_make_room(mrb, 0, native->irep.nregs);
-  ci->stack[hf_stub_register(native)] = result;
-  mrb->c->vmexec = true;
-  return mrb_vm_exec(mrb, ci->proc, hf_return_pc(native));
-}
-
-/* The fiber has exited. If that was to yield, does so and returns the value. */
-static mrb_value finish_yield(hf_dispatch_state *state,
-                              struct mrb_context *resumer) {
+/* Gives the top callinfo of the current fiber its result, and runs the frames
+ * below it. Returns false if they exit, and otherwise leaves the lowest at a
+ * RETURN of its own result. */
+static bool run_fiber(hf_dispatch_state *state, mrb_value result) {
   mrb_state *mrb = state->vm.mrb;
-  const hf_pending *pending = &state->pending;
-  if (pending->action == HF_CALL && !pending->context &&
-      pending->function == state->library.builtins[HF_BUILTIN_FIBER_YIELD] &&
-      mrb->c->prev == resumer)
-    return pending->function(mrb, mrb->c->ci->stack[0]);
-  /* A host's function has called mrb_fiber_yield. */
-  if (pending->action == HF_RESULT && pending->context == resumer &&
-      !mrb->exc) {
-    mrb->c = resumer;
-    return pending->value;
-  }
-  return HF_EXITED;
-}
-
-/* Returns what the fiber yields or ends with, unless it needs the VM. */
-static mrb_value run_fiber(hf_dispatch_state *state, const void *target,
-                           const mrb_value *receiver) {
-  mrb_state *mrb = state->vm.mrb;
-  struct mrb_context *const resumer = mrb->c;
-  const int arena = mrb_gc_arena_save(mrb);
-  mrb_value result = ((const hf_target *)target)->function(mrb, *receiver);
   struct mrb_context *const fiber = mrb->c;
+  const int arena = mrb_gc_arena_save(mrb);
   for (ptrdiff_t depth = fiber->ci - fiber->cibase; depth;) {
     /* The callinfo at this depth has given the result. */
     mrb_gc_protect(mrb, result);
@@ -72,39 +44,120 @@ static mrb_value run_fiber(hf_dispatch_state *state, const void *target,
       result = state->pending.value;
       hf_cancel_unwinding(state);
     } else {
-      return finish_yield(state, resumer);
+      return false;
     }
   }
-  return end_fiber(mrb, result);
+  const hf_irep *native = hf_native_irep(fiber->ci->proc);
+  mrb_gc_protect(mrb, result);
+  hf_make_room(mrb, 0, native->irep.nregs);
+  fiber->ci->stack[hf_stub_register(native)] = result;
+  fiber->ci->pc = hf_return_pc(native);
+  return true;
 }
 
-mrb_value hf_invoke_resume(hf_dispatch_state *state, const hf_target *target,
-                           mrb_value self, mrb_value r1, mrb_value r2,
-                           mrb_value r3) {
+/* Whether the current fiber has exited in order to call a builtin. */
+static bool is_calling(const hf_dispatch_state *state,
+                       enum hf_builtin builtin) {
+  const hf_pending *pending = &state->pending;
+  return pending->action == HF_CALL && !pending->context &&
+         pending->function == state->library.builtins[builtin];
+}
+
+/* Returns what the fiber yields or ends with, unless it needs the VM. */
+static mrb_value resume(hf_dispatch_state *state, const void *target,
+                        const mrb_value *receiver) {
   mrb_state *mrb = state->vm.mrb;
   struct mrb_context *const resumer = mrb->c;
-  const ptrdiff_t depth = resumer->ci - resumer->cibase;
-  /* Fibers may resume one another more deeply than the C stack would allow. */
-  if (hf_stack_pointer() < state->vm.shared.stack_limit)
-    return hf_invoke_reflective(state, target, self, r1, r2, r3);
+  const hf_pending *pending = &state->pending;
+  if (run_fiber(state, ((const hf_target *)target)->function(mrb, *receiver))) {
+    /* The VM's own Return ends the fiber, as under mrb_fiber_resume. */
+    mrb->c->vmexec = true;
+    return mrb_vm_exec(mrb, mrb->c->ci->proc, mrb->c->ci->pc);
+  }
+  if (is_calling(state, HF_BUILTIN_FIBER_YIELD) && mrb->c->prev == resumer)
+    return pending->function(mrb, mrb->c->ci->stack[0]);
+  /* A host's function has called mrb_fiber_yield. */
+  if (pending->action == HF_RESULT && pending->context == resumer &&
+      !mrb->exc) {
+    mrb->c = resumer;
+    return pending->value;
+  }
+  return HF_EXITED;
+}
 
-  hf_store_registers(state, self, r1, r2, r3)->pc = NULL;
+/* Follows control from fiber to fiber, and returns what it comes back with. */
+static mrb_value transfer(hf_dispatch_state *state, const void *target,
+                          const mrb_value *receiver) {
+  mrb_state *mrb = state->vm.mrb;
+  const struct mrb_context *const home = mrb->c;
+  const mrb_func_t function = ((const hf_target *)target)->function;
+  /* No other fiber refers to one that has transferred. */
+  if (home->fib)
+    mrb_gc_protect(mrb, mrb_obj_value(home->fib));
   const int arena = mrb_gc_arena_save(mrb);
+  mrb_value result = function(mrb, *receiver);
+  while (mrb->c != home) {
+    if (run_fiber(state, result))
+      return hf_hand_over(state, HF_RESUME, HF_EXIT_FIBER);
+    if (!is_calling(state, HF_BUILTIN_FIBER_TRANSFER))
+      return HF_EXITED;
+    mrb_gc_arena_restore(mrb, arena);
+    result = function(mrb, mrb->c->ci->stack[0]);
+  }
+  return result;
+}
+
+/* Parks the current fiber while an action runs others. */
+static mrb_value park(hf_dispatch_state *state, hf_action action,
+                      const hf_target *target, mrb_value receiver) {
+  mrb_state *mrb = state->vm.mrb;
+  struct mrb_context *const parked = mrb->c;
+  const ptrdiff_t depth = parked->ci - parked->cibase;
+  const int arena = mrb_gc_arena_save(mrb);
+  parked->ci->pc = NULL;
+  ++state->parked_fibers;
   const mrb_value result =
-      hf_run_protected(state, depth, run_fiber, target, &self);
+      hf_run_protected(state, depth, action, target, &receiver);
+  --state->parked_fibers;
   mrb_gc_arena_restore(mrb, arena);
   if (!mrb_undef_p(result))
     return result;
 
   hf_pending *pending = &state->pending;
-  if (!pending->context && mrb->c != resumer)
+  if (!pending->context && mrb->c != parked)
     pending->context = mrb->c;
-  mrb->c = resumer;
+  mrb->c = parked;
   pending->depth = depth;
   if (pending->reasons == HF_EXIT_CALL)
     pending->reasons = HF_EXIT_FIBER;
-  /* The exit is about to store into the resumer's stack. */
-  if (resumer->fib)
-    mrb_write_barrier(mrb, (struct RBasic *)resumer->fib);
+  /* The exit is about to store into its stack. */
+  if (parked->fib)
+    mrb_write_barrier(mrb, (struct RBasic *)parked->fib);
   return HF_EXITED;
+}
+
+mrb_value hf_invoke_resume(hf_dispatch_state *state, const hf_target *target,
+                           mrb_value self, mrb_value r1, mrb_value r2,
+                           mrb_value r3) {
+  /* Fibers may resume one another more deeply than the C stack would allow. */
+  if (hf_stack_pointer() < state->vm.shared.stack_limit)
+    return hf_invoke_reflective(state, target, self, r1, r2, r3);
+  hf_store_registers(state, self, r1, r2, r3);
+  return park(state, resume, target, self);
+}
+
+/* Control may go to any fiber, so no other may be parked. Nor may a VM within a
+ * C function take it to this one: mruby refuses that under a callback, and
+ * `is_transferring` keeps hosts' functions from being called. */
+mrb_value hf_invoke_transfer(hf_dispatch_state *state, const hf_target *target,
+                             mrb_value self, mrb_value r1, mrb_value r2,
+                             mrb_value r3) {
+  if (!HF_REFUSES_TRANSFER_UNDER_C || state->parked_fibers ||
+      state->vm.mrb->c->prev)
+    return hf_invoke_reflective(state, target, self, r1, r2, r3);
+  hf_store_registers(state, self, r1, r2, r3);
+  state->is_transferring = true;
+  const mrb_value result = park(state, transfer, target, self);
+  state->is_transferring = false;
+  return result;
 }

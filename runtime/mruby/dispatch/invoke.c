@@ -111,7 +111,8 @@ mrb_value hf_invoke_reflective(hf_dispatch_state *state,
                                mrb_value r1, mrb_value r2, mrb_value r3) {
   pass_arguments(state, target, self, r1, r2, r3);
   const bool yields =
-      target->function == state->library.builtins[HF_BUILTIN_FIBER_YIELD];
+      target->function == state->library.builtins[HF_BUILTIN_FIBER_YIELD] ||
+      target->function == state->library.builtins[HF_BUILTIN_FIBER_TRANSFER];
   hf_hand_over(state, HF_CALL, yields ? HF_EXIT_YIELD : HF_EXIT_REFLECTION);
   state->pending.function = target->function;
   return HF_EXITED;
@@ -119,6 +120,11 @@ mrb_value hf_invoke_reflective(hf_dispatch_state *state,
 
 /* Calls a function of which nothing is known, on the top frame. */
 mrb_value hf_call_foreign(hf_dispatch_state *state, mrb_func_t function) {
+  if (HF_UNLIKELY(state->is_transferring)) {
+    hf_hand_over(state, HF_CALL, HF_EXIT_REFLECTION);
+    state->pending.function = function;
+    return HF_EXITED;
+  }
   hf_pace(&state->heap);
   mrb_callinfo *ci = state->vm.mrb->c->ci;
   return hf_call_function(state, ci, function, ci->stack[0], false);
@@ -166,6 +172,8 @@ static hf_invoker *function_invoker(hf_dispatch_state *state,
     return hf_invoke_send;
   if (function == state->library.builtins[HF_BUILTIN_FIBER_RESUME])
     return hf_invoke_resume;
+  if (function == state->library.builtins[HF_BUILTIN_FIBER_TRANSFER])
+    return hf_invoke_transfer;
   if (function == state->library.builtins[HF_BUILTIN_METHOD_CALL] ||
       function == state->library.builtins[HF_BUILTIN_METHOD_BIND_CALL])
     return invoke_method_object;
@@ -178,6 +186,10 @@ static hf_invoker *function_invoker(hf_dispatch_state *state,
   target->quiet = reach >= HF_HARMLESS;
   if (hf_makes_plain_structs(state, target))
     return hf_invoke_struct_new;
+  if (function == state->library.builtins[HF_BUILTIN_HASH_GET] ||
+      function == state->library.builtins[HF_BUILTIN_HASH_SET] ||
+      function == state->library.builtins[HF_BUILTIN_HASH_HAS_KEY])
+    return hf_invoke_keyed;
   if (reach != HF_ANYTHING)
     return reach == HF_YIELDING && HF_YIELDS_DIRECTLY ? hf_invoke_yielding
                                                       : hf_invoke_function;

@@ -74,9 +74,14 @@ mrb_value hf_call_foreign(hf_dispatch_state *state, mrb_func_t function);
 
 /* callbacks.c */
 hf_invoker hf_invoke_yielding;
+mrb_value hf_call_back(hf_dispatch_state *state, mrb_value self, mrb_sym name,
+                       const mrb_value *argument);
+
+/* hashing.c */
+hf_invoker hf_invoke_keyed;
 
 /* fibers.c */
-hf_invoker hf_invoke_resume;
+hf_invoker hf_invoke_resume, hf_invoke_transfer;
 
 /* relay.c */
 hf_invoker hf_invoke_named, hf_invoke_proc, hf_invoke_send;

@@ -4,10 +4,16 @@
 #include "core/indexing.h"
 #include "dispatch/dispatch.h"
 
-static mrb_value perform_action(hf_dispatch_state *state, const void *operation,
+static mrb_value perform_action(hf_dispatch_state *state, const void *context,
                                 const mrb_value *values) {
-  return hf_perform(state->vm.mrb, *(const enum hf_operation *)operation,
-                    values[0], values[1], values[2]);
+  const enum hf_operation operation = *(const enum hf_operation *)context;
+  if (operation == HF_OP_HASH_GET)
+    return hf_get_by_key(state, values[0], values[1]);
+  if (operation != HF_OP_HASH_SET || !mrb_hash_p(values[0]))
+    return hf_perform(state->vm.mrb, operation, values[0], values[1],
+                      values[2]);
+  hf_set_by_key(state, values[0], values[1], values[2]);
+  return values[0];
 }
 
 static mrb_value operate(hf_unit *unit, const hf_call_site *site,
@@ -26,12 +32,13 @@ static mrb_value operate(hf_unit *unit, const hf_call_site *site,
   mrb_gc_protect(mrb, a);
   mrb_gc_protect(mrb, b);
   mrb_gc_protect(mrb, c);
+  const mrb_value values[] = {a, b, c};
   const mrb_value result =
       site->flags & HF_CALL_PROTECTED
           ? hf_run_protected(hf_dispatch_of(unit),
                              context->ci - context->cibase + 1, perform_action,
-                             &operation, (const mrb_value[]){a, b, c})
-          : hf_perform(mrb, operation, a, b, c);
+                             &operation, values)
+          : perform_action(hf_dispatch_of(unit), &operation, values);
   mrb_gc_arena_restore(mrb, arena);
   if (mrb_undef_p(result))
     return result;

@@ -96,13 +96,6 @@ mrb_value hf_invoke_proc(hf_dispatch_state *state, const hf_target *target,
                           registers[1], registers[2]);
 }
 
-/* 0 unless the value is a symbol, or the name of one. */
-static mrb_sym as_name(hf_dispatch_state *state, mrb_value value) {
-  if (mrb_string_p(value))
-    return hf_find_symbol(&state->core, value);
-  return mrb_symbol_p(value) ? mrb_symbol(value) : 0;
-}
-
 /* BasicObject#__send__ or Kernel#public_send, with the name of a method. */
 mrb_value hf_invoke_send(hf_dispatch_state *state, const hf_target *target,
                          mrb_value self, mrb_value r1, mrb_value r2,
@@ -111,7 +104,7 @@ mrb_value hf_invoke_send(hf_dispatch_state *state, const hf_target *target,
   mrb_callinfo *ci = hf_store_registers(state, self, r1, r2, r3);
   const bool packed = ci->n == HF_PACKED;
   const mrb_sym name =
-      ci->n ? as_name(state, packed ? mrb_ary_entry(r1, 0) : r1) : 0;
+      ci->n ? hf_as_name(&state->core, packed ? mrb_ary_entry(r1, 0) : r1) : 0;
   const hf_target *named =
       name ? hf_find_target(&state->lookup,
                             hf_class_of(state->core.core_unit, self), name)

@@ -260,7 +260,7 @@ mrb_value hf_send_to_foreign(hf_unit *unit, const hf_call_site *site,
                              mrb_value r3) {
   hf_dispatch_state *state = hf_dispatch_of(unit);
   const hf_target *target = unit->target;
-  if (HF_UNLIKELY(!site->is_open))
+  if (HF_UNLIKELY(!site->is_open || state->is_transferring))
     return send_by_invoker(unit, site, self, r1, r2, r3);
   struct mrb_context *context = unit->mrb->c;
   mrb_callinfo *caller = context->ci, *callee = context->ci = caller + 1;

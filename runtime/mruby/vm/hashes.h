@@ -105,6 +105,33 @@ static inline hf_hash_entry *hf_search_index(hf_probe *at, mrb_value key) {
   return entry;
 }
 
+/* Whether mruby may rebuild a large Hash's index before it even looks for the
+ * key, which hashes every key, whatever its class. */
+static inline bool hf_may_rehash(const struct RHash *hash) {
+  const uint32_t buckets = 1U << (hash->flags & MRB_HASH_IB_BIT_MASK);
+  const uint32_t reserved = 2;
+  return hash->size >= buckets / 4 * 3 ||
+         (hash->size != hash->ea_n_used &&
+          (hash->ea_n_used >= buckets - reserved ||
+           hash->ea_n_used == hash->ea_capa || !HF_SEARCHES_PAST_DELETED));
+}
+
+/* Makes room for one more entry, in mruby's own steps. It may collect. */
+static inline void hf_reserve_entry(mrb_state *mrb, struct RHash *hash) {
+  const uint32_t used = hash->ea_n_used;
+  if (used < hash->ea_capa)
+    return;
+  const uint32_t added = used / 5 + 6;
+  uint32_t capacity =
+      used < 4 ? 4 : used + (added < UINT16_MAX ? added : UINT16_MAX);
+  if (hf_is_small(hash) && capacity > HF_SMALL_HASH)
+    capacity = HF_SMALL_HASH;
+  hf_hash_entry **entries =
+      hf_is_small(hash) ? &hash->hsh.ea : &hash->hsh.ht->entries;
+  *entries = mrb_realloc(mrb, *entries, sizeof **entries * capacity);
+  hash->ea_capa = capacity;
+}
+
 /* Adds an entry that there is room for, after a search for its key. */
 static inline void hf_add_entry(struct RHash *hash, const hf_probe *search,
                                 hf_hash_entry entry) {

@@ -30,6 +30,19 @@ show { Array.new(3) { |index| -> { index += 1 } }.map(&:call) }
 show { Array.new(2) { |*all| all } + Array.new(2) { |a, b| [a, b] } }
 show { Array.new(2, &->(index) { index }) }
 show { Array.new(2, &->(a, b) { a + b }) }
+show { Array.new(3) { |index| begin; 1 / (index - 1); rescue; :rescued; end } }
+show { Array.new(3, :unused) { |index| index } + Array.new(0) { 1 } }
+show { Array.new(300) { |index| GC.start if index == 200; "#{index}" }.last(2) }
+show { Array.new(2, &eval("proc { |index| -> { index } }")).map(&:call) }
+
+# The block can reach the Array that it fills.
+class Row < Array
+  def initialize(size, &step) = super(size) { |index| step.call(self, index) }
+end
+
+show { Row.new(4) { |row, index| row.dup } }
+show { Row.new(4) { |row, index| row.clear if index == 2; index } }
+show { Row.new(4) { |row, index| row.freeze if index == 2; index } }
 show { Fiber.new { Array.new(2) { |index| Fiber.yield(index) } }.resume }
 
 show { sorted([3, 1, 2]) { |a, b| b <=> a } }

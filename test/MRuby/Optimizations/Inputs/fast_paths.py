@@ -42,7 +42,14 @@ VALUES = {
               "(3..9)", "(4..9)", "(-9..1)", "(1...-1)", "(2..25)",
               "(1.0..2.0)", "(0..4611686018427387903)"],
     "numbers": ["[1, 258]", "[-1, 2**32 + 5]", "[]", "[7]", "[1, 2, 3]",
-                "[1.5, 2]", "[1, nil]"],
+                "[1.5, 2]", "[1, nil]", "[1.5, -0.1]", "[1e300, -0.0]",
+                "[-(2**62), 2**62 - 1]", "(1..16).to_a", "(1..17).to_a"],
+    "bytes": [r'"\1\2\3\4" * 4', '""', '"a"', r'"\xff" * 8', r'"\xff\xfe" * 9',
+              r'"\x80\0\0\0\0\0\0\x80"', r'"\x3f\xf8\0\0\0\0\0\0"',
+              r'"\x7f\xc0\0\0" * 2', r'"\0" * 17', r'"\x40\0\0\0\0\0\0\0"'],
+    "nested": ["[1, [2, [nil]], []]", "[]", "[[[[[1]]]]]", "[[1] * 64]",
+               "[[1] * 64, 2]", "List.new(2, [7])", "[List.new(2, 7)]",
+               "[1, 2].freeze"],
     "unsorted": ["[3, 1, 2, 1]", "[]", "[2, 1].freeze", "[2.5, -1.0, 1e300]",
                  "[0.0, -0.0, 0.0, -0.0]", "[1, Float::NAN, 0]", "[2, 1.5, 1]",
                  '["b", "", "ab", "a"]', '[1, "a"]', "[2**53 + 1, 2**53]",
@@ -51,7 +58,9 @@ VALUES = {
                  "(0..99).map { |n| n * 37 % 41 }.dup",
                  '(0..40).map { |n| (n < 20 ? String : Text).new("a") }'],
     "template": ['"Cn"', '"vV"', '"N"', '"C"', '""', '"C*"', '"n2"', '"Cc"',
-                 '"C C"', '"C" * 9'],
+                 '"C C"', '"C" * 9', '"c2"', '"s>S<"', '"sS"', '"l>L"', '"l*"',
+                 '"Q>q<"', '"q>Q"', '"gG"', '"eE"', '"G*"', '"C0"', '"C16"',
+                 '"C>"', '"s<>"', '"C2*"', '"C*C"', '"s2>"', '"a*"'],
     "struct": ["Pair.new(1, :a)", "Pair.new(1, :b)", 'Pair.new(1.0, "a")',
                'Pair.new(1, "a")', "Pair.new([1], nil)", "Other.new(1, :a)",
                "Pair.new(1, :a).extend(Comparable)", "Pair.new(Float::NAN)"],
@@ -75,7 +84,8 @@ VALUES = {
 SHAPES = {
     "SEND INSTANCE_EVAL METHOD_MISSING BLOCK_GIVEN GLOBAL_VARIABLES "
     "CLASS_EVAL REMOVE_METHOD ALLOCATE INSTANCE_NEW STRUCT_INITIALIZE "
-    "METHOD_CALL FIBER_RESUME FIBER_YIELD HASH_DEFAULT ARRAY_COPY STRING_COPY "
+    "METHOD_CALL FIBER_RESUME FIBER_YIELD FIBER_TRANSFER HASH_DEFAULT "
+    "ARRAY_COPY STRING_COPY "
     "SYMBOL_COMPARE RESPOND_TO_MISSING PUBLIC_SEND METHOD_BIND_CALL OBJECT_ID "
     "OBJECT_HASH UPDATE_HASH IS_RECURSIVE OBJECT_COPY ARRAY_COMPARE": [],
     "NOT IS_NIL CLASS FREEZE IS_FROZEN": ["any"],
@@ -101,11 +111,15 @@ SHAPES = {
     "INTEGER_LEFT INTEGER_RIGHT INTEGER_POWER": ["int small"],
     "INTEGER_STEP_COUNTER": ["small small small"],
     "FLOAT_COMPARE FLOAT_POWER": ["float float", "float int"],
-    "FLOAT_ABS FLOAT_TO_F FLOAT_TO_I FLOAT_FLOOR FLOAT_CEIL": ["float"],
+    "FLOAT_ABS FLOAT_TO_F FLOAT_TO_I FLOAT_FLOOR FLOAT_CEIL "
+    "FLOAT_IS_NAN": ["float"],
     "MATH_SQRT MATH_SIN MATH_COS MATH_EXP": ["math float", "math int"],
     "SYMBOL_TO_S": ["symbol"],
     "ARRAY_SIZE ARRAY_EMPTY ARRAY_POP ARRAY_SHIFT ARRAY_FIRST ARRAY_LAST "
-    "ARRAY_SVALUE": ["array"],
+    "ARRAY_SVALUE ARRAY_CLEAR ARRAY_COMPACT": ["array"],
+    "ARRAY_FLATTEN": ["nested"],
+    "ARRAY_INDEX ARRAY_NORMALIZE_INDEX": ["array small"],
+    "ARRAY_FETCH": ["array small nil true"],
     "ARRAY_GET": ["array small", "array small small", "array slice"],
     "ARRAY_PLUS ARRAY_EQUAL ARRAY_EQL": ["array array", "strings strings"],
     "ARRAY_CONCAT": ["array array"],
@@ -127,7 +141,7 @@ SHAPES = {
     "STRING_BYTESLICE STRING_SETBYTE": ["string small small"],
     "ARRAY_SORT": ["unsorted"],
     "ARRAY_PACK": ["numbers template"],
-    "STRING_UNPACK STRING_UNPACK_ONE": ["string template"],
+    "STRING_UNPACK STRING_UNPACK_ONE": ["bytes template", "string template"],
     "STRUCT_EQUAL": ["struct struct"],
     "RANGE_BEGIN RANGE_END RANGE_EXCLUSIVE": ["range"],
     "RANGE_COVER RANGE_INCLUDE": ["range int"],
@@ -138,7 +152,8 @@ SIZED = ("*", "[]=", "<<", ">>", "**", "initialize")
 # Only the library's own methods call these, or only some libraries have them.
 UNUSUAL = {"INITIALIZE", "TO_INT", "INTEGER_STEP_COUNTER", "INTEGER_INFINITE",
            "ARRAY_INITIALIZE", "NUMBER_EQL", "INTEGER_EVEN", "INTEGER_ODD",
-           "ARRAY_EQUAL", "ARRAY_EQL", "ARRAY_SORT"}
+           "ARRAY_EQUAL", "ARRAY_EQL", "ARRAY_SORT", "ARRAY_COMPACT",
+           "ARRAY_FLATTEN", "ARRAY_INDEX", "ARRAY_NORMALIZE_INDEX"}
 # Those that are fast only where a character is a byte.
 BYTEWISE = {"STRING_SIZE", "STRING_GET", "STRING_BYTESLICE", "DUP",
             "ARRAY_PACK"}
