@@ -65,20 +65,27 @@ static Error link(const Installation &Target, const Job &Work,
                         Arguments, Build.Linker);
 }
 
-/// Ruby's variables are not described, and the usual way of tracking them takes
-/// 7% of the time even then.
-static void trackVariablesCheaply() {
-  if (cl::Option *Choice = cl::getRegisteredOptions().lookup(
-          "experimental-debug-variable-locations");
-      Choice && !Choice->getNumOccurrences())
-    Choice->addOccurrence(0, Choice->ArgStr, "false");
+/// Sets those of LLVM's options that the user has not.
+static void tuneCodeGenerator() {
+  static constexpr std::pair<StringLiteral, StringLiteral> Settings[] = {
+      // Ruby's variables are not described, and the usual way of tracking them
+      // takes 7% of the time even then.
+      {"experimental-debug-variable-locations", "false"},
+      // The register allocator would take quadratic time over the constants of
+      // a long function.
+      {"late-remat-update-threshold", "4"},
+      {"huge-size-for-split", "500"}};
+  for (auto [Name, Value] : Settings)
+    if (cl::Option *Choice = cl::getRegisteredOptions().lookup(Name);
+        Choice && !Choice->getNumOccurrences())
+      Choice->addOccurrence(0, Name, Value);
 }
 
 static Error write(ProgramEmitter &Emit, const Installation &Target,
                    const Job &Work, bool IsCore) {
   OutputKind Kind = getOutputKind(Work.Output);
   CompileOptions Options = Work.Options;
-  trackVariablesCheaply();
+  tuneCodeGenerator();
   if (Options.OptLevel)
     Options.Pipeline = getPipeline();
   if (Kind != OutputKind::Archive && Kind != OutputKind::Executable) {

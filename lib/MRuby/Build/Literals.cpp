@@ -67,12 +67,23 @@ static bool needsOwnProc(const Code &Body) {
          Body.contains({Opcode::Super, Opcode::Method, Opcode::Execute});
 }
 
+/// With its blocks.
+static size_t countInstructions(const Code &Body) {
+  size_t Count = Body.Source.Instructions.size();
+  for (const Code *Child : Body.Children)
+    Count += countInstructions(*Child);
+  return Count;
+}
+
 Node *Literals::makeClosure(const Instruction &I) {
   const Code &Body = *B.body().Children[I.B];
   Node *Closure = Objects.makeClosure(
       I.Op == Opcode::Lambda ? HF_VIRTUAL_LAMBDA : HF_VIRTUAL_BLOCK, Body);
+  // Inlining a longer block saves little of its time, and takes a second copy.
+  const size_t LongestInlined = 1000;
   bool IsInlinable =
       B.Context.Options.Inlines && !needsOwnProc(Body) &&
+      countInstructions(Body) <= LongestInlined &&
       !B.Decided.CalledBlocks.contains(B.here()) &&
       !(B.Context.IsFallback && !B.top().Caller && !Body.Children.empty());
   return IsInlinable ? Closure : Ops.materialise(Closure);

@@ -30,7 +30,8 @@ static bool run_fiber(hf_dispatch_state *state, mrb_value result) {
   const int arena = mrb_gc_arena_save(mrb);
   for (ptrdiff_t depth = fiber->ci - fiber->cibase; depth;) {
     /* The callinfo at this depth has given the result. */
-    mrb_gc_protect(mrb, result);
+    if (!mrb_immediate_p(result))
+      mrb_gc_protect(mrb, result);
     hf_pop_frames(mrb, depth - 1);
     fiber->ci[1].stack[0] = result;
     mrb_gc_arena_restore(mrb, arena);

@@ -54,7 +54,10 @@ int64_t holdfast_array_length(hf_reference value) {
   if (!HF_IS_OBJECT(value))
     return 0;
   const struct RArray HF_HEAP *array = (struct RArray HF_HEAP *)value;
-  const int64_t embedded = ARY_EMBED_LEN(array), apart = array->as.heap.len;
+  /* ARY_EMBED_LEN subtracts before it widens. LLVM would merge that with the
+   * test, and go over the whole function again each time. */
+  const int64_t embedded = (int64_t)(array->flags & MRB_ARY_EMBED_MASK) - 1,
+                apart = array->as.heap.len;
   return ARY_EMBED_P(array) ? embedded : apart;
 }
 

@@ -92,7 +92,7 @@ struct hf_lookup_state {
   hf_witnesses of_methods, of_constants;
   /* Only its cache of methods is used, and that for one round. */
   mrb_state blank;
-  uint64_t round_of_blank;
+  uint64_t round_of_blank; /* 0 if it may have a line for any class and name. */
   uint64_t wanted_until[MRB_METHOD_CACHE_SIZE];
   size_t target_count, spares_taken;
   hf_target *retired_targets;

@@ -33,13 +33,18 @@ static void confirm(hf_lookup_state *state, hf_target *target) {
 }
 
 /* A search takes a line of its state's cache. In the real state it would often
- * kill a canary, whose targets would then be searched for, and so on. */
-static mrb_state *searcher(hf_lookup_state *state) {
+ * kill a canary, whose targets would then be searched for, and so on. A new
+ * target has no line yet, so the old ones need not be cleared for it. */
+static mrb_state *searcher(hf_lookup_state *state, const hf_target *target) {
   if (!HF_WATCHES_METHOD_CACHE || HF_CLEARS_WHOLE_CACHE)
     return state->vm.mrb;
-  if (state->round_of_blank != state->round)
+  const bool is_first = !target->invoke && state->round_of_blank;
+  if (!is_first && state->round_of_blank != state->round) {
     memset(state->blank.cache, 0, sizeof state->blank.cache);
-  state->round_of_blank = state->round;
+    state->round_of_blank = state->round;
+  }
+  if (target->is_spare)
+    state->round_of_blank = 0;
   return &state->blank;
 }
 
@@ -55,7 +60,7 @@ static void resolve(hf_lookup_state *state, hf_target *target) {
   struct RClass *owner = target->receiver_class;
   cede(state, target->canary);
   hf_method found = hf_describe_method(
-      mrb_method_search_vm(searcher(state), &owner, target->name),
+      mrb_method_search_vm(searcher(state, target), &owner, target->name),
       target->name);
   if (found.proc && found.proc == state->library.not_equal &&
       state->native_not_equal)
@@ -171,6 +176,7 @@ void hf_retire_targets(hf_lookup_state *state) {
       --state->target_count;
     }
   state->target_count = 0;
+  state->round_of_blank = 0;
 }
 
 void hf_free_targets(hf_lookup_state *state) {
