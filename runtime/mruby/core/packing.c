@@ -114,6 +114,14 @@ DEFINE_SHORTCUT(array_pack) {
   return made(holdfast_new_string(state->core_unit, bytes, end - bytes));
 }
 
+static uint64_t load_field(const uint8_t *bytes, size_t size) {
+  uint32_t half;
+  if (size <= 2)
+    return size == 1 ? bytes[0] : bytes[0] | bytes[1] << 8;
+  memcpy(&half, bytes, sizeof half);
+  return size == sizeof half ? half : hf_word_at(bytes);
+}
+
 /* Returns how many values it has read, or 0. */
 static mrb_int read_values(hf_core_state *state, mrb_value string,
                            mrb_value text, mrb_value *values) {
@@ -131,10 +139,8 @@ static mrb_int read_values(hf_core_state *state, mrb_value string,
         field.count == ALL ? (end - next) / field.size : field.count;
     if (count > MOST_VALUES - total || count * field.size > end - next)
       return 0;
-    for (mrb_int i = 0; i < count; ++i) {
-      uint64_t bits = 0;
-      for (int j = 0; j < field.size; ++j)
-        bits |= (uint64_t)*next++ << 8 * j;
+    for (mrb_int i = 0; i < count; ++i, next += field.size) {
+      const uint64_t bits = load_field(next, field.size);
       values[total] = value_of_field(state, field, in_order(field, bits));
       if (mrb_undef_p(values[total++]))
         return 0;
