@@ -70,6 +70,9 @@ enum class Applies : uint8_t {
   ToLiterals,
   /// Always if a character is a byte, and else never.
   ToBytes,
+  /// Always if the library has the trait StepsByLimit, or if it lacks it.
+  WithLimit,
+  WithoutLimit,
 };
 
 /// A row of the table.

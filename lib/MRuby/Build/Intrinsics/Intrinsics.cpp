@@ -31,7 +31,9 @@ SmallVector<const CoreMethod *, 2> Intrinsics::findCandidates(const Call &C) {
            (Row.receiver() & Likely) &&
            (!C.Count || Row.Takes[0] == type::Any ||
             (Row.Takes[0] & Argument)) &&
-           (Row.Inline != Applies::ToBytes || B.VM.CharactersAreBytes);
+           (Row.Inline != Applies::ToBytes || B.VM.CharactersAreBytes) &&
+           Row.Inline !=
+               (B.VM.StepsByLimit ? Applies::WithoutLimit : Applies::WithLimit);
   };
   SmallVector<const CoreMethod *, 2> Rows;
   for (Type Kind : ByLikelihood)
@@ -52,6 +54,8 @@ bool Intrinsics::alwaysApplies(const Call &C, const CoreMethod &Method) {
   switch (Method.Inline.value_or(Applies::Mostly)) {
   case Applies::Always:
   case Applies::ToBytes:
+  case Applies::WithLimit:
+  case Applies::WithoutLimit:
     return true;
   case Applies::Mostly:
     return false;

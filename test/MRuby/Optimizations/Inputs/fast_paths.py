@@ -110,6 +110,7 @@ SHAPES = {
     "INTEGER_XOR INTEGER_ADD INTEGER_MULTIPLY": ["int int"],
     "INTEGER_LEFT INTEGER_RIGHT INTEGER_POWER": ["int small"],
     "INTEGER_STEP_COUNTER": ["small small small"],
+    "INTEGER_STEP_START": ["small small"],
     "FLOAT_COMPARE FLOAT_POWER": ["float float", "float int"],
     "FLOAT_ABS FLOAT_TO_F FLOAT_TO_I FLOAT_FLOOR FLOAT_CEIL "
     "FLOAT_IS_NAN": ["float"],
@@ -153,7 +154,8 @@ SIZED = ("*", "[]=", "<<", ">>", "**", "initialize")
 UNUSUAL = {"INITIALIZE", "TO_INT", "INTEGER_STEP_COUNTER", "INTEGER_INFINITE",
            "ARRAY_INITIALIZE", "NUMBER_EQL", "INTEGER_EVEN", "INTEGER_ODD",
            "ARRAY_EQUAL", "ARRAY_EQL", "ARRAY_SORT", "ARRAY_COMPACT",
-           "ARRAY_FLATTEN", "ARRAY_INDEX", "ARRAY_NORMALIZE_INDEX"}
+           "ARRAY_FLATTEN", "ARRAY_INDEX", "ARRAY_NORMALIZE_INDEX",
+           "INTEGER_STEP_START"}
 # Those that are fast only where a character is a byte.
 BYTEWISE = {"STRING_SIZE", "STRING_GET", "STRING_BYTESLICE", "DUP",
             "ARRAY_PACK"}
