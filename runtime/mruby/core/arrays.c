@@ -61,13 +61,38 @@ DEFINE_SHORTCUT(array_pop) {
                                          : mrb_ary_pop(state->vm.mrb, self);
 }
 
-/* A long Array that is not yet shared would allocate. */
+/* As mruby does before it shifts a long Array, but keeping the room to push. */
+static bool share_buffer(hf_core_state *state, struct RArray *array) {
+  mrb_shared_array *buffer =
+      hf_try_reallocate(&state->heap, NULL, sizeof *buffer);
+  if (!buffer)
+    return false;
+  *buffer = (mrb_shared_array){
+      .refcnt = 1, .len = array->as.heap.aux.capa, .ptr = array->as.heap.ptr};
+  array->as.heap.aux.shared = buffer;
+  ARY_SET_SHARED_FLAG(array);
+  return true;
+}
+
 DEFINE_SHORTCUT(array_shift) {
-  const struct RArray *array = mrb_ary_ptr(self);
-  return mrb_frozen_p(array) ||
-                 (!ARY_SHARED_P(array) && ARY_LEN(array) > SHORT_ARRAY)
-             ? DECLINED
-             : mrb_ary_shift(state->vm.mrb, self);
+  struct RArray *array = mrb_ary_ptr(self);
+  return !mrb_frozen_p(array) &&
+                 (ARY_SHARED_P(array) || ARY_LEN(array) <= SHORT_ARRAY ||
+                  share_buffer(state, array))
+             ? mrb_ary_shift(state->vm.mrb, self)
+             : DECLINED;
+}
+
+DEFINE_SHORTCUT(array_unshift) {
+  struct RArray *array = mrb_ary_ptr(self);
+  const mrb_int length = ARY_LEN(array);
+  if (!is_writable(array) || length == ARY_CAPA(array))
+    return DECLINED;
+  memmove(ARY_PTR(array) + 1, ARY_PTR(array), sizeof a * length);
+  ARY_PTR(array)[0] = a;
+  ARY_SET_LEN(array, length + 1);
+  hf_write_barrier(state->core_unit, array, a);
+  return self;
 }
 
 DEFINE_SHORTCUT(array_slice) {
@@ -76,6 +101,32 @@ DEFINE_SHORTCUT(array_slice) {
     return DECLINED;
   return made(
       hf_copy_values(&state->heap, RARRAY_PTR(self) + first, mrb_fixnum(b)));
+}
+
+DEFINE_SHORTCUT(array_front) {
+  return hf_shortcut_array_slice(state, target, self, mrb_fixnum_value(0), a,
+                                 c);
+}
+
+DEFINE_SHORTCUT(array_back) {
+  return mrb_fixnum_p(a) && mrb_fixnum(a) > 0
+             ? hf_shortcut_array_slice(state, target, self,
+                                       mrb_fixnum_value(-mrb_fixnum(a)), a, c)
+             : DECLINED;
+}
+
+DEFINE_SHORTCUT(array_reverse) {
+  const mrb_int length = RARRAY_LEN(self);
+  struct RArray *result = hf_new_array(&state->heap, length);
+  for (mrb_int i = 0; result && i < length; ++i)
+    ARY_PTR(result)[i] = RARRAY_PTR(self)[length - 1 - i];
+  return made(result);
+}
+
+DEFINE_SHORTCUT(struct_get) {
+  return mrb_fixnum_p(a) && (uint64_t)mrb_fixnum(a) < (uint64_t)RARRAY_LEN(self)
+             ? RARRAY_PTR(self)[mrb_fixnum(a)]
+             : DECLINED;
 }
 
 /* These two do the work of Array#fetch. */

@@ -41,6 +41,16 @@ static void store_through_library(mrb_state *mrb, void *data) {
   mrb_ary_set(mrb, mrb_obj_value(store->array), store->index, store->value);
 }
 
+/* A queue, once shifted, shares its buffer with no other Array. mruby would
+ * copy it for each push. */
+static bool is_queue_with_room(const hf_core_state *state,
+                               const struct RArray *array) {
+  const mrb_shared_array *buffer = array->as.heap.aux.shared;
+  return HF_COPIES_TO_ROTATE && buffer->refcnt == 1 &&
+         array->as.heap.ptr + array->as.heap.len < buffer->ptr + buffer->len &&
+         array->as.heap.len < state->library.configuration.longest_array;
+}
+
 /* Array#[]= with an integer. Returns false if the VM must do it. */
 bool hf_array_store(hf_unit *unit, struct RArray *array, int64_t index,
                     mrb_value value) {
@@ -50,7 +60,8 @@ bool hf_array_store(hf_unit *unit, struct RArray *array, int64_t index,
   if (index < 0 || index >= INT32_MAX || mrb_frozen_p(array))
     return false;
   hf_core_state *state = hf_core_of(unit);
-  if (ARY_SHARED_P(array) || index >= ARY_CAPA(array)) {
+  if (ARY_SHARED_P(array) ? index != length || !is_queue_with_room(state, array)
+                          : index >= ARY_CAPA(array)) {
     const mrb_int needed = index < length ? length : index + 1;
     if (needed > state->library.configuration.longest_array) {
       if (!state->heap.is_pooled)

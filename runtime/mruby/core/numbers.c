@@ -110,6 +110,32 @@ DEFINE_SHORTCUT(to_float) {
              : DECLINED;
 }
 
+DEFINE_SHORTCUT(integer_divmod) {
+  const mrb_int x = mrb_fixnum(self), y = mrb_fixnum(a);
+  if (!mrb_fixnum_p(self) || !mrb_fixnum_p(a) || x < 0 || y <= 0)
+    return DECLINED;
+  const mrb_value parts[] = {mrb_fixnum_value(x / y), mrb_fixnum_value(x % y)};
+  return made(hf_copy_values(&state->heap, parts, HF_COUNT(parts)));
+}
+
+/* For a function of Math whose arguments `x` and `y` are within its domain. */
+#define DEFINE_MATH(name, second, condition, result)                           \
+  DEFINE_SHORTCUT(name) {                                                      \
+    double x, y;                                                               \
+    return as_double(a, &x) && as_double(second, &y) && (condition)            \
+               ? hf_make_float(state->core_unit, result)                       \
+               : DECLINED;                                                     \
+  }
+
+DEFINE_MATH(math_atan, a, true, atan(x))
+DEFINE_MATH(math_atan2, b, true, atan2(x, y))
+DEFINE_MATH(math_hypot, b, true, hypot(x, y))
+DEFINE_MATH(math_log, a, x >= 0, log(x))
+DEFINE_MATH(math_tan, a, true, tan(x))
+DEFINE_MATH(math_tanh, a, true, tanh(x))
+
+#undef DEFINE_MATH
+
 DEFINE_SHORTCUT(float_is_nan) { return mrb_bool_value(isnan(hf_float(self))); }
 
 DEFINE_SHORTCUT(compare_numbers) {

@@ -63,6 +63,13 @@ DEFINE_SHORTCUT(string_getbyte) {
              : mrb_nil_value();
 }
 
+DEFINE_SHORTCUT(string_bytes) {
+  struct RArray *bytes = hf_new_array(&state->heap, RSTRING_LEN(self));
+  for (mrb_int i = 0; bytes && i < RSTRING_LEN(self); ++i)
+    ARY_PTR(bytes)[i] = mrb_fixnum_value((uint8_t)RSTRING_PTR(self)[i]);
+  return made(bytes);
+}
+
 DEFINE_SHORTCUT(string_ord) {
   const mrb_value byte = hf_shortcut_string_getbyte(state, target, self,
                                                     mrb_fixnum_value(0), b, c);

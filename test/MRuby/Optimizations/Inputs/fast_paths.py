@@ -28,6 +28,8 @@ VALUES = {
     # On an Array that shares its elements, rotate! corrupts 3.1's heap.
     "unshared": ["[1, 2, 3]", "[]", "[nil]", "(1..10).to_a", "(1..21).to_a",
                  "[1, 2].freeze", "List.new(2, 7)"],
+    "roomy": ["[1]", "[]", "[1, 2, 3]", "(1..20).to_a.tap(&:pop)", "[1].freeze",
+              "(1..30).to_a[2, 25]"],
     "strings": ['["a", "b"]', "[]", '[""]', '["a", 1]', '["a", ["b"]]',
                 '[Text.new("t")]'],
     "hash": ["{ 3 => 1, a: 2 }", "{}", "Hash.new(5)",
@@ -107,17 +109,21 @@ SHAPES = {
     "INTEGER_HASH": ["int"],
     "NUMBER_EQL": ["int int", "float float"],
     "INTEGER_EQUAL INTEGER_COMPARE INTEGER_MODULO INTEGER_AND INTEGER_OR "
-    "INTEGER_XOR INTEGER_ADD INTEGER_MULTIPLY": ["int int"],
+    "INTEGER_XOR INTEGER_ADD INTEGER_MULTIPLY INTEGER_DIVMOD": ["int int"],
     "INTEGER_LEFT INTEGER_RIGHT INTEGER_POWER": ["int small"],
     "INTEGER_STEP_COUNTER": ["small small small"],
     "INTEGER_STEP_START": ["small small"],
     "FLOAT_COMPARE FLOAT_POWER": ["float float", "float int"],
     "FLOAT_ABS FLOAT_TO_F FLOAT_TO_I FLOAT_FLOOR FLOAT_CEIL "
     "FLOAT_IS_NAN": ["float"],
-    "MATH_SQRT MATH_SIN MATH_COS MATH_EXP": ["math float", "math int"],
+    "MATH_SQRT MATH_SIN MATH_COS MATH_EXP MATH_ATAN MATH_LOG MATH_TAN "
+    "MATH_TANH": ["math float", "math int"],
+    "MATH_ATAN2 MATH_HYPOT": ["math float float", "math int small"],
     "SYMBOL_TO_S": ["symbol"],
-    "ARRAY_SIZE ARRAY_EMPTY ARRAY_POP ARRAY_SHIFT ARRAY_FIRST ARRAY_LAST "
+    "ARRAY_SIZE ARRAY_EMPTY ARRAY_POP ARRAY_SHIFT ARRAY_REVERSE "
     "ARRAY_SVALUE ARRAY_CLEAR ARRAY_COMPACT": ["array"],
+    "ARRAY_FIRST ARRAY_LAST": ["array", "array small"],
+    "ARRAY_UNSHIFT": ["roomy any"],
     "ARRAY_FLATTEN": ["nested"],
     "ARRAY_INDEX ARRAY_NORMALIZE_INDEX": ["array small"],
     "ARRAY_FETCH": ["array small nil true"],
@@ -133,7 +139,7 @@ SHAPES = {
     "HASH_GET HASH_HAS_KEY": ["hash int", "hash string"],
     "HASH_SET": ["hash int nil", "hash string nil"],
     "STRING_SIZE STRING_BYTESIZE STRING_EMPTY STRING_ORD STRING_TO_S "
-    "STRING_TO_SYM STRING_HASH": ["string"],
+    "STRING_TO_SYM STRING_HASH STRING_BYTES": ["string"],
     "STRING_EQUAL STRING_COMPARE STRING_STARTS_WITH STRING_ENDS_WITH "
     "STRING_INCLUDE STRING_EQL": ["string string"],
     "STRING_APPEND": ["string string", "string int"],
@@ -144,6 +150,7 @@ SHAPES = {
     "ARRAY_PACK": ["numbers template"],
     "STRING_UNPACK STRING_UNPACK_ONE": ["bytes template", "string template"],
     "STRUCT_EQUAL": ["struct struct"],
+    "STRUCT_GET": ["struct small"],
     "RANGE_BEGIN RANGE_END RANGE_EXCLUSIVE": ["range"],
     "RANGE_COVER RANGE_INCLUDE": ["range int"],
 }
