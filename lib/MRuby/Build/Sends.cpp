@@ -24,10 +24,12 @@ static bool hasOneClass(const Prediction &Hint) {
          1;
 }
 
-static void explainSend(GraphBuilder &B, StringRef Name,
-                        const Dispatch &Reached, bool IsPolymorphic) {
-  auto IsFast = [](const CoreMethod *Row) {
-    return Row->Builtin != HF_BUILTIN_COUNT;
+static void explainSend(GraphBuilder &B, const Call &C, const Dispatch &Reached,
+                        bool IsPolymorphic) {
+  StringRef Name = C.Name;
+  auto IsFast = [&](const CoreMethod *Row) {
+    return Row->Builtin != HF_BUILTIN_COUNT &&
+           (Row->receiver() & guess(B.slot(C.Base)));
   };
   const MethodInfo *Method =
       Reached.Methods.empty() ? nullptr : Reached.Methods.front();
@@ -70,7 +72,7 @@ void Sends::send(const Call &C) {
     return;
   if (!IsUnique || !Inlines ||
       Reached.Methods.front()->Kind == MethodInfo::Function) {
-    explainSend(B, C.Name, Reached, IsPolymorphic);
+    explainSend(B, C, Reached, IsPolymorphic);
     return Real.send(C);
   }
 
