@@ -9,7 +9,6 @@ typedef struct {
   enum { UNSIGNED, SIGNED, FLOATING } kind : 8;
   /* Every target's own order is the little one. */
   enum { LITTLE, BIG, BY_SUFFIX } order : 8;
-  int8_t count;
 } packed_field;
 
 static const packed_field directives[UINT8_MAX + 1] = {
@@ -38,14 +37,15 @@ static bool takes(template_reader *template, char first, char last) {
 }
 
 /* A second digit of a count is taken for a directive, and so for none. */
-static inline packed_field read_field(template_reader *template) {
+static inline packed_field read_field(template_reader *template,
+                                      mrb_int *count) {
   packed_field field = directives[(uint8_t)*template->next++];
   if (field.order == BY_SUFFIX)
     field.order =
         !takes(template, '<', '<') && takes(template, '>', '>') ? BIG : LITTLE;
-  field.count = (int8_t)(takes(template, '1', '9')   ? template->next[-1] - '0'
-                         : takes(template, '*', '*') ? ALL
-                                                     : 1);
+  *count = takes(template, '1', '9')   ? template->next[-1] - '0'
+           : takes(template, '*', '*') ? ALL
+                                       : 1;
   return field;
 }
 
@@ -99,8 +99,10 @@ DEFINE_SHORTCUT(array_pack) {
   const mrb_value *next = RARRAY_PTR(self), *last = next + RARRAY_LEN(self);
   for (template_reader template = start_template(a);
        template.next != template.end;) {
-    const packed_field field = read_field(&template);
-    const mrb_int count = field.count == ALL ? last - next : field.count;
+    mrb_int count;
+    const packed_field field = read_field(&template, &count);
+    if (count == ALL)
+      count = last - next;
     if (!count || count > last - next)
       return DECLINED;
     for (mrb_int i = 0; i < count; ++i, end += field.size) {
@@ -132,11 +134,12 @@ static mrb_int read_values(hf_core_state *state, mrb_value string,
   mrb_int total = 0;
   for (template_reader template = start_template(text);
        template.next != template.end;) {
-    const packed_field field = read_field(&template);
+    mrb_int count;
+    const packed_field field = read_field(&template, &count);
     if (!field.size)
       return 0;
-    const mrb_int count =
-        field.count == ALL ? (end - next) / field.size : field.count;
+    if (count == ALL)
+      count = (end - next) / field.size;
     if (count > MOST_VALUES - total || count * field.size > end - next)
       return 0;
     for (mrb_int i = 0; i < count; ++i, next += field.size) {
