@@ -111,7 +111,8 @@ void hf_set_by_key(hf_dispatch_state *state, mrb_value hash, mrb_value key,
                    mrb_value value) {
   mrb_state *mrb = state->vm.mrb;
   struct RHash *table = mrb_hash_ptr(hash);
-  if (is_compiled_key(state, key) && !mrb_frozen_p(table) && takes_entry(table)) {
+  if (is_compiled_key(state, key) && !mrb_frozen_p(table) &&
+      takes_entry(table)) {
     hf_probe at;
     hf_hash_entry *found = search_by_calls(state, table, key, &at);
     /* The key's methods may have taken the room. */

@@ -23,11 +23,6 @@ typedef struct {
   bool is_wanted; /* Some may have been left behind it. */
 } hf_gray_search;
 
-static inline struct RBasic *hf_cell_at(const struct mrb_heap_page *page,
-                                        size_t index) {
-  return (struct RBasic *)&page->cells[index];
-}
-
 /* Returns false if no gray object is left. */
 static inline bool hf_refill_gray_stack(mrb_gc *gc, hf_gray_search *search) {
   while (gc->gray_stack_top < MRB_GRAY_STACK_SIZE / 2 &&
@@ -38,7 +33,8 @@ static inline bool hf_refill_gray_stack(mrb_gc *gc, hf_gray_search *search) {
         break;
       *search = (hf_gray_search){gc->heaps, 0, false};
     }
-    struct RBasic *object = hf_cell_at(search->page, search->cell);
+    struct RBasic *object =
+        (struct RBasic *)&hf_cells_of(search->page)[search->cell];
     if (object->HF_COLOUR == HF_GRAY && object->tt != MRB_TT_FREE)
       gc->gray_stack[gc->gray_stack_top++] = object;
     if (++search->cell == MRB_HEAP_PAGE_SIZE)

@@ -60,9 +60,24 @@ struct mrb_heap_page {
   struct RBasic *freelist;
   struct mrb_heap_page *next, *free_next;
   bool old : 1; /* It has no young object. */
-  hf_free_cell cells[];
 };
 #endif
+
+static inline hf_free_cell *hf_cells_of(const struct mrb_heap_page *page) {
+  return (hf_free_cell *)(page + 1);
+}
+
+/* For a full page that gains free cells. Where the pages are private, each
+ * sweep makes their list anew. */
+static inline void hf_enlist_page(HF_UNUSED mrb_gc *gc,
+                                  HF_UNUSED struct mrb_heap_page *page) {
+#if HF_HAS_PUBLIC_PAGES
+  page->free_next = gc->free_heaps;
+  if (page->free_next)
+    page->free_next->free_prev = page;
+  gc->free_heaps = page;
+#endif
+}
 
 /* Takes the first page with free cells off their list, once it has none. */
 static inline void hf_retire_page(mrb_gc *gc) {

@@ -77,7 +77,8 @@ static inline bool hf_sweep_page(mrb_state *mrb, struct mrb_heap_page *page) {
       HF_HEADER(.HF_COLOUR = ~mrb->gc.current_white_part & HF_WHITE);
   const uint32_t vacant = HF_HEADER(.tt = MRB_TT_FREE);
   struct RBasic *list = page->freelist;
-  hf_free_cell *cell = page->cells, *const end = cell + MRB_HEAP_PAGE_SIZE;
+  hf_free_cell *cell = hf_cells_of(page), *const end =
+                                              cell + MRB_HEAP_PAGE_SIZE;
   size_t freed = 0;
   for (; cell != end; ++cell) {
     if (!(hf_header_of(cell) & dead))
@@ -93,6 +94,8 @@ static inline bool hf_sweep_page(mrb_state *mrb, struct mrb_heap_page *page) {
     list = (struct RBasic *)cell;
     ++freed;
   }
+  if (freed && !page->freelist)
+    hf_enlist_page(&mrb->gc, page);
   page->freelist = list;
   mrb->gc.live -= freed;
   return cell == end;
@@ -100,7 +103,7 @@ static inline bool hf_sweep_page(mrb_state *mrb, struct mrb_heap_page *page) {
 
 static inline bool hf_is_empty(const struct mrb_heap_page *page) {
   for (size_t i = 0; i < MRB_HEAP_PAGE_SIZE; ++i)
-    if (page->cells[i].tt != MRB_TT_FREE)
+    if (hf_cells_of(page)[i].tt != MRB_TT_FREE)
       return false;
   return true;
 }
