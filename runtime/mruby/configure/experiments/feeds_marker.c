@@ -11,7 +11,7 @@ static size_t count_objects(const mrb_gc *gc) {
   size_t count = 0;
   for (const struct mrb_heap_page *page = gc->heaps; page; page = page->next)
     for (size_t i = 0; i < MRB_HEAP_PAGE_SIZE; ++i)
-      count += hf_cell_at(page, i)->tt != MRB_TT_FREE;
+      count += hf_cells_of(page)[i].tt != MRB_TT_FREE;
   return count;
 }
 
