@@ -79,6 +79,7 @@ static inline bool hf_is_plain_key(mrb_value key) {
   return mrb_fixnum_p(key) || mrb_symbol_p(key) || mrb_string_p(key);
 }
 
+bool hf_asks_eql(const hf_core_state *state, mrb_value left, mrb_value right);
 bool hf_is_simple_key(hf_core_state *state, mrb_value key);
 mrb_value hf_hash_of_key(hf_core_state *state, mrb_value key);
 mrb_value hf_key_matches(hf_core_state *state, mrb_value key, mrb_value held);

@@ -84,9 +84,15 @@ mrb_value hf_hash_of_key(hf_core_state *state, mrb_value key) {
   return mrb_fixnum_value(hash);
 }
 
+/* Whether mrb_eql would call `eql?` for two objects that are not the same. */
+bool hf_asks_eql(const hf_core_state *state, mrb_value left, mrb_value right) {
+  return !HF_EQL_NEEDS_SAME_CLASS || hf_class_of(state->core_unit, left) ==
+                                         hf_class_of(state->core_unit, right);
+}
+
 /* Whether a simple key is eql? to one that a Hash holds, or undef. */
 mrb_value hf_key_matches(hf_core_state *state, mrb_value key, mrb_value held) {
-  return mrb_array_p(key)
+  return mrb_array_p(key) && hf_asks_eql(state, key, held)
              ? hf_shortcut_array_eql(state, NULL, key, held, held, held)
              : mrb_bool_value(hf_same(key, held));
 }

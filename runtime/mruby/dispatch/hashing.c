@@ -38,7 +38,8 @@ static bool has_key(hf_dispatch_state *state, const struct RHash *hash,
   const mrb_value held = entry->key;
   return !mrb_undef_p(held) &&
          (hf_same(key, held) ||
-          mrb_test(ask_key(state, hash, key, state->core.eql, &held)));
+          (hf_asks_eql(&state->core, key, held) &&
+           mrb_test(ask_key(state, hash, key, state->core.eql, &held))));
 }
 
 static hf_hash_entry *search_by_calls(hf_dispatch_state *state,

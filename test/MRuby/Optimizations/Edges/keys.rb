@@ -58,6 +58,7 @@ survey :plain
 end
 
 p Hash.new(:none)[[1]], Hash.new { |_, key| key + key }[[1]], { [1] => 2 }[[1.0]]
+p({ Class.new(Array)[1] => 2 }[[1]], { [Class.new(String).new("a")] => 2 }[["a"]])
 p(({ [1] => 2 }.freeze[[1]] = 3)) rescue p :frozen
 
 # Each method is replaced by one that counts its calls, and then put back.
