@@ -28,7 +28,7 @@ VALUES = {
     # On an Array that shares its elements, rotate! corrupts 3.1's heap.
     "unshared": ["[1, 2, 3]", "[]", "[nil]", "(1..10).to_a", "(1..21).to_a",
                  "[1, 2].freeze", "List.new(2, 7)"],
-    "roomy": ["[1]", "[]", "[1, 2, 3]", "(1..20).to_a.tap(&:pop)",
+    "roomy": ["[]", "[1]", "[1, 2, 3]", "(1..20).to_a.tap(&:pop)",
               "[1].freeze", "(1..30).to_a[2, 25]"],
     "strings": ['["a", "b"]', "[]", '[""]', '["a", 1]', '["a", ["b"]]',
                 '[Text.new("t")]'],
