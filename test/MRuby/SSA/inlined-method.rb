@@ -1,6 +1,6 @@
 # A method and an accessor are inlined behind guards, with a frame state of
 # depth 1 inside the callee.
-# REQUIRES: mruby-3.1
+# REQUIRES: mruby-3.1, word-boxing
 # RUN: %{snapshot} --print-ssa > %t
 # RUN: diff %S/inlined-method.ssa %t
 
