@@ -56,8 +56,7 @@ Value *Emitter::allocate(const Node &N, StringRef Name,
 }
 
 /// Passes the node's operands, of which Ints are numbers, between \p Leading
-/// and
-/// \p Trailing.
+/// and \p Trailing.
 Value *Emitter::callRuntime(const Node &N, StringRef Name,
                             ArrayRef<Value *> Leading,
                             ArrayRef<Value *> Trailing) {

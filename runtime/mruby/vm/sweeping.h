@@ -77,8 +77,8 @@ static inline bool hf_sweep_page(mrb_state *mrb, struct mrb_heap_page *page) {
       HF_HEADER(.HF_COLOUR = ~mrb->gc.current_white_part & HF_WHITE);
   const uint32_t vacant = HF_HEADER(.tt = MRB_TT_FREE);
   struct RBasic *list = page->freelist;
-  hf_free_cell *cell = hf_cells_of(page), *const end =
-                                              cell + MRB_HEAP_PAGE_SIZE;
+  hf_free_cell *cell = hf_cells_of(page);
+  const hf_free_cell *const end = cell + MRB_HEAP_PAGE_SIZE;
   size_t freed = 0;
   for (; cell != end; ++cell) {
     if (!(hf_header_of(cell) & dead))
